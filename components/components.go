@@ -1,0 +1,95 @@
+// Package components runs self-managed Kubernetes on Azure.
+//
+// [Cluster] is the whole. It only composes [Network], [StateStore], [EtcdVolumes], [ControlPlane]
+// and [NodePool], each of which can be used alone. A component takes plain settings as Spec, and
+// refuses bad ones with [spec.Problems] before it registers anything.
+package components
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/lazuli-k8s/lazuli/components/spec"
+)
+
+// Placement says where a component's resources go and how they are tagged.
+type Placement struct {
+	// ResourceGroupName is required.
+	ResourceGroupName pulumi.StringInput
+	// Location is required.
+	Location pulumi.StringInput
+	Tags     spec.Tags
+}
+
+func (p Placement) validate() error {
+	return errors.Join(required("Placement.ResourceGroupName", p.ResourceGroupName != nil), required("Placement.Location", p.Location != nil), p.Tags.Validate())
+}
+
+// tags is nil when there are none, as Azure reports it.
+func (p Placement) tags() pulumi.StringMapInput {
+	if len(p.Tags) == 0 {
+		return nil
+	}
+	return pulumi.ToStringMap(p.Tags)
+}
+
+func required(field string, given bool) error {
+	if given {
+		return nil
+	}
+	return spec.Problems{{Path: field, Remedy: "this argument is required"}}
+}
+
+// orEmpty lets nil arguments be reported like any others that lack what is required.
+func orEmpty[T any](args *T) *T {
+	if args == nil {
+		return new(T)
+	}
+	return args
+}
+
+func register(ctx *pulumi.Context, kind, name string, component pulumi.ComponentResource, invalid error, opts []pulumi.ResourceOption) error {
+	if invalid != nil {
+		return fmt.Errorf("%s %q: %w", kind, name, invalid)
+	}
+	return ctx.RegisterComponentResourceV2("lazuli:index:"+kind, name, nil, component, opts...)
+}
+
+// bindings pairs variables with the inputs that will fill them.
+type bindings map[*string]pulumi.StringInput
+
+// then fills the variables once all inputs are known, and calls compute, which alone may read them.
+func (b bindings) then(compute func() (string, error)) pulumi.StringOutput {
+	variables := slices.Collect(maps.Keys(b))
+	inputs := make(pulumi.StringArray, len(variables))
+	for i, variable := range variables {
+		inputs[i] = b[variable]
+	}
+	return inputs.ToStringArrayOutput().ApplyT(func(values []string) (string, error) {
+		for i, variable := range variables {
+			*variable = values[i]
+		}
+		return compute()
+	}).(pulumi.StringOutput)
+}
+
+func mapString(input pulumi.StringInput, compute func(string) (string, error)) pulumi.StringOutput {
+	return input.ToStringOutput().ApplyT(compute).(pulumi.StringOutput)
+}
+
+// zoneList is nil when there are none, as Azure reports it.
+func zoneList(zones []int) pulumi.StringArrayInput {
+	if len(zones) == 0 {
+		return nil
+	}
+	list := make(pulumi.StringArray, len(zones))
+	for i, zone := range zones {
+		list[i] = pulumi.String(strconv.Itoa(zone))
+	}
+	return list
+}

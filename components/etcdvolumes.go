@@ -1,0 +1,84 @@
+package components
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/naming"
+)
+
+// EtcdVolumesArgs configures [EtcdVolumes].
+type EtcdVolumesArgs struct {
+	Spec      spec.Etcd
+	Placement Placement
+	// Count and Zones are those of the control plane, with the same defaults.
+	Count int
+	Zones []int
+	// Protect keeps the disks from being deleted. Default: true.
+	Protect *bool
+}
+
+// EtcdVolumes is one disk for each control-plane member, which outlives the member's VM. When the
+// control plane shrinks, the disks of former members stay.
+type EtcdVolumes struct {
+	pulumi.ResourceState
+
+	// DiskIDs are those of the current members, in order.
+	DiskIDs pulumi.StringArrayOutput
+
+	disks []*compute.Disk
+	zones []int
+}
+
+// NewEtcdVolumes registers [EtcdVolumes].
+func NewEtcdVolumes(ctx *pulumi.Context, name string, args *EtcdVolumesArgs, opts ...pulumi.ResourceOption) (*EtcdVolumes, error) {
+	args = orEmpty(args)
+	at := args.Placement
+	settings, invalid := args.Spec.Resolve()
+	members, invalidMembers := spec.ControlPlane{Count: args.Count, Zones: args.Zones}.Resolve()
+	volumes := &EtcdVolumes{zones: members.Zones}
+	if err := register(ctx, "EtcdVolumes", name, volumes, errors.Join(invalid, invalidMembers, at.validate()), opts); err != nil {
+		return nil, err
+	}
+	parent := pulumi.Parent(volumes)
+
+	var ids pulumi.StringArray
+	for i := range naming.MaxMembers {
+		diskName := fmt.Sprintf("%s-%d", name, i)
+		if i >= members.Count {
+			if kept, err := diskExists(ctx, at.ResourceGroupName, diskName, parent); err != nil {
+				return nil, err
+			} else if !kept {
+				continue
+			}
+		}
+		disk, err := compute.NewDisk(ctx, diskName, &compute.DiskArgs{
+			ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(),
+			DiskName: pulumi.String(diskName), Zones: zoneList(memberZone(members.Zones, i)),
+			Sku:                 compute.DiskSkuArgs{Name: pulumi.String(settings.DiskSKU)},
+			DiskSizeGB:          pulumi.Int(settings.DiskSizeGB),
+			CreationData:        compute.CreationDataArgs{CreateOption: pulumi.String("Empty")},
+			NetworkAccessPolicy: pulumi.String("DenyAll"), // No export: it holds every Secret.
+		}, parent, protection(args.Protect))
+		if err != nil {
+			return nil, err
+		}
+		if i < members.Count {
+			volumes.disks, ids = append(volumes.disks, disk), append(ids, disk.ID())
+		}
+	}
+	volumes.DiskIDs = ids.ToStringArrayOutput()
+	return volumes, ctx.RegisterResourceOutputs(volumes, pulumi.Map{"diskIds": volumes.DiskIDs})
+}
+
+// memberZone returns a list of the member's one zone, or none.
+func memberZone(zones []int, index int) []int {
+	if len(zones) == 0 {
+		return nil
+	}
+	return []int{zones[index%len(zones)]}
+}

@@ -1,0 +1,58 @@
+package components
+
+import (
+	"strings"
+
+	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/lazuli-k8s/lazuli/internal/digest"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// gate has the agent on a member run a task, and fails the deployment if the task fails. It is a
+// managed Run Command, so it needs neither SSH nor a route from the deployer.
+type gate struct {
+	// command is unique on the VM.
+	command     string
+	vm          *compute.VirtualMachine
+	task        nodeconfig.Task
+	documentURL pulumi.StringOutput
+	// rerunOn is whatever else should make the task run again when it changes.
+	rerunOn pulumi.StringArray
+	after   []pulumi.Resource
+}
+
+func (c *ControlPlane) newGate(ctx *pulumi.Context, name string, g gate, parent pulumi.ResourceOption) (pulumi.Resource, error) {
+	const longestRun = 90 * 60
+	trigger := g.rerunOn.ToStringArrayOutput().ApplyT(func(values []string) string { return digest.Short(strings.Join(values, "\n")) }).(pulumi.StringOutput)
+	return compute.NewVirtualMachineRunCommandByVirtualMachine(ctx, name, &compute.VirtualMachineRunCommandByVirtualMachineArgs{
+		ResourceGroupName: c.nodesGroup.Name, Location: c.nodesGroup.Location, VmName: g.vm.Name, RunCommandName: pulumi.String(g.command),
+		Source:                          compute.VirtualMachineRunCommandScriptSourceArgs{Script: script(c.memberConfig, g.task, g.documentURL)},
+		Parameters:                      compute.RunCommandInputParameterArray{compute.RunCommandInputParameterArgs{Name: pulumi.String("TRIGGER"), Value: trigger}},
+		TimeoutInSeconds:                pulumi.Int(longestRun),
+		AsyncExecution:                  pulumi.Bool(false),
+		TreatFailureAsDeploymentFailure: pulumi.Bool(true),
+		// An update may not run the script again; a new command always does. Only "*" also replaces one that failed.
+	}, parent, pulumi.DependsOn(g.after), pulumi.ReplaceOnChanges([]string{"*"}), pulumi.DeleteBeforeReplace(true), pulumi.DeletedWith(g.vm))
+}
+
+// script renders a task's script for the agent and the identity of an encoded node config.
+func script(config pulumi.StringOutput, task nodeconfig.Task, documentURL pulumi.StringOutput) pulumi.StringOutput {
+	var content, url string
+	return bindings{&content: config, &url: documentURL}.then(func() (string, error) {
+		decoded, err := nodeconfig.Decode[nodeconfig.Config]([]byte(content))
+		return decoded.Script(task, url), err
+	})
+}
+
+// after returns value once the resources are done. It waits on their URNs, which unlike their other
+// outputs are known in a preview that replaces them.
+func after(value pulumi.StringOutput, resources ...pulumi.Resource) pulumi.StringOutput {
+	var result string
+	inputs := bindings{&result: value}
+	for _, resource := range resources {
+		inputs[new(string)] = resource.URN().ToStringOutput()
+	}
+	return inputs.then(func() (string, error) { return result, nil })
+}

@@ -1,0 +1,39 @@
+package components
+
+import (
+	"strings"
+
+	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+)
+
+const adminUser = "lazuli"
+
+func imageReference(image string) compute.ImageReferenceArgs {
+	if urn := strings.Split(image, ":"); len(urn) == 4 {
+		return compute.ImageReferenceArgs{Publisher: pulumi.String(urn[0]), Offer: pulumi.String(urn[1]), Sku: pulumi.String(urn[2]), Version: pulumi.String(urn[3])}
+	}
+	return compute.ImageReferenceArgs{Id: pulumi.String(image)}
+}
+
+// newSignIn settles who may sign in to the machines. Azure demands a key, so without the user's
+// there is one that nobody is given.
+func (c *ControlPlane) newSignIn(ctx *pulumi.Context) error {
+	keys := pulumi.ToStringArray(c.common.SSH.PublicKeys)
+	if len(keys) == 0 {
+		unused, err := newRSAKey(ctx, c.name+"-ssh", c.parent())
+		if err != nil {
+			return err
+		}
+		keys = pulumi.StringArray{unused.PublicKeyOpenssh}
+	}
+	var authorized compute.SshPublicKeyTypeArray
+	for _, key := range keys {
+		authorized = append(authorized, compute.SshPublicKeyTypeArgs{
+			Path:    pulumi.String("/home/" + adminUser + "/.ssh/authorized_keys"),
+			KeyData: mapString(key, func(key string) (string, error) { return strings.TrimSpace(key), nil }),
+		})
+	}
+	c.signIn = compute.LinuxConfigurationArgs{DisablePasswordAuthentication: pulumi.Bool(true), Ssh: compute.SshConfigurationArgs{PublicKeys: authorized}}
+	return nil
+}

@@ -1,0 +1,130 @@
+package components
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
+	"github.com/pulumi/pulumi-azure-native-sdk/network/v2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/lazuli-k8s/lazuli/internal/layout"
+	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// newMembers registers each member's VM and gate, and returns the gate that waits for them all.
+//
+// Members that have no VM go first and side by side: they disturb nothing, and the others may need
+// them for a quorum. Each of the rest waits for all before it, so that a change reaches one at a time.
+func (c *ControlPlane) newMembers(ctx *pulumi.Context) (settled pulumi.Resource, err error) {
+	configURL, err := c.publishMemberConfig(ctx)
+	if err != nil {
+		return nil, err
+	}
+	spread, err := c.newAvailabilitySet(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var absent, present []int
+	for i := range c.args.Spec.Count {
+		exists, err := vmExists(ctx, naming.NodesGroup(c.common.Name), naming.Member(c.common.Name, i), c.parent())
+		switch {
+		case err != nil:
+			return nil, err
+		case exists:
+			present = append(present, i)
+		default:
+			absent = append(absent, i)
+		}
+	}
+
+	vmIDs := make(pulumi.StringArray, c.args.Spec.Count)
+	for _, i := range slices.Concat(absent, present) {
+		var turn []pulumi.Resource
+		if slices.Contains(present, i) {
+			turn = slices.Clone(c.memberGates)
+		}
+		name := fmt.Sprintf("%s-%d", c.name, i)
+		vm, err := c.newMemberVM(ctx, name, i, spread, turn)
+		if err != nil {
+			return nil, err
+		}
+		applied, err := c.newGate(ctx, name, gate{
+			command: "lazuli-apply", vm: vm, task: nodeconfig.Apply, documentURL: configURL,
+			rerunOn: pulumi.StringArray{pulumi.String(c.args.Spec.Size)}, // A resize reboots the VM.
+			after:   slices.Concat(turn, c.memberIdentity.grants),
+		}, c.parent())
+		if err != nil {
+			return nil, err
+		}
+		c.memberGates, vmIDs[i] = append(c.memberGates, applied), vm.VmId
+		if i == 0 {
+			c.gateVM = vm
+		}
+	}
+	return c.newGate(ctx, c.name+"-settle", gate{
+		command: "lazuli-settle", vm: c.gateVM, task: nodeconfig.Settle, documentURL: configURL, rerunOn: vmIDs, after: c.memberGates,
+	}, c.parent())
+}
+
+// newAvailabilitySet spreads the members over racks where there are no zones to spread them over.
+func (c *ControlPlane) newAvailabilitySet(ctx *pulumi.Context) (compute.SubResourcePtrInput, error) {
+	if len(c.args.Spec.Zones) > 0 {
+		return nil, nil
+	}
+	at := c.nodesPlacement()
+	set, err := compute.NewAvailabilitySet(ctx, c.name, &compute.AvailabilitySetArgs{
+		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(),
+		Sku:                       compute.SkuArgs{Name: pulumi.String("Aligned")},
+		PlatformFaultDomainCount:  pulumi.Int(2), // Many regions have no more.
+		PlatformUpdateDomainCount: pulumi.Int(naming.MaxMembers),
+	}, c.parent())
+	if err != nil {
+		return nil, err
+	}
+	return compute.SubResourceArgs{Id: set.ID()}, nil
+}
+
+// Azure refuses to change these on a VM, though the provider previews an update.
+var fixedOnVM = []string{"osProfile", "storageProfile.imageReference", "storageProfile.osDisk"}
+
+// newMemberVM gives the VM no custom data, which could never change. Its gate brings the config.
+func (c *ControlPlane) newMemberVM(ctx *pulumi.Context, name string, index int, spread compute.SubResourcePtrInput, turn []pulumi.Resource) (*compute.VirtualMachine, error) {
+	at, settings := c.nodesPlacement(), c.args.Spec
+	host := pulumi.String(naming.Member(c.common.Name, index))
+	nic, err := network.NewNetworkInterface(ctx, name, &network.NetworkInterfaceArgs{
+		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(), NetworkInterfaceName: host,
+		EnableIPForwarding:   pulumi.Bool(true),
+		NetworkSecurityGroup: network.NetworkSecurityGroupTypeArgs{Id: c.memberFirewall.ID()},
+		IpConfigurations: network.NetworkInterfaceIPConfigurationArray{network.NetworkInterfaceIPConfigurationArgs{
+			Name: pulumi.String("primary"), Primary: pulumi.Bool(true), Subnet: network.SubnetTypeArgs{Id: c.args.SubnetID},
+			PrivateIPAllocationMethod: pulumi.String("Static"), PrivateIPAddress: c.memberAddress(index),
+			LoadBalancerBackendAddressPools: c.backendPools,
+		}},
+	}, c.parent(), pulumi.DependsOn(c.memberFirewall.rules))
+	if err != nil {
+		return nil, err
+	}
+	return compute.NewVirtualMachine(ctx, name, &compute.VirtualMachineArgs{
+		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(), VmName: host,
+		Zones: zoneList(memberZone(settings.Zones, index)), AvailabilitySet: spread,
+		HardwareProfile: compute.HardwareProfileArgs{VmSize: pulumi.String(settings.Size)},
+		Identity: compute.VirtualMachineIdentityArgs{
+			Type: compute.ResourceIdentityTypeUserAssigned, UserAssignedIdentities: pulumi.StringArray{c.memberIdentity.ID()},
+		},
+		OsProfile:      compute.OSProfileArgs{ComputerName: host, AdminUsername: pulumi.String(adminUser), LinuxConfiguration: c.signIn},
+		NetworkProfile: compute.NetworkProfileArgs{NetworkInterfaces: compute.NetworkInterfaceReferenceArray{compute.NetworkInterfaceReferenceArgs{Id: nic.ID()}}},
+		StorageProfile: compute.StorageProfileArgs{
+			ImageReference: imageReference(settings.Image),
+			OsDisk: compute.OSDiskArgs{
+				CreateOption: pulumi.String("FromImage"), DeleteOption: pulumi.String("Delete"), DiskSizeGB: pulumi.Int(settings.OSDisk.SizeGB),
+			},
+			DataDisks: compute.DataDiskArray{compute.DataDiskArgs{
+				Lun: pulumi.Int(layout.EtcdLUN), CreateOption: pulumi.String("Attach"), DeleteOption: pulumi.String("Detach"),
+				ManagedDisk: compute.ManagedDiskParametersArgs{Id: c.args.EtcdVolumes.disks[index].ID()},
+				Caching:     compute.CachingTypesNone, // etcd's promise rests on fsync reaching the disk.
+			}},
+		},
+	}, c.parent(), pulumi.DependsOn(turn), pulumi.ReplaceOnChanges(fixedOnVM), pulumi.DeleteBeforeReplace(true))
+}

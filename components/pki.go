@@ -1,0 +1,106 @@
+package components
+
+import (
+	"github.com/pulumi/pulumi-tls/sdk/v5/go/tls"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"sigs.k8s.io/yaml"
+
+	"github.com/lazuli-k8s/lazuli/internal/kubeconfig"
+	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+type keyPair struct{ certificate, key pulumi.StringOutput }
+
+// clusterPKI is the keys that make a cluster the same cluster.
+type clusterPKI struct {
+	cluster, admin keyPair
+	// document is the encoded, secret [nodeconfig.PKI].
+	document pulumi.StringOutput
+}
+
+func newPKI(ctx *pulumi.Context, name string, parent, protect pulumi.ResourceOption) (keys clusterPKI, err error) {
+	var document nodeconfig.PKI
+	inputs := bindings{}
+	for role, target := range map[string]*nodeconfig.KeyPair{"kubernetes": &document.Cluster, "etcd": &document.Etcd, "front-proxy": &document.FrontProxy} {
+		authority, err := newAuthority(ctx, name+"-"+role+"-ca", role+"-ca", parent, protect)
+		if err != nil {
+			return keys, err
+		}
+		inputs[&target.Certificate], inputs[&target.Key] = authority.certificate, authority.key
+		if target == &document.Cluster {
+			keys.cluster = authority
+		}
+	}
+	// RSA, because Entra ID's workload identity takes tokens signed in no other way.
+	serviceAccounts, err := newRSAKey(ctx, name+"-service-accounts", parent, protect)
+	if err != nil {
+		return keys, err
+	}
+	inputs[&document.ServiceAccountKey] = serviceAccounts.PrivateKeyPem
+	keys.document = secret(inputs.then(func() (string, error) { return encode(document) }))
+	keys.admin, err = newAdministrator(ctx, name+"-admin", keys.cluster, parent)
+	return keys, err
+}
+
+func secret(value pulumi.StringOutput) pulumi.StringOutput {
+	return pulumi.ToSecret(value).(pulumi.StringOutput)
+}
+
+func newRSAKey(ctx *pulumi.Context, name string, opts ...pulumi.ResourceOption) (*tls.PrivateKey, error) {
+	return tls.NewPrivateKey(ctx, name, &tls.PrivateKeyArgs{Algorithm: pulumi.String("RSA"), RsaBits: pulumi.Int(2048)}, opts...)
+}
+
+func newCurveKey(ctx *pulumi.Context, name string, opts ...pulumi.ResourceOption) (*tls.PrivateKey, error) {
+	return tls.NewPrivateKey(ctx, name, &tls.PrivateKeyArgs{Algorithm: pulumi.String("ECDSA"), EcdsaCurve: pulumi.String("P256")}, opts...)
+}
+
+func newAuthority(ctx *pulumi.Context, name, commonName string, opts ...pulumi.ResourceOption) (keyPair, error) {
+	key, err := newCurveKey(ctx, name, opts...)
+	if err != nil {
+		return keyPair{}, err
+	}
+	certificate, err := tls.NewSelfSignedCert(ctx, name, &tls.SelfSignedCertArgs{
+		PrivateKeyPem:       key.PrivateKeyPem,
+		Subject:             tls.SelfSignedCertSubjectArgs{CommonName: pulumi.String(commonName)},
+		IsCaCertificate:     pulumi.Bool(true),
+		AllowedUses:         pulumi.ToStringArray([]string{"cert_signing", "digital_signature"}),
+		ValidityPeriodHours: pulumi.Int(release.CertificateHours),
+	}, opts...)
+	if err != nil {
+		return keyPair{}, err
+	}
+	return keyPair{certificate.CertPem, key.PrivateKeyPem}, nil
+}
+
+func newAdministrator(ctx *pulumi.Context, name string, authority keyPair, parent pulumi.ResourceOption) (keyPair, error) {
+	key, err := newCurveKey(ctx, name, parent)
+	if err != nil {
+		return keyPair{}, err
+	}
+	request, err := tls.NewCertRequest(ctx, name, &tls.CertRequestArgs{
+		PrivateKeyPem: key.PrivateKeyPem,
+		Subject:       tls.CertRequestSubjectArgs{CommonName: pulumi.String("lazuli-admin"), Organization: pulumi.String("kubeadm:cluster-admins")},
+	}, parent)
+	if err != nil {
+		return keyPair{}, err
+	}
+	certificate, err := tls.NewLocallySignedCert(ctx, name, &tls.LocallySignedCertArgs{
+		CertRequestPem: request.CertRequestPem, CaCertPem: authority.certificate, CaPrivateKeyPem: authority.key,
+		AllowedUses:         pulumi.ToStringArray([]string{"client_auth", "digital_signature"}),
+		ValidityPeriodHours: pulumi.Int(release.CertificateHours),
+	}, parent)
+	if err != nil {
+		return keyPair{}, err
+	}
+	return keyPair{certificate.CertPem, key.PrivateKeyPem}, nil
+}
+
+func (p clusterPKI) kubeconfig(cluster string, endpoint pulumi.StringOutput) pulumi.StringOutput {
+	var server, ca, certificate, key string
+	return secret(bindings{&server: endpoint, &ca: p.cluster.certificate, &certificate: p.admin.certificate, &key: p.admin.key}.then(func() (string, error) {
+		content, err := yaml.Marshal(kubeconfig.New(cluster,
+			kubeconfig.Cluster{Server: server, CA: []byte(ca)}, kubeconfig.User{Certificate: []byte(certificate), Key: []byte(key)}))
+		return string(content), err
+	}))
+}

@@ -1,0 +1,36 @@
+package components
+
+import (
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// newRollout registers the gate that gives an owner's pools their workers, and empties the sets
+// that the owner no longer wants. It waits for the members, so no worker outruns the control plane.
+func (c *ControlPlane) newRollout(ctx *pulumi.Context, name, owner string, pools []*NodePool, parent pulumi.ResourceOption) (pulumi.Resource, error) {
+	plan := nodeconfig.Rollout{Owner: owner, Sets: make([]nodeconfig.WantedSet, len(pools))}
+	inputs := bindings{}
+	setIDs := pulumi.StringArray{}
+	for i, pool := range pools {
+		count, pace := *pool.settings.Count, pool.settings.Rollout
+		wanted := &plan.Sets[i]
+		wanted.Name, wanted.Count, wanted.DrainTimeoutSeconds = pool.setName, count, int(pace.DrainTimeout.Seconds())
+		wanted.MaxSurge, wanted.MaxUnavailable = pace.Limits(count)
+		inputs[&wanted.ConfigURL] = pool.configURL
+		setIDs = append(setIDs, pool.set.UniqueId) // A set that was lost comes back empty.
+	}
+	encoded := inputs.then(func() (string, error) {
+		for i, pool := range pools {
+			plan.Sets[i].Tags = pool.tags(c, plan.Sets[i].ConfigURL)
+		}
+		return encode(plan)
+	})
+	blob, err := c.args.StateStore.putDocument(ctx, name, c.args.StateStore.nodes, encoded, parent)
+	if err != nil {
+		return nil, err
+	}
+	return c.newGate(ctx, name, gate{
+		command: "lazuli-roll-" + owner, vm: c.gateVM, task: nodeconfig.Roll, documentURL: blob.Url, rerunOn: setIDs, after: c.memberGates,
+	}, parent)
+}

@@ -1,0 +1,73 @@
+package spec
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/lazuli-k8s/lazuli/internal/release"
+)
+
+// Common is the part of [Cluster] that a control plane composed by hand needs, and hands on to its
+// pools. The fields mean what they do in Cluster and [Network].
+type Common struct {
+	Name              string
+	KubernetesVersion string
+	Protect           *bool
+	SSH               SSH
+	API               API
+	PodCIDR           string
+	ServiceCIDR       string
+	Software          Software
+	Mirrors           Mirrors
+	Agent             Agent
+}
+
+// Resolve fills in defaults and checks every rule.
+func (c Common) Resolve() (Common, error) {
+	return resolved(c, "", func(c *Common, at place) {
+		c.resolveAllButRanges(at)
+		checkDisjoint(resolveClusterRanges(at.key("network"), &c.PodCIDR, &c.ServiceCIDR))
+	})
+}
+
+func (c *Common) resolveAllButRanges(at place) {
+	if c.Name != "" {
+		checkName(at.key("name"), c.Name)
+	}
+	if strings.HasSuffix(c.Name, "-internal") {
+		at.key("name").refuse(c.Name, "the cloud controller keeps the ending -internal for its load balancer; use another")
+	}
+	resolveKubernetesVersion(at.key("kubernetesVersion"), &c.KubernetesVersion)
+	defaultTo(&c.Protect, new(true))
+	c.SSH.check(at.key("ssh"))
+	c.API.resolve(at.key("api"))
+	c.Software.resolve(at.key("software"))
+	c.Mirrors.check(at.key("mirrors"))
+	c.Agent.check(at.key("agent"))
+}
+
+var namePattern = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,38}[a-z0-9])?$`)
+
+func checkName(at place, name string) {
+	if !namePattern.MatchString(name) {
+		at.refuse(name, "use up to 40 lower-case letters, digits and hyphens, starting with a letter and not ending with a hyphen")
+	}
+}
+
+func resolveKubernetesVersion(at place, text *string) {
+	version, ok := resolveVersion(at, text, "1.34.3")
+	if ok && (version.Major != 1 || version.Minor < release.OldestMinor || version.Minor > release.NewestMinor) {
+		at.refuse(*text, fmt.Sprintf("use a release of 1.%d to 1.%d", release.OldestMinor, release.NewestMinor))
+	}
+}
+
+func resolveVersion(at place, text *string, example string) (release.Version, bool) {
+	version, ok := release.ParseVersion(*text)
+	if !ok {
+		at.refuse(*text, "give a version in three parts, such as "+example)
+		return version, false
+	}
+	*text = version.String()
+	return version, true
+}

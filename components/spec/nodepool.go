@@ -1,0 +1,122 @@
+package spec
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lazuli-k8s/lazuli/internal/naming"
+)
+
+// NodePool describes a group of like workers.
+type NodePool struct {
+	// Size defaults to Standard_D4s_v5.
+	Size string `json:"size"`
+	// Count defaults to 3, and may be 0.
+	Count *int `json:"count"`
+	// Zones spread the workers. Default: none.
+	Zones []int `json:"zones"`
+	// OS defaults to linux.
+	OS OS `json:"os"`
+	// Image is a marketplace URN or an image ID. Default: a pinned Ubuntu 24.04.
+	Image string `json:"image"`
+	// Labels go on each Node, beside lazuli.io/pool.
+	Labels map[string]string `json:"labels"`
+	// Taints are written key=value:Effect or key:Effect.
+	Taints  []string `json:"taints"`
+	OSDisk  OSDisk   `json:"osDisk"`
+	Kubelet Kubelet  `json:"kubelet"`
+	Rollout Rollout  `json:"rollout"`
+}
+
+// OS is a worker's operating system.
+type OS string
+
+// Linux is the default [OS].
+const Linux OS = "linux"
+
+// Kubelet tunes a pool's kubelets.
+type Kubelet struct {
+	// MaxPods defaults to 110.
+	MaxPods int `json:"maxPods"`
+}
+
+// Resolve fills in defaults and checks every rule, those for the pool's name included.
+func (p NodePool) Resolve(name string) (NodePool, error) {
+	return resolved(p, "nodePools", func(p *NodePool, at place) { p.resolve(at, name) })
+}
+
+func (p *NodePool) resolve(pools place, name string) {
+	at := pools.key(name)
+	checkName(at, name)
+	resolveSize(at.key("size"), &p.Size)
+	defaultTo(&p.Count, new(3))
+	at.key("count").between(*p.Count, 0, 1000)
+	checkZones(at.key("zones"), p.Zones)
+	p.Zones = slices.Sorted(slices.Values(p.Zones))
+	choose(at.key("os"), &p.OS, []OS{Linux}, "windows")
+	resolveImage(at.key("image"), &p.Image)
+	checkLabels(at.key("labels"), p.Labels)
+	checkTaints(at.key("taints"), p.Taints)
+	p.OSDisk.resolve(at.key("osDisk"))
+	defaultTo(&p.Kubelet.MaxPods, 110)
+	at.key("kubelet").key("maxPods").between(p.Kubelet.MaxPods, 10, 250) // A node has one /24.
+	p.Rollout.resolve(at.key("rollout"))
+}
+
+const (
+	keyRemedy   = "use a key such as tier or example.com/tier, its last part up to 63 letters, digits, '-', '_' and '.'"
+	valueRemedy = "use a value of up to 63 letters, digits, '-', '_' and '.' that starts and ends with a letter or digit"
+)
+
+var (
+	labelPartPattern = regexp.MustCompile(`^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$`)
+	// Kubernetes or Lazuli sets these, and would overwrite a pool's value.
+	ownedLabelPrefixes = []string{
+		naming.LabelDomain + "/", "kubernetes.io/", "beta.kubernetes.io/", "topology.kubernetes.io/",
+		"node.kubernetes.io/instance-type", "node-role.kubernetes.io/control-plane",
+	}
+	taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
+)
+
+func isLabelKey(key string) bool {
+	if domain, name, qualified := strings.Cut(key, "/"); qualified {
+		return isDomain(domain) && labelPartPattern.MatchString(name)
+	}
+	return labelPartPattern.MatchString(key)
+}
+
+func isLabelValue(value string) bool { return value == "" || labelPartPattern.MatchString(value) }
+
+func checkLabels(at place, labels map[string]string) {
+	for _, key := range sortedKeys(labels) {
+		if !isLabelKey(key) {
+			at.key(key).refuse(key, keyRemedy)
+		} else if slices.ContainsFunc(ownedLabelPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+			at.key(key).refuse(key, "Kubernetes or Lazuli sets this label; use a key in a domain of your own")
+		}
+		if !isLabelValue(labels[key]) {
+			at.key(key).refuse(labels[key], valueRemedy)
+		}
+	}
+}
+
+func checkTaints(at place, taints []string) {
+	seen := map[string]bool{}
+	for i, text := range taints {
+		key, value, effect := naming.SplitTaint(text)
+		switch {
+		case !slices.Contains(taintEffects, effect):
+			at.index(i).refuse(text, "write key=value:Effect, with the effect "+strings.Join(taintEffects, " or "))
+		case !isLabelKey(key):
+			at.index(i).refuse(text, keyRemedy)
+		case !isLabelValue(value):
+			at.index(i).refuse(text, valueRemedy)
+		case strings.HasPrefix(key, "node.kubernetes.io/") || strings.HasPrefix(key, "node.cloudprovider.kubernetes.io/"):
+			at.index(i).refuse(text, "Kubernetes sets and removes this taint; use a key in a domain of your own")
+		case seen[key+":"+effect]:
+			at.index(i).refuse(text, "list each key and effect once")
+		}
+		seen[key+":"+effect] = true
+	}
+}

@@ -1,0 +1,209 @@
+package spec
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agext/levenshtein"
+	"go.yaml.in/yaml/v3"
+)
+
+// Parse reads the lazuli:cluster object from YAML or JSON and resolves it. Unknown, repeated and
+// mistyped keys are reported together with the broken rules.
+func Parse(text []byte) (Cluster, error) {
+	const maxSize = 1 << 20
+	if len(text) > maxSize {
+		return Cluster{}, Problems{{Path: rootPath, Value: fmt.Sprintf("%d bytes", len(text)), Remedy: "keep the settings under 1 MiB"}}
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return Cluster{}, Problems{{Path: rootPath, Remedy: "correct the syntax: " + err.Error()}}
+	}
+
+	var cluster Cluster
+	var unreadable, broken Problems
+	if len(document.Content) > 0 {
+		(&decoder{budget: 100_000}).decode(place{problems: &unreadable}, document.Content[0], reflect.ValueOf(&cluster).Elem())
+	}
+	cluster.resolve(place{problems: &broken})
+
+	// A value that could not be read is left at zero, which would be reported again as missing.
+	broken = slices.DeleteFunc(broken, func(rule Problem) bool {
+		return slices.ContainsFunc(unreadable, func(unread Problem) bool { return unread.Path == rule.Path || unread.Path == rootPath })
+	})
+	return cluster, append(unreadable, broken...).OrNil()
+}
+
+const rootPath = "lazuli:cluster"
+
+// plannedKeys are settings of the design that have no field yet.
+var plannedKeys = map[reflect.Type][]string{
+	reflect.TypeFor[API]():      {"dns", "authentication"},
+	reflect.TypeFor[Network]():  {"securityRules", "existing"},
+	reflect.TypeFor[Etcd]():     {"backup", "restoreFrom"},
+	reflect.TypeFor[NodePool](): {"minCount", "maxCount", "spot", "dataDisks"},
+	reflect.TypeFor[Addons]():   {"clusterAutoscaler"},
+}
+
+// decoder walks the YAML tree itself: the libraries' decoders stop early and know lines, not paths.
+type decoder struct {
+	// budget bounds the nodes visited, which aliases could otherwise multiply without end.
+	budget int
+}
+
+func (d *decoder) follow(at place, node *yaml.Node) *yaml.Node {
+	if d.budget--; d.budget < 0 {
+		if d.budget == -1 {
+			place{rootPath, at.problems}.refuse("", "the settings expand to over 100,000 values; use fewer aliases")
+		}
+		return nil
+	}
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if node.Tag == "!!null" {
+		return nil
+	}
+	return node
+}
+
+func (d *decoder) decode(at place, node *yaml.Node, target reflect.Value) {
+	if node = d.follow(at, node); node == nil {
+		return
+	}
+	switch target.Kind() {
+	case reflect.Pointer:
+		target.Set(reflect.New(target.Type().Elem()))
+		d.decode(at, node, target.Elem())
+	case reflect.Struct:
+		for _, entry := range d.entries(at, node, 0) {
+			d.decodeField(at, entry, target)
+		}
+	case reflect.Map:
+		target.Set(reflect.MakeMap(target.Type()))
+		for _, entry := range d.entries(at, node, 0) {
+			value := reflect.New(target.Type().Elem()).Elem()
+			d.decode(at.key(entry.key), entry.value, value)
+			target.SetMapIndex(reflect.ValueOf(entry.key), value)
+		}
+	case reflect.Slice:
+		if node.Kind != yaml.SequenceNode {
+			at.refuse(node.Value, "give a list, such as [a, b]")
+			return
+		}
+		target.Set(reflect.MakeSlice(target.Type(), len(node.Content), len(node.Content)))
+		for i, item := range node.Content {
+			d.decode(at.index(i), item, target.Index(i))
+		}
+	default:
+		decodeScalar(at, node, target)
+	}
+}
+
+type entry struct {
+	key   string
+	value *yaml.Node
+}
+
+// entries lists a mapping's keys, followed by those it merges in with "<<".
+func (d *decoder) entries(at place, node *yaml.Node, depth int) []entry {
+	const maxMergeDepth = 16
+	if node.Kind != yaml.MappingNode || depth > maxMergeDepth {
+		defaultTo(&at.path, rootPath)
+		at.refuse(node.Value, "give keys and values, such as {key: value}")
+		return nil
+	}
+	var own, merged []entry
+	seen := map[string]bool{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		switch {
+		case key.Tag == "!!merge":
+			sources := []*yaml.Node{value}
+			if value.Kind == yaml.SequenceNode {
+				sources = value.Content
+			}
+			for _, source := range sources {
+				if source = d.follow(at, source); source != nil {
+					merged = append(merged, d.entries(at, source, depth+1)...)
+				}
+			}
+		case seen[key.Value]:
+			at.key(key.Value).refuse(value.Value, "this key is given twice; keep one")
+		default:
+			seen[key.Value] = true
+			own = append(own, entry{key.Value, value})
+		}
+	}
+	for _, inherited := range merged {
+		if !seen[inherited.key] {
+			seen[inherited.key] = true
+			own = append(own, inherited)
+		}
+	}
+	return own
+}
+
+func (d *decoder) decodeField(at place, given entry, target reflect.Value) {
+	var keys []string
+	for field := range target.Type().Fields() {
+		key := field.Tag.Get("json")
+		if key == given.key {
+			d.decode(at.key(key), given.value, target.FieldByIndex(field.Index))
+			if field.Type.Kind() == reflect.Int && given.value.Value == "0" {
+				// In Go a zero asks for the default, which is not what a person who writes 0 means.
+				at.key(key).refuse("0", "use a number above 0, or remove the key for its default")
+			}
+			return
+		}
+		keys = append(keys, key)
+	}
+	if !slices.Contains(plannedKeys[target.Type()], given.key) {
+		at.key(given.key).refuse(given.value.Value, "there is no such setting; "+suggest(given.key, keys))
+	} else if node := d.follow(at, given.value); node != nil && (node.Kind == yaml.ScalarNode || len(node.Content) > 0) {
+		at.key(given.key).refuse(node.Value, notBuilt)
+	}
+}
+
+func suggest(wrong string, keys []string) string {
+	distance := func(key string) int { return levenshtein.Distance(strings.ToLower(wrong), strings.ToLower(key), nil) }
+	nearest := slices.MinFunc(keys, func(a, b string) int { return distance(a) - distance(b) })
+	if distance(nearest) <= max(2, len(nearest)/3) {
+		return "did you mean " + nearest + "?"
+	}
+	return "use one of " + strings.Join(keys, ", ")
+}
+
+// decodeScalar goes by the text and not its YAML type, since "pulumi config set" quotes as it sees fit.
+func decodeScalar(at place, node *yaml.Node, target reflect.Value) {
+	if node.Kind != yaml.ScalarNode {
+		at.refuse("", "give a single value, not a list or a map")
+		return
+	}
+	switch value := target.Addr().Interface().(type) {
+	case *time.Duration:
+		duration, err := time.ParseDuration(node.Value)
+		if err != nil || duration == 0 {
+			at.refuse(node.Value, "give a time with its unit, such as 15m")
+		}
+		*value = duration
+	case *int:
+		number, err := strconv.Atoi(node.Value)
+		if err != nil {
+			at.refuse(node.Value, "give a whole number")
+			return
+		}
+		*value = number
+	case *bool:
+		*value = strings.EqualFold(node.Value, "true")
+		if !*value && !strings.EqualFold(node.Value, "false") {
+			at.refuse(node.Value, "use true or false")
+		}
+	default:
+		target.SetString(node.Value)
+	}
+}

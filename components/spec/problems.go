@@ -1,0 +1,117 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Problem is one thing wrong with the settings.
+type Problem struct {
+	// Path is the setting's place, such as nodePools.general.count.
+	Path string
+	// Value is what was given, or empty if nothing was.
+	Value string
+	// Remedy says what to do.
+	Remedy string
+}
+
+func (p Problem) String() string {
+	const longestValue = 80
+	value := p.Value
+	if len(value) > longestValue {
+		value = strings.ToValidUTF8(value[:longestValue], "") + "..."
+	}
+	if value == "" {
+		return fmt.Sprintf("%s: %s", p.Path, p.Remedy)
+	}
+	return fmt.Sprintf("%s: %q: %s", p.Path, value, p.Remedy)
+}
+
+// Problems is the error that this package returns: every problem, one to a line.
+type Problems []Problem
+
+func (p Problems) Error() string {
+	lines := []string{"invalid settings:"}
+	for _, problem := range p {
+		lines = append(lines, "  "+problem.String())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// OrNil returns the problems as an error, or nil if there are none.
+func (p Problems) OrNil() error {
+	if len(p) == 0 {
+		return nil
+	}
+	return p
+}
+
+const notBuilt = "this is not built yet; remove it"
+
+// place is a path in the settings together with the list that problems found there go on.
+type place struct {
+	path     string
+	problems *Problems
+}
+
+func (at place) key(name string) place {
+	switch {
+	case name == "" || strings.ContainsAny(name, ".[] \t\r\n"):
+		at.path += "[" + strconv.Quote(name) + "]"
+	case at.path == "":
+		at.path = name
+	default:
+		at.path += "." + name
+	}
+	return at
+}
+
+func (at place) index(i int) place {
+	at.path += "[" + strconv.Itoa(i) + "]"
+	return at
+}
+
+func (at place) refuse(value, remedy string) {
+	*at.problems = append(*at.problems, Problem{Path: at.path, Value: value, Remedy: remedy})
+}
+
+func (at place) between(value, lowest, highest int) {
+	if value < lowest || value > highest {
+		at.refuse(strconv.Itoa(value), fmt.Sprintf("use a number from %d to %d", lowest, highest))
+	}
+}
+
+// choose defaults an enum to its first choice and gives it that choice's letter case.
+// Planned choices are those of the design that are not built.
+func choose[T ~string](at place, value *T, choices []T, planned ...T) {
+	defaultTo(value, choices[0])
+	matches := func(choice T) bool { return strings.EqualFold(string(choice), string(*value)) }
+	if i := slices.IndexFunc(choices, matches); i >= 0 {
+		*value = choices[i]
+		return
+	}
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	remedy := "use " + strings.Join(names, " or ")
+	if slices.ContainsFunc(planned, matches) {
+		remedy = "this is not built yet; " + remedy
+	}
+	at.refuse(string(*value), remedy)
+}
+
+func defaultTo[T comparable](setting *T, fallback T) {
+	var zero T
+	if *setting == zero {
+		*setting = fallback
+	}
+}
+
+func resolved[T any](settings T, path string, resolve func(*T, place)) (T, error) {
+	var problems Problems
+	resolve(&settings, place{path, &problems})
+	return settings, problems.OrNil()
+}

@@ -1,0 +1,102 @@
+package spec
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/lazuli-k8s/lazuli/internal/release"
+)
+
+// Software chooses the container runtime's versions. The defaults are checked against sums that
+// Lazuli pins, and other versions against the sums published beside them.
+type Software struct {
+	// Containerd is 1.7 or later.
+	Containerd string `json:"containerd"`
+	Runc       string `json:"runc"`
+	CNIPlugins string `json:"cniPlugins"`
+}
+
+func (s *Software) resolve(at place) {
+	version := func(key string, setting *string, fallback string, oldest release.Version) {
+		defaultTo(setting, fallback)
+		given, ok := resolveVersion(at.key(key), setting, fallback)
+		if ok && (given.Major < oldest.Major || (given.Major == oldest.Major && given.Minor < oldest.Minor)) {
+			at.key(key).refuse(*setting, "use "+oldest.String()+" or later")
+		}
+	}
+	version("containerd", &s.Containerd, release.Containerd, release.Version{Major: 1, Minor: 7})
+	version("runc", &s.Runc, release.Runc, release.Version{Major: 1, Minor: 1})
+	version("cniPlugins", &s.CNIPlugins, release.CNIPlugins, release.Version{Major: 1, Minor: 1})
+}
+
+// Mirrors redirects nodes' downloads, for closed networks.
+type Mirrors struct {
+	// Registries maps a registry's host name to its mirror.
+	Registries map[string]RegistryMirror `json:"registries"`
+	// Files is a base URL: nodes fetch https://HOST/PATH from Files/HOST/PATH.
+	Files string `json:"files"`
+}
+
+// RegistryMirror stands in for one image registry.
+type RegistryMirror struct {
+	// Endpoint is the mirror's URL.
+	Endpoint string `json:"endpoint"`
+}
+
+var portSuffix = regexp.MustCompile(`:\d{1,5}$`)
+
+func (m Mirrors) check(at place) {
+	for _, host := range sortedKeys(m.Registries) {
+		at := at.key("registries").key(host)
+		if !isDomain(portSuffix.ReplaceAllString(host, "")) {
+			at.refuse(host, "name the registry by its host, such as registry.k8s.io")
+		}
+		checkURL(at.key("endpoint"), m.Registries[host].Endpoint, "https", "http")
+	}
+	if m.Files != "" {
+		// Published checksums come the same way, so plain HTTP would let anyone on the path change both.
+		checkURL(at.key("files"), m.Files, "https")
+	}
+}
+
+// Agent says where the node agent comes from. By default Lazuli builds it, which needs Go.
+type Agent struct {
+	// Binaries maps a platform, linux-amd64, to a prebuilt lazuli-node that nodes download.
+	Binaries map[string]AgentBinary `json:"binaries"`
+}
+
+// AgentBinary is one prebuilt agent.
+type AgentBinary struct {
+	URL    string `json:"url"`
+	SHA256 string `json:"sha256"`
+}
+
+var sha256Pattern = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
+
+func (a Agent) check(at place) {
+	for _, platform := range sortedKeys(a.Binaries) {
+		at, binary := at.key("binaries").key(platform), a.Binaries[platform]
+		if platform != "linux-amd64" {
+			at.refuse(platform, "only linux-amd64 is built; remove this platform")
+		}
+		checkURL(at.key("url"), binary.URL, "https", "http")
+		if !sha256Pattern.MatchString(binary.SHA256) {
+			at.key("sha256").refuse(binary.SHA256, "give the 64 hexadecimal digits that sha256sum prints")
+		}
+	}
+}
+
+func checkURL(at place, text string, schemes ...string) {
+	parsed, err := url.Parse(text)
+	if err == nil && (parsed.User != nil || strings.ContainsAny(text, "?#")) {
+		at.refuse("", "every node can read this URL; give it without credentials, query or fragment")
+		return
+	}
+	for _, scheme := range schemes {
+		if err == nil && strings.HasPrefix(text, scheme+"://") && parsed.Hostname() != "" && !strings.Contains(text, " ") {
+			return
+		}
+	}
+	at.refuse(text, "give a URL that starts with "+strings.Join(schemes, ":// or ")+"://")
+}

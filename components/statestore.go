@@ -1,0 +1,111 @@
+package components
+
+import (
+	"github.com/pulumi/pulumi-azure-native-sdk/authorization/v2"
+	"github.com/pulumi/pulumi-azure-native-sdk/storage/v2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// StateStoreArgs configures a [StateStore].
+type StateStoreArgs struct {
+	Placement Placement
+	// Protect keeps the account and its containers from being deleted. Default: true.
+	Protect *bool
+	// ZoneRedundant keeps copies in three zones, in a region that has them. It cannot be changed later.
+	ZoneRedundant bool
+}
+
+// StateStore is one cluster's private storage account, with versioning and soft delete.
+type StateStore struct {
+	pulumi.ResourceState
+
+	AccountName pulumi.StringOutput
+
+	group pulumi.StringInput
+	// nodes holds the agent and the configs, and every node may read it. The rest are the control plane's.
+	nodes, secrets, records, backups *storage.BlobContainer
+}
+
+// NewStateStore registers a [StateStore].
+func NewStateStore(ctx *pulumi.Context, name string, args *StateStoreArgs, opts ...pulumi.ResourceOption) (*StateStore, error) {
+	args = orEmpty(args)
+	at := args.Placement
+	store := &StateStore{group: at.ResourceGroupName}
+	if err := register(ctx, "StateStore", name, store, at.validate(), opts); err != nil {
+		return nil, err
+	}
+	parent, protect := pulumi.Parent(store), protection(args.Protect)
+	caller, err := authorization.GetClientConfig(ctx, parent)
+	if err != nil {
+		return nil, err
+	}
+
+	sku := "Standard_LRS"
+	if args.ZoneRedundant {
+		sku = "Standard_ZRS"
+	}
+	account, err := storage.NewStorageAccount(ctx, name, &storage.StorageAccountArgs{
+		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(),
+		AccountName: mapString(at.ResourceGroupName, func(group string) (string, error) {
+			return naming.StorageAccount(caller.SubscriptionId, group, name), nil
+		}),
+		Kind:                   pulumi.String("StorageV2"),
+		Sku:                    storage.SkuArgs{Name: pulumi.String(sku)},
+		AllowBlobPublicAccess:  pulumi.Bool(false),
+		EnableHttpsTrafficOnly: pulumi.Bool(true),
+		MinimumTlsVersion:      pulumi.String("TLS1_2"),
+		AllowSharedKeyAccess:   pulumi.Bool(true), // The provider writes blobs in no other way.
+	}, parent, protect)
+	if err != nil {
+		return nil, err
+	}
+	twoWeeks := storage.DeleteRetentionPolicyArgs{Enabled: pulumi.Bool(true), Days: pulumi.Int(14)}
+	service, err := storage.NewBlobServiceProperties(ctx, name, &storage.BlobServicePropertiesArgs{
+		ResourceGroupName: at.ResourceGroupName, AccountName: account.Name, BlobServicesName: pulumi.String("default"),
+		IsVersioningEnabled: pulumi.Bool(true), DeleteRetentionPolicy: twoWeeks, ContainerDeleteRetentionPolicy: twoWeeks,
+	}, parent, protect, pulumi.DeletedWith(account))
+	if err != nil {
+		return nil, err
+	}
+	for containerName, container := range map[string]**storage.BlobContainer{
+		"nodes": &store.nodes, "secrets": &store.secrets, "records": &store.records, "backups": &store.backups,
+	} {
+		*container, err = storage.NewBlobContainer(ctx, name+"-"+containerName, &storage.BlobContainerArgs{
+			ResourceGroupName: at.ResourceGroupName, AccountName: account.Name, ContainerName: pulumi.String(containerName),
+		}, parent, protect, pulumi.DependsOn([]pulumi.Resource{service}))
+		if err != nil {
+			return nil, err
+		}
+	}
+	store.AccountName = account.Name
+	return store, ctx.RegisterResourceOutputs(store, pulumi.Map{"accountName": store.AccountName})
+}
+
+// protection is on by default. Switched off, it leaves the caller's own Protect option in force.
+func protection(protect *bool) pulumi.ResourceOption {
+	if protect == nil || *protect {
+		return pulumi.Protect(true)
+	}
+	return pulumi.Composite()
+}
+
+func (s *StateStore) blobArgs(container *storage.BlobContainer, name pulumi.StringInput, source pulumi.AssetOrArchiveInput) *storage.BlobArgs {
+	return &storage.BlobArgs{ResourceGroupName: s.group, AccountName: s.AccountName, ContainerName: container.Name, BlobName: name, Source: source}
+}
+
+// putDocument stores an encoded document under its hash. A secret one stays secret in the state.
+func (s *StateStore) putDocument(ctx *pulumi.Context, name string, container *storage.BlobContainer, content pulumi.StringOutput, opts ...pulumi.ResourceOption) (*storage.Blob, error) {
+	fileName := mapString(content, func(content string) (string, error) { return nodeconfig.FileName([]byte(content)), nil })
+	asset := content.ApplyT(func(content string) pulumi.Asset { return pulumi.NewStringAsset(content) }).(pulumi.AssetOutput)
+	args := s.blobArgs(container, pulumi.Unsecret(fileName).(pulumi.StringOutput), asset)
+	args.ContentType = pulumi.String("application/json")
+	return storage.NewBlob(ctx, name, args, opts...)
+}
+
+func encode[D nodeconfig.Document](document D) (string, error) {
+	content, err := nodeconfig.Encode(document)
+	return string(content), err
+}

@@ -1,0 +1,73 @@
+// Package agent is lazuli-node, the program that makes a machine a node and keeps it one.
+package agent
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/lazuli-k8s/lazuli/internal/layout"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+const usage = `usage: lazuli-node COMMAND
+
+  apply  --client-id ID CONFIG_URL   converge this machine to a node config
+  settle --client-id ID CONFIG_URL   finish a control plane whose members have all applied it
+  roll   --client-id ID ROLLOUT_URL  bring scale sets to their wanted sizes
+  prepare                            restore what a reboot loses; runs before the kubelet
+  serve                              admit and initialise nodes; runs on the control plane`
+
+// Run runs the command that args name.
+func Run(ctx context.Context, args []string) error {
+	if len(args) == 0 {
+		return errors.New(usage)
+	}
+	if err := loadEnvironment(layout.Environment); err != nil {
+		return err
+	}
+	switch args[0] {
+	case "prepare":
+		return prepare(ctx)
+	case "serve":
+		return serve(ctx)
+	}
+
+	work, known := map[nodeconfig.Task]taskFunc{nodeconfig.Apply: apply, nodeconfig.Settle: settle, nodeconfig.Roll: roll}[nodeconfig.Task(args[0])]
+	flags := flag.NewFlagSet(args[0], flag.ContinueOnError)
+	clientID := flags.String("client-id", "", "the managed identity to sign in as")
+	report := flags.String("report", "", "do the work in this process, and write a failure to this file")
+	if !known || flags.Parse(args[1:]) != nil || flags.NArg() != 1 || *clientID == "" {
+		return errors.New(usage)
+	}
+	job := task{name: args[0], work: work, clientID: *clientID, url: flags.Arg(0)}
+	if *report == "" {
+		return job.runInUnit(ctx)
+	}
+	return job.runHere(ctx, *report)
+}
+
+// loadEnvironment takes on the machine image's settings, if it has any.
+func loadEnvironment(path string) error {
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	for line := range strings.Lines(string(content)) {
+		if line = strings.TrimSpace(line); line == "" || strings.HasPrefix(line, "#") {
+			continue
+		}
+		name, value, found := strings.Cut(line, "=")
+		if !found || os.Setenv(name, strings.Trim(value, `"'`)) != nil {
+			return fmt.Errorf("%s: %q: write NAME=value", path, line)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package agent
+
+import (
+	"context"
+	"crypto/x509/pkix"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	certutil "k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+
+	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/host"
+	"github.com/lazuli-k8s/lazuli/internal/join"
+	"github.com/lazuli-k8s/lazuli/internal/kube"
+	"github.com/lazuli-k8s/lazuli/internal/layout"
+	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/pki"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// join gets a worker's kubelet its first certificate. The kubelet renews it from then on.
+func (n node) join(ctx context.Context) error {
+	if pki.IsCurrent(layout.KubeletCredential) {
+		return nil
+	}
+	const keyPath = layout.StateDir + "/join.key"
+	keyPEM, _, err := keyutil.LoadOrGenerateKeyFile(keyPath)
+	if err != nil {
+		return err
+	}
+	key, err := pki.ParseKey(keyPEM)
+	if err != nil {
+		return err
+	}
+	client := join.Client{URL: fmt.Sprintf("https://%s:%d", naming.APIHost(n.config.Cluster.Name), layout.JoinPort), Attest: metadata().Attest}
+	if client.ClusterCA, err = certutil.NewPoolFromBytes([]byte(n.config.Cluster.CA)); err != nil {
+		return err
+	}
+	var certificate []byte
+	err = retry.Patiently(ctx, 8*time.Minute, func() (err error) {
+		certificate, err = client.Certificate(ctx, key)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := installKubeletCredential(append(certificate, keyPEM...)); err != nil {
+		return err
+	}
+	return os.Remove(keyPath)
+}
+
+func installKubeletCredential(credential []byte) error {
+	path := filepath.Join(filepath.Dir(layout.KubeletCredential), "kubelet-client-first.pem")
+	if err := host.WriteFile(path, credential, 0o600); err != nil {
+		return err
+	}
+	return host.Link(path, layout.KubeletCredential)
+}
+
+// issueCertificates installs the CAs on a member and issues whichever of its leaves are missing.
+func (n node) issueCertificates(ctx context.Context) error {
+	if err := n.installAuthorities(ctx); err != nil {
+		return err
+	}
+	// kubeadm keeps a certificate that exists, whatever names it has.
+	err := marks.Once("api-names", fmt.Sprint(n.config.ControlPlane.SANs), func() error {
+		return errors.Join(os.RemoveAll(layout.PKIDir+"/apiserver.crt"), os.RemoveAll(layout.PKIDir+"/apiserver.key"))
+	})
+	if err != nil {
+		return err
+	}
+	if err := kubeadmPhase(ctx, "certs", "all"); err != nil {
+		return err
+	}
+	for _, user := range []string{"admin", "super-admin", "controller-manager", "scheduler"} {
+		if err := kubeadmPhase(ctx, "kubeconfig", user); err != nil {
+			return err
+		}
+	}
+
+	authority, err := clusterAuthority()
+	if err != nil {
+		return err
+	}
+	issue := func(path string, subject pkix.Name, install func([]byte) error) error {
+		if pki.IsCurrent(path) {
+			return nil
+		}
+		credential, err := authority.IssueClient(subject)
+		if err != nil {
+			return err
+		}
+		return install(credential)
+	}
+	return errors.Join(
+		issue(layout.KubeletCredential, pki.NodeSubject(n.machine.Name), installKubeletCredential),
+		issue(layout.CloudControllerCredential, pkix.Name{CommonName: kube.CloudControllerUser}, func(credential []byte) error {
+			return host.WriteFile(layout.CloudControllerCredential, credential, 0o600)
+		}),
+	)
+}
+
+func clusterAuthority() (pki.Authority, error) { return pki.LoadAuthority(layout.PKIDir + "/ca") }
+
+func (n node) installAuthorities(ctx context.Context) error {
+	secrets, err := azure.Fetch[nodeconfig.PKI](ctx, n.store, n.config.ControlPlane.PKIURL)
+	if err != nil {
+		return err
+	}
+	publicKey, err := pki.PublicKeyPEM([]byte(secrets.ServiceAccountKey))
+	if err != nil {
+		return fmt.Errorf("the service-account key: %w", err)
+	}
+	for name, content := range map[string]string{
+		"ca.key":             secrets.Cluster.Key,
+		"etcd/ca.crt":        secrets.Etcd.Certificate,
+		"etcd/ca.key":        secrets.Etcd.Key,
+		"front-proxy-ca.crt": secrets.FrontProxy.Certificate,
+		"front-proxy-ca.key": secrets.FrontProxy.Key,
+		"sa.key":             secrets.ServiceAccountKey,
+		"sa.pub":             string(publicKey),
+	} {
+		if err := host.WriteFile(filepath.Join(layout.PKIDir, name), []byte(content), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}

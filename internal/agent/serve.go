@@ -1,0 +1,96 @@
+package agent
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/controller"
+	"github.com/lazuli-k8s/lazuli/internal/host"
+	"github.com/lazuli-k8s/lazuli/internal/join"
+	"github.com/lazuli-k8s/lazuli/internal/kube"
+	"github.com/lazuli-k8s/lazuli/internal/layout"
+	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/pki"
+)
+
+// serve runs on every member until it is stopped.
+func serve(ctx context.Context) error {
+	config, err := readConfig(layout.Config)
+	if err != nil {
+		return err
+	}
+	if config.ControlPlane == nil {
+		return errors.New("serve runs only on the control plane")
+	}
+	credential, credentialErr := azure.Identity(config.Azure.ClientID)
+	client, clientErr := kube.Connect()
+	authority, authorityErr := clusterAuthority()
+	self, nameErr := os.Hostname()
+	if err := errors.Join(credentialErr, clientErr, authorityErr, nameErr); err != nil {
+		return err
+	}
+	fleet, err := azure.NewFleet(config, credential)
+	if err != nil {
+		return err
+	}
+	workers := &azure.Directory{List: fleet.Workers}
+
+	joins := join.Server{
+		SubscriptionID: config.Azure.SubscriptionID, Workers: workers, Authority: authority,
+		Trust: &join.Trust{Fetch: host.Installer{Mirrors: config.Mirrors, Patience: 5 * time.Second}.Read},
+		IsLive: func(ctx context.Context, name string) (bool, error) {
+			node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+			return err == nil && kube.Condition(node, corev1.NodeReady).Status == corev1.ConditionTrue, kube.IgnoreNotFound(err)
+		},
+	}
+	leader := controller.Controller{
+		Client: client, Location: config.Azure.Location,
+		Machine: func(ctx context.Context, name string) (azure.Machine, error) {
+			for _, member := range config.ControlPlane.Members {
+				if member.Name == name {
+					return fleet.Member(ctx, member)
+				}
+			}
+			return workers.Find(ctx, func(worker azure.Machine) bool { return worker.Name == name })
+		},
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return leader.Run(ctx, self) })
+	group.Go(func() error { return listen(ctx, joins.Handler(), authority, naming.APIHost(config.Cluster.Name)) })
+	return group.Wait()
+}
+
+func listen(ctx context.Context, handler http.Handler, authority pki.Authority, hostName string) error {
+	var mutex sync.Mutex
+	var serving *tls.Certificate
+	server := http.Server{
+		Addr: fmt.Sprintf(":%d", layout.JoinPort), Handler: handler,
+		ReadTimeout: 10 * time.Second, WriteTimeout: 2 * time.Minute, MaxHeaderBytes: 8 << 10,
+		// TLS 1.2 is for Azure's health probes.
+		TLSConfig: &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (_ *tls.Certificate, err error) {
+			mutex.Lock()
+			defer mutex.Unlock()
+			if serving == nil || time.Until(serving.Leaf.NotAfter) < pki.Lifetime/2 {
+				serving, err = authority.IssueServer(hostName)
+			}
+			return serving, err
+		}},
+	}
+	defer context.AfterFunc(ctx, func() { server.Close() })()
+	if err := server.ListenAndServeTLS("", ""); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,193 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
+
+	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// Set is one of the cluster's scale sets.
+type Set struct {
+	Name  string
+	Size  string
+	Zonal bool
+	Tags  map[string]string
+}
+
+// Machine is a control-plane VM or, if it has a Set, a worker.
+type Machine struct {
+	// Name is the Node's.
+	Name       string
+	ProviderID string
+	VMID       string
+	Set        string
+	InstanceID string
+	Size       string
+	// Zone is the value of the Node's zone label.
+	Zone    string
+	Address netip.Addr
+}
+
+// Fleet reads and changes the machines in a cluster's nodes group.
+type Fleet struct {
+	cluster, group, location string
+
+	vms       *armcompute.VirtualMachinesClient
+	sets      *armcompute.VirtualMachineScaleSetsClient
+	instances *armcompute.VirtualMachineScaleSetVMsClient
+	nics      *armnetwork.InterfacesClient
+}
+
+// NewFleet connects to Resource Manager.
+func NewFleet(config nodeconfig.Config, credential azcore.TokenCredential) (*Fleet, error) {
+	subscription := config.Azure.SubscriptionID
+	options := &arm.ClientOptions{ClientOptions: clientOptions(`"Lazuli nodes" or "Lazuli network"`), DisableRPRegistration: true}
+	vms, vmsErr := armcompute.NewVirtualMachinesClient(subscription, credential, options)
+	sets, setsErr := armcompute.NewVirtualMachineScaleSetsClient(subscription, credential, options)
+	instances, instancesErr := armcompute.NewVirtualMachineScaleSetVMsClient(subscription, credential, options)
+	nics, nicsErr := armnetwork.NewInterfacesClient(subscription, credential, options)
+	return &Fleet{config.Cluster.Name, config.Azure.NodeResourceGroup, config.Azure.Location, vms, sets, instances, nics},
+		errors.Join(vmsErr, setsErr, instancesErr, nicsErr)
+}
+
+// Sets lists the scale sets that carry this cluster's tag.
+func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
+	var sets []Set
+	err := eachPage(ctx, f.sets.NewListPager(f.group, nil), func(page armcompute.VirtualMachineScaleSetsClientListResponse) {
+		for _, set := range page.Value {
+			tags := map[string]string{}
+			for name, text := range set.Tags {
+				tags[name] = value(text)
+			}
+			if tags[naming.ClusterTag] == f.cluster {
+				sets = append(sets, Set{Name: value(set.Name), Size: value(value(set.SKU).Name), Zonal: len(set.Zones) > 0, Tags: tags})
+			}
+		}
+	})
+	return sets, err
+}
+
+// Instances lists a set's machines, without their addresses.
+func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
+	options := &armcompute.VirtualMachineScaleSetVMsClientListOptions{}
+	if !set.Zonal {
+		options.Expand = new("instanceView")
+	}
+	var machines []Machine
+	err := eachPage(ctx, f.instances.NewListPager(f.group, set.Name, options), func(page armcompute.VirtualMachineScaleSetVMsClientListResponse) {
+		for _, instance := range page.Value {
+			properties := value(instance.Properties)
+			if value(properties.ProvisioningState) == "Deleting" {
+				continue
+			}
+			machines = append(machines, Machine{
+				Name:       strings.ToLower(value(value(properties.OSProfile).ComputerName)),
+				ProviderID: naming.ProviderID(value(instance.ID)),
+				VMID:       value(properties.VMID),
+				Set:        set.Name,
+				InstanceID: value(instance.InstanceID),
+				Size:       set.Size,
+				Zone:       f.zone(instance.Zones, value(properties.InstanceView).PlatformFaultDomain),
+			})
+		}
+	})
+	return machines, err
+}
+
+// Workers lists the machines of every set, with their addresses.
+func (f *Fleet) Workers(ctx context.Context) ([]Machine, error) {
+	sets, err := f.Sets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var workers []Machine
+	for _, set := range sets {
+		machines, err := f.Instances(ctx, set)
+		if err != nil {
+			return nil, err
+		}
+		if len(machines) == 0 {
+			continue
+		}
+		addresses, err := f.addresses(ctx, set)
+		if err != nil {
+			return nil, err
+		}
+		for _, machine := range machines {
+			machine.Address = addresses[strings.ToLower(machine.ProviderID)]
+			workers = append(workers, machine)
+		}
+	}
+	return workers, nil
+}
+
+func (f *Fleet) addresses(ctx context.Context, set Set) (map[string]netip.Addr, error) {
+	addresses := map[string]netip.Addr{}
+	pager := f.nics.NewListVirtualMachineScaleSetNetworkInterfacesPager(f.group, set.Name, nil)
+	err := eachPage(ctx, pager, func(page armnetwork.InterfacesClientListVirtualMachineScaleSetNetworkInterfacesResponse) {
+		for _, nic := range page.Value {
+			properties := value(nic.Properties)
+			for _, config := range properties.IPConfigurations {
+				address, err := netip.ParseAddr(value(value(config.Properties).PrivateIPAddress))
+				if err == nil && value(value(config.Properties).Primary) {
+					addresses[strings.ToLower(naming.ProviderID(value(value(properties.VirtualMachine).ID)))] = address
+				}
+			}
+		}
+	})
+	return addresses, err
+}
+
+// Member reads a control-plane VM.
+func (f *Fleet) Member(ctx context.Context, member nodeconfig.Member) (Machine, error) {
+	vm, err := f.vms.Get(ctx, f.group, member.Name, &armcompute.VirtualMachinesClientGetOptions{Expand: new(armcompute.InstanceViewTypesInstanceView)})
+	if err != nil {
+		return Machine{}, err
+	}
+	properties := value(vm.Properties)
+	return Machine{
+		Name:       member.Name,
+		ProviderID: naming.ProviderID(value(vm.ID)),
+		VMID:       value(properties.VMID),
+		Size:       string(value(value(properties.HardwareProfile).VMSize)),
+		Zone:       f.zone(vm.Zones, value(properties.InstanceView).PlatformFaultDomain),
+		Address:    member.Address,
+	}, nil
+}
+
+// zone follows the cloud controller and the disk driver, which compare their labels with this one.
+func (f *Fleet) zone(zones []*string, faultDomain *int32) string {
+	if len(zones) > 0 {
+		return f.location + "-" + value(zones[0])
+	}
+	return fmt.Sprint(value(faultDomain))
+}
+
+func eachPage[P any](ctx context.Context, pager *runtime.Pager[P], visit func(P)) error {
+	for pager.More() {
+		page, err := pager.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		visit(page)
+	}
+	return nil
+}
+
+func value[T any](pointer *T) (zero T) {
+	if pointer == nil {
+		return zero
+	}
+	return *pointer
+}

@@ -1,0 +1,60 @@
+package azure
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
+)
+
+// Grow raises a set's capacity. Lowering it would let Azure pick what to delete, undrained.
+func (f *Fleet) Grow(ctx context.Context, set Set, capacity int) error {
+	return f.patch(ctx, set, armcompute.VirtualMachineScaleSetUpdate{SKU: &armcompute.SKU{Name: &set.Size, Capacity: new(int64(capacity))}})
+}
+
+// Retag replaces a set's tags and leaves its size alone.
+func (f *Fleet) Retag(ctx context.Context, set Set, tags map[string]string) error {
+	update := armcompute.VirtualMachineScaleSetUpdate{Tags: map[string]*string{}}
+	for name, text := range tags {
+		update.Tags[name] = &text
+	}
+	return f.patch(ctx, set, update)
+}
+
+func (f *Fleet) patch(ctx context.Context, set Set, update armcompute.VirtualMachineScaleSetUpdate) error {
+	poller, err := f.sets.BeginUpdate(ctx, f.group, set.Name, update, nil)
+	_, err = await(ctx, poller, err)
+	return err
+}
+
+// Delete removes instances from a set and lowers its capacity to match.
+func (f *Fleet) Delete(ctx context.Context, set string, instanceIDs []string) error {
+	poller, err := f.sets.BeginDeleteInstances(ctx, f.group, set,
+		armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs{InstanceIDs: to.SliceOfPtrs(instanceIDs...)}, nil)
+	_, err = await(ctx, poller, err)
+	return err
+}
+
+// RunScript runs a shell script on a worker and returns the end of its output. Azure does not
+// report how the script exited.
+func (f *Fleet) RunScript(ctx context.Context, worker Machine, script string) (string, error) {
+	poller, err := f.instances.BeginRunCommand(ctx, f.group, worker.Set, worker.InstanceID,
+		armcompute.RunCommandInput{CommandID: new("RunShellScript"), Script: to.SliceOfPtrs(strings.Split(script, "\n")...)}, nil)
+	result, err := await(ctx, poller, err)
+	var output strings.Builder
+	for _, status := range result.Value {
+		output.WriteString(value(status.Message))
+	}
+	return output.String(), err
+}
+
+func await[R any](ctx context.Context, poller *runtime.Poller[R], beginErr error) (result R, err error) {
+	if beginErr != nil {
+		return result, beginErr
+	}
+	// Polling faster would exhaust Compute's allowance.
+	return poller.PollUntilDone(ctx, &runtime.PollUntilDoneOptions{Frequency: 5 * time.Second})
+}

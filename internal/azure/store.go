@@ -1,0 +1,76 @@
+package azure
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
+
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// Errors of a [Store].
+var (
+	ErrNoBlob  = errors.New("no such blob")
+	ErrChanged = errors.New("another machine changed the blob first")
+)
+
+// Store reads and writes the state store's blobs.
+type Store struct{ Credential azcore.TokenCredential }
+
+// Read returns a blob and the ETag that [Store.Write] needs to replace it.
+func (s Store) Read(ctx context.Context, url string) (content []byte, etag string, err error) {
+	client, err := blob.NewClient(url, s.Credential, &blob.ClientOptions{ClientOptions: clientOptions("Storage Blob Data Reader")})
+	if err != nil {
+		return nil, "", err
+	}
+	response, err := client.DownloadStream(ctx, nil)
+	if bloberror.HasCode(err, bloberror.BlobNotFound) {
+		return nil, "", fmt.Errorf("%s: %w", url, ErrNoBlob)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	body := response.NewRetryReader(ctx, nil)
+	defer body.Close()
+	content, err = io.ReadAll(body)
+	return content, string(*response.ETag), err
+}
+
+// Write replaces the blob if it still has that ETag or, given none, creates it if it is absent.
+func (s Store) Write(ctx context.Context, url string, content []byte, etag string) error {
+	client, err := blockblob.NewClient(url, s.Credential, &blockblob.ClientOptions{ClientOptions: clientOptions("Storage Blob Data Contributor")})
+	if err != nil {
+		return err
+	}
+	condition := &blob.ModifiedAccessConditions{IfMatch: new(azcore.ETag(etag))}
+	if etag == "" {
+		condition = &blob.ModifiedAccessConditions{IfNoneMatch: new(azcore.ETagAny)}
+	}
+	_, err = client.UploadBuffer(ctx, content, &blockblob.UploadBufferOptions{
+		AccessConditions: &blob.AccessConditions{ModifiedAccessConditions: condition},
+	})
+	if bloberror.HasCode(err, bloberror.ConditionNotMet, bloberror.BlobAlreadyExists) {
+		return fmt.Errorf("%s: %w", url, ErrChanged)
+	}
+	return err
+}
+
+// Fetch reads a document and checks it against the hash that it is named by.
+func Fetch[D nodeconfig.Document](ctx context.Context, store Store, url string) (D, error) {
+	var none D
+	content, _, err := store.Read(ctx, url)
+	if err != nil {
+		return none, err
+	}
+	if path.Base(url) != nodeconfig.FileName(content) {
+		return none, fmt.Errorf("%s was changed after it was written; restore its first version", url)
+	}
+	return nodeconfig.Decode[D](content)
+}

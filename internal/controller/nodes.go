@@ -1,0 +1,67 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lazuli-k8s/lazuli/internal/kube"
+	"github.com/lazuli-k8s/lazuli/internal/naming"
+)
+
+// initialize labels a new Node and opens it to pods. Doing it here, instead of in Azure's node
+// manager on each worker, spares workers the right to edit Nodes.
+func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
+	if !slices.ContainsFunc(node.Spec.Taints, kube.IsUninitialized) {
+		return nil
+	}
+	machine, err := c.Machine(ctx, node.Name)
+	if err != nil {
+		return err
+	}
+	if !strings.EqualFold(node.Spec.ProviderID, machine.ProviderID) {
+		return fmt.Errorf("its provider ID is %q, but Azure says %q", node.Spec.ProviderID, machine.ProviderID)
+	}
+
+	labels := map[string]string{
+		corev1.LabelTopologyRegion: c.Location, corev1.LabelTopologyZone: machine.Zone, corev1.LabelInstanceTypeStable: machine.Size,
+	}
+	if machine.Set == "" {
+		labels[kube.ControlPlaneRole], labels[corev1.LabelNodeExcludeBalancers] = "", ""
+	} else {
+		set, err := kube.SetRecords{Client: c.Client}.Get(ctx, machine.Set)
+		if err != nil {
+			return err
+		}
+		maps.Copy(labels, set.Labels)
+		labels[naming.PoolLabel] = set.Pool
+	}
+
+	nodes := c.Client.CoreV1().Nodes()
+	node = node.DeepCopy()
+	if kube.Condition(node, corev1.NodeNetworkUnavailable).Status == "" {
+		// This holds pods back until the cloud controller has written the node's route and clears it.
+		node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{
+			Type: corev1.NodeNetworkUnavailable, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Now(),
+			Reason: "NoRouteCreated", Message: "The node has no route yet",
+		})
+		if node, err = nodes.UpdateStatus(ctx, node, metav1.UpdateOptions{}); err != nil {
+			return err
+		}
+	}
+	for key, value := range labels {
+		metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
+	}
+	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, kube.IsUninitialized)
+	if _, err := nodes.Update(ctx, node, metav1.UpdateOptions{}); err != nil {
+		return err
+	}
+	slog.Info("initialised", "node", node.Name, "zone", machine.Zone)
+	return nil
+}

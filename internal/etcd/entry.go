@@ -1,0 +1,121 @@
+package etcd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+)
+
+// Peers is what a member needs of the others in order to enter.
+type Peers interface {
+	// Standing asks the other members about this one.
+	Standing(ctx context.Context) Standing
+	// AddLearner announces this member with no data, and returns etcd's initial-cluster list.
+	// With displace, it takes the place of another learner instead of waiting for it.
+	AddLearner(ctx context.Context, displace bool) (string, error)
+}
+
+// Standing is what the other members say of this one.
+type Standing int
+
+// The kinds of [Standing].
+const (
+	// NoAnswer means that no other member with a quorum answered.
+	NoAnswer Standing = iota
+	Listed
+	NotListed
+)
+
+// Entry brings one member to the point where etcd can start.
+type Entry struct {
+	Cluster, Member string
+	Disk            Disk
+	Records         RecordStore
+	Peers           Peers
+	// MayFound lets this member found the cluster if the record shows that none ever has. It is the
+	// first member's: gates run again in order, and must not wait for a founder later in line.
+	MayFound bool
+	// Patience is how long the founder, or another member's join, may take.
+	Patience time.Duration
+}
+
+// Prepare founds, joins or resumes, as the disk and the record say, and returns the disk's stamp.
+func (e Entry) Prepare(ctx context.Context) (stamp Stamp, err error) {
+	start := time.Now()
+	err = retry.Poll(ctx, e.Patience, func() (err error) {
+		// A learner that is stuck would block all joins. It has no vote, and joins again when it can.
+		stamp, err = e.try(ctx, time.Since(start) > e.Patience*3/4)
+		return err
+	})
+	return stamp, err
+}
+
+func (e Entry) try(ctx context.Context, displace bool) (Stamp, error) {
+	stamp, err := e.Disk.readStamp()
+	if err != nil {
+		return Stamp{}, retry.Stop(err)
+	}
+	if stamp != nil && (stamp.Cluster != e.Cluster || stamp.Member != e.Member) {
+		return Stamp{}, retry.Stop(fmt.Errorf("the etcd disk belongs to %s of cluster %s; attach this member's own", stamp.Member, stamp.Cluster))
+	}
+	standing := e.Peers.Standing(ctx)
+	if e.Disk.hasData() {
+		if stamp == nil {
+			return Stamp{}, retry.Stop(errors.New("the etcd disk holds data that Lazuli did not write; attach a blank one"))
+		}
+		if standing != NotListed {
+			return *stamp, nil
+		}
+		slog.Info("this member was removed from etcd, and joins anew")
+	}
+
+	record, _, err := e.Records.read(ctx)
+	switch {
+	case err != nil:
+		return Stamp{}, err
+	case record == nil && standing != NoAnswer:
+		return Stamp{}, retry.Stop(fmt.Errorf("etcd is running but its record is gone; undelete %s", e.Records.URL))
+	case record == nil && !e.MayFound:
+		return Stamp{}, errors.New("the first member has not founded etcd yet")
+	case record == nil:
+		record = &Record{Generation: 1, Owner: e.Member, Phase: Founding}
+		if err := e.Records.write(ctx, *record, ""); err != nil {
+			return Stamp{}, err
+		}
+	}
+
+	fresh := Stamp{Generation: record.Generation, Cluster: e.Cluster, Member: e.Member}
+	switch {
+	case record.Phase == Founding && record.Owner == e.Member:
+		slog.Info("founding etcd")
+	case record.Phase == Founding:
+		return Stamp{}, fmt.Errorf("%s has not finished founding etcd", record.Owner)
+	case standing == NoAnswer:
+		return Stamp{}, errors.New("this member has no data, and no quorum of the others answers; Lazuli never founds a second cluster")
+	default:
+		if fresh.JoinedPeers, err = e.Peers.AddLearner(ctx, displace); err != nil {
+			return Stamp{}, err
+		}
+		slog.Info("joining etcd as a learner")
+	}
+	if err := e.Disk.setDataAside(); err != nil {
+		return Stamp{}, err
+	}
+	return fresh, e.Disk.writeStamp(fresh)
+}
+
+// Finish lets the other members join, once the founder's etcd is healthy.
+func (e Entry) Finish(ctx context.Context, stamp Stamp) error {
+	if stamp.JoinedPeers != "" {
+		return nil
+	}
+	record, etag, err := e.Records.read(ctx)
+	if err != nil || (record != nil && (record.Phase == Running || record.Owner != e.Member)) {
+		return err
+	}
+	return e.Records.write(ctx, Record{Generation: stamp.Generation, Owner: e.Member, Phase: Running}, etag)
+}

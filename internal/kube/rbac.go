@@ -1,0 +1,44 @@
+package kube
+
+import (
+	"context"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	applyrbacv1 "k8s.io/client-go/applyconfigurations/rbac/v1"
+	"k8s.io/client-go/kubernetes"
+)
+
+// CloudControllerUser is the name in the cloud controller's certificate.
+const CloudControllerUser = "lazuli:cloud-controller-manager"
+
+// GrantAccess gives the cloud controller, the kubelets and the API server what they need of each other.
+func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
+	rule := func(group string, resources []string, verbs ...string) *applyrbacv1.PolicyRuleApplyConfiguration {
+		return applyrbacv1.PolicyRule().WithAPIGroups(group).WithResources(resources...).WithVerbs(verbs...)
+	}
+	role := applyrbacv1.ClusterRole(CloudControllerUser).WithRules(
+		rule("", []string{"nodes"}, "get", "list", "watch", "patch", "update", "delete"),
+		rule("", []string{"services"}, "get", "list", "watch", "patch", "update"),
+		rule("", []string{"nodes/status", "services/status"}, "patch", "update"),
+		rule("", []string{"events"}, "create", "patch", "update"),
+		rule("discovery.k8s.io", []string{"endpointslices"}, "get", "list", "watch"),
+		rule("coordination.k8s.io", []string{"leases"}, "get", "create", "update"),
+	)
+	if _, err := client.RbacV1().ClusterRoles().Apply(ctx, role, Owned); err != nil {
+		return err
+	}
+
+	for _, binding := range []struct{ name, role, kind, subject string }{
+		{CloudControllerUser, CloudControllerUser, rbacv1.UserKind, CloudControllerUser},
+		{"lazuli:kubelet-renewal", "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient", rbacv1.GroupKind, "system:nodes"},
+		{"lazuli:kubelet-api", "system:kubelet-api-admin", rbacv1.UserKind, "kube-apiserver-kubelet-client"},
+	} {
+		_, err := client.RbacV1().ClusterRoleBindings().Apply(ctx, applyrbacv1.ClusterRoleBinding(binding.name).
+			WithRoleRef(applyrbacv1.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("ClusterRole").WithName(binding.role)).
+			WithSubjects(applyrbacv1.Subject().WithAPIGroup(rbacv1.GroupName).WithKind(binding.kind).WithName(binding.subject)), Owned)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+// Package layout fixes where things are on a node: its paths, ports and disk.
+package layout
+
+// Ports on the control plane.
+const (
+	APIPort        = 6443
+	JoinPort       = 6444
+	EtcdClientPort = 2379
+	EtcdPeerPort   = 2380
+)
+
+// EtcdLUN is where a member's data disk is attached.
+const EtcdLUN = 0
+
+// The agent's own files.
+const (
+	Agent = BinDir + "/lazuli-node"
+	// Environment is the machine image's say: NAME=value lines that the agent and its boot script read.
+	Environment = "/etc/lazuli/environment"
+	Config      = "/etc/lazuli/config.json"
+	Firewall    = "/etc/lazuli/firewall.nft"
+	StateDir    = "/var/lib/lazuli"
+	LogDir      = "/var/log/lazuli"
+)
+
+// MetadataVariable overrides DefaultMetadataURL in the Environment file.
+const (
+	MetadataVariable   = "LAZULI_METADATA_URL"
+	DefaultMetadataURL = "http://169.254.169.254"
+)
+
+// Kubernetes and its runtime.
+const (
+	BinDir    = "/usr/local/bin"
+	CNIBinDir = "/opt/cni/bin"
+
+	PKIDir        = "/etc/kubernetes/pki"
+	ClusterCA     = PKIDir + "/ca.crt"
+	ManifestDir   = "/etc/kubernetes/manifests"
+	KubeadmConfig = "/etc/kubernetes/kubeadm.yaml"
+	AzureConfig   = "/etc/kubernetes/azure.json"
+
+	AdminKubeconfig           = "/etc/kubernetes/admin.conf"
+	KubeletKubeconfig         = "/etc/kubernetes/kubelet.conf"
+	CloudControllerKubeconfig = "/etc/kubernetes/cloud-controller-manager.conf"
+	CloudControllerCredential = PKIDir + "/cloud-controller-manager.pem"
+	// KubeletCredential must be a symbolic link: the kubelet repoints it when it renews.
+	KubeletCredential = "/var/lib/kubelet/pki/kubelet-client-current.pem"
+
+	RegistryDir      = "/etc/containerd/certs.d"
+	ContainerdSocket = "unix:///run/containerd/containerd.sock"
+
+	EtcdMount   = "/var/lib/etcd"
+	EtcdDataDir = EtcdMount + "/data"
+)

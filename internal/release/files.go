@@ -1,0 +1,45 @@
+package release
+
+import "fmt"
+
+// File is a release download. It is checked against SHA256 where Lazuli pins one, and otherwise
+// against the sum that its makers publish at SumURL.
+type File struct{ URL, SHA256, SumURL string }
+
+// Adding a sum for a version that clusters already run changes their node configs and rolls them.
+var pinnedSums = map[string]string{
+	"containerd 2.3.4 amd64": "9d68969855fbf676cdb8ed758e420fb048d61f984f61de3e53eddfebe484d168",
+	"runc 1.4.3 amd64":       "f6ae8efc0fa40079e1475e97cbe9d1bd3f106a28d6af78a11d9f1bd565515e60",
+	"cni 1.9.1 amd64":        "b98f74a0f8522f0a83867178729c1aa70f2158f90c45a2ca8fa791db1c76b303",
+}
+
+func file(name, version, arch, url, sumURL string) File {
+	if sum, pinned := pinnedSums[name+" "+version+" "+arch]; pinned {
+		return File{URL: url, SHA256: sum}
+	}
+	return File{URL: url, SumURL: sumURL}
+}
+
+// KubernetesFile locates kubelet, kubeadm or kubectl.
+func KubernetesFile(binary, version, arch string) File {
+	url := fmt.Sprintf("https://dl.k8s.io/release/v%s/bin/linux/%s/%s", version, arch, binary)
+	return file(binary, version, arch, url, url+".sha256")
+}
+
+// ContainerdFile locates an archive that holds containerd's programs under bin/.
+func ContainerdFile(version, arch string) File {
+	url := fmt.Sprintf("https://github.com/containerd/containerd/releases/download/v%[1]s/containerd-%[1]s-linux-%s.tar.gz", version, arch)
+	return file("containerd", version, arch, url, url+".sha256sum")
+}
+
+// RuncFile locates the runc program.
+func RuncFile(version, arch string) File {
+	base := "https://github.com/opencontainers/runc/releases/download/v" + version
+	return file("runc", version, arch, base+"/runc."+arch, base+"/runc.sha256sum")
+}
+
+// CNIPluginsFile locates a flat archive of the CNI plugins.
+func CNIPluginsFile(version, arch string) File {
+	url := fmt.Sprintf("https://github.com/containernetworking/plugins/releases/download/v%[1]s/cni-plugins-linux-%s-v%[1]s.tgz", version, arch)
+	return file("cni", version, arch, url, url+".sha256")
+}

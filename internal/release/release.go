@@ -1,0 +1,71 @@
+// Package release pins the versions, images and checksums of what runs on a node.
+package release
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+)
+
+// Default versions of the container runtime.
+const (
+	Containerd = "2.3.4"
+	Runc       = "1.4.3"
+	CNIPlugins = "1.9.1"
+)
+
+// Images that do not follow the Kubernetes version.
+const (
+	PauseImage         = "registry.k8s.io/pause:3.10.1"
+	MetricsServerImage = "registry.k8s.io/metrics-server/metrics-server:v0.8.1"
+)
+
+// CertificateHours is the lifetime of what only a run of Pulumi could renew: a hundred years.
+const CertificateHours = 100 * 365 * 24
+
+// UbuntuImage is the default machine image.
+const UbuntuImage = "Canonical:ubuntu-24_04-lts:server:24.04.202606060"
+
+// The supported minor versions of Kubernetes 1.
+const (
+	OldestMinor = 33
+	NewestMinor = 36
+)
+
+var cloudControllerTags = map[int]string{33: "v1.33.12", 34: "v1.34.9", 35: "v1.35.4", 36: "v1.36.0"}
+
+// CloudControllerImage returns Azure's cloud controller for a supported Kubernetes version.
+func CloudControllerImage(kubernetes Version) string {
+	return "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager:" + cloudControllerTags[kubernetes.Minor]
+}
+
+// Version is a three-part release number.
+type Version struct{ Major, Minor, Patch int }
+
+var versionPattern = regexp.MustCompile(`^[vV]?(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})$`)
+
+// ParseVersion reads "1.34.3" or "v1.34.3".
+func ParseVersion(text string) (version Version, ok bool) {
+	match := versionPattern.FindStringSubmatch(text)
+	if match == nil {
+		return Version{}, false
+	}
+	number := func(digits string) int {
+		n, _ := strconv.Atoi(digits) // The pattern admits only short numbers.
+		return n
+	}
+	return Version{number(match[1]), number(match[2]), number(match[3])}, true
+}
+
+func (v Version) String() string { return fmt.Sprintf("%d.%d.%d", v.Major, v.Minor, v.Patch) }
+
+// CheckUpgrade refuses a step that Kubernetes does not support.
+func CheckUpgrade(running, wanted Version) error {
+	switch {
+	case wanted.Minor < running.Minor || (wanted.Minor == running.Minor && wanted.Patch < running.Patch):
+		return fmt.Errorf("the cluster runs %s and cannot be downgraded; use that or later", running)
+	case wanted.Minor > running.Minor+1:
+		return fmt.Errorf("the cluster runs %s and cannot skip a minor version; upgrade to %d.%d first", running, running.Major, running.Minor+1)
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+// Package retry repeats what may work later.
+package retry
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+)
+
+// Stop marks an error that trying again cannot cure.
+func Stop(err error) error { return backoff.Permanent(err) }
+
+// Poll checks something near and cheap until it holds, and logs each new reason why it does not.
+func Poll(ctx context.Context, limit time.Duration, check func() error) error {
+	return repeat(ctx, limit, backoff.NewConstantBackOff(500*time.Millisecond), check)
+}
+
+// Patiently calls a remote service until it answers, with growing and jittered pauses.
+func Patiently(ctx context.Context, limit time.Duration, call func() error) error {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval = time.Second, 30*time.Second
+	return repeat(ctx, limit, pauses, call)
+}
+
+func repeat(ctx context.Context, limit time.Duration, pauses backoff.BackOff, try func() error) error {
+	var last error
+	logged, start := "", time.Now()
+	_, err := backoff.Retry(ctx,
+		func() (struct{}, error) { last = try(); return struct{}{}, last },
+		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(limit),
+		backoff.WithNotify(func(err error, _ time.Duration) {
+			if err.Error() != logged {
+				logged = err.Error()
+				slog.Info("waiting: " + logged)
+			}
+		}))
+	if err != nil && err == last { //nolint:errorlint // Identity: backoff unwraps the errors marked by Stop.
+		return fmt.Errorf("gave up after %s: %w", time.Since(start).Round(time.Second), err)
+	}
+	return err
+}

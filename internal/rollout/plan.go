@@ -1,0 +1,66 @@
+package rollout
+
+import (
+	"slices"
+
+	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// worker is a machine and whether pods can run on it.
+type worker struct {
+	azure.Machine
+	usable bool
+}
+
+// move is what one pool does next. If it does nothing, it is done or waits for its new workers.
+type move struct {
+	growTo int
+	remove []worker
+}
+
+// nextMove plans for one pool, given the workers of its wanted set and those of its former sets.
+// The pool never has more than Count+MaxSurge machines by its doing, nor fewer than
+// Count-MaxUnavailable usable ones.
+func nextMove(wanted nodeconfig.WantedSet, current, outdated []worker) move {
+	if surplus := len(current) - wanted.Count; surplus > 0 {
+		current = slices.Clone(current)
+		slices.Reverse(current) // The newest have the least on them.
+		current = unusableFirst(current)
+		outdated = append(slices.Clone(outdated), current[:surplus]...)
+		current = current[surplus:]
+	}
+	room := wanted.Count + wanted.MaxSurge - len(current) - len(outdated)
+	if missing := wanted.Count - len(current); missing > 0 && room > 0 {
+		return move{growTo: len(current) + min(missing, room)}
+	}
+	if countUsable(current) < len(current) {
+		// New workers that do not come up must not cost old ones, however broken those look.
+		return move{}
+	}
+
+	spare := len(current) + countUsable(outdated) - max(0, wanted.Count-wanted.MaxUnavailable)
+	broken := len(outdated) - countUsable(outdated)
+	return move{remove: unusableFirst(outdated)[:min(len(outdated), broken+max(0, spare))]}
+}
+
+func countUsable(workers []worker) (count int) {
+	for _, candidate := range workers {
+		if candidate.usable {
+			count++
+		}
+	}
+	return count
+}
+
+func unusableFirst(workers []worker) []worker {
+	var unusable, usable []worker
+	for _, candidate := range workers {
+		if candidate.usable {
+			usable = append(usable, candidate)
+		} else {
+			unusable = append(unusable, candidate)
+		}
+	}
+	return append(unusable, usable...)
+}

@@ -1,0 +1,140 @@
+// Package nodeconfig defines the documents that tell a node what to be, and renders its files from them.
+//
+// Documents are JSON, hold no secret unless they say so, and are stored under the name that
+// [FileName] gives them. Every function here is pure.
+package nodeconfig
+
+import (
+	"net/netip"
+	"strings"
+)
+
+// Config tells one node, or every node of a pool, what to be. It has a ControlPlane or a Pool.
+type Config struct {
+	Cluster      Cluster       `json:"cluster"`
+	Azure        Azure         `json:"azure"`
+	Agent        Download      `json:"agent"`
+	Software     Software      `json:"software"`
+	Mirrors      Mirrors       `json:"mirrors,omitzero"`
+	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
+	Pool         *Pool         `json:"pool,omitempty"`
+}
+
+// Cluster is what all nodes agree on.
+type Cluster struct {
+	Name              string `json:"name"`
+	KubernetesVersion string `json:"kubernetesVersion"`
+	// APIAddress is the internal load balancer's.
+	APIAddress  netip.Addr   `json:"apiAddress"`
+	PodCIDR     netip.Prefix `json:"podCIDR"`
+	ServiceCIDR netip.Prefix `json:"serviceCIDR"`
+	// CA is the cluster's certificate authority, in PEM.
+	CA string `json:"ca"`
+}
+
+// Azure places the node and names its managed identity.
+type Azure struct {
+	TenantID          string `json:"tenantId"`
+	SubscriptionID    string `json:"subscriptionId"`
+	Location          string `json:"location"`
+	NodeResourceGroup string `json:"nodeResourceGroup"`
+	ClientID          string `json:"clientId"`
+}
+
+// Download is a file and the way to check it: SHA256, or else the list of sums at SumURL. An agent
+// with neither is a blob in the state store, which carries its sum as metadata.
+type Download struct {
+	URL    string `json:"url"`
+	SHA256 string `json:"sha256,omitempty"`
+	SumURL string `json:"sumUrl,omitempty"`
+}
+
+// Software is what the agent installs. Workers need no Kubeadm or Kubectl.
+type Software struct {
+	Containerd Download `json:"containerd"`
+	Runc       Download `json:"runc"`
+	CNIPlugins Download `json:"cniPlugins"`
+	Kubelet    Download `json:"kubelet"`
+	Kubeadm    Download `json:"kubeadm,omitzero"`
+	Kubectl    Download `json:"kubectl,omitzero"`
+	PauseImage string   `json:"pauseImage"`
+}
+
+// Mirrors redirects downloads.
+type Mirrors struct {
+	// Registries maps a registry's host to its mirror's URL.
+	Registries map[string]string `json:"registries,omitempty"`
+	Files      string            `json:"files,omitempty"`
+}
+
+// Locate returns where to fetch the file that its makers publish at url.
+func (m Mirrors) Locate(url string) string {
+	_, hostAndPath, absolute := strings.Cut(url, "://")
+	if m.Files == "" || !absolute {
+		return url
+	}
+	return strings.TrimRight(m.Files, "/") + "/" + hostAndPath
+}
+
+// ControlPlane is shared by the members; each finds itself in Members by its VM's name.
+type ControlPlane struct {
+	Members []Member `json:"members"`
+	// SANs are the API certificate's names, beyond those that every cluster has.
+	SANs                 []string          `json:"sans"`
+	APIServerArgs        map[string]string `json:"apiServerArgs,omitempty"`
+	CloudControllerImage string            `json:"cloudControllerImage"`
+	// PKIURL locates the [PKI] document, and RecordURL the cluster record.
+	PKIURL    string `json:"pkiUrl"`
+	RecordURL string `json:"recordUrl"`
+	// The rest is what the cloud controller manages.
+	NodeSubnetID      string `json:"nodeSubnetId"`
+	RouteTableID      string `json:"routeTableId"`
+	NodeSecurityGroup string `json:"nodeSecurityGroup"`
+}
+
+// Member is one control-plane VM.
+type Member struct {
+	Name    string     `json:"name"`
+	Address netip.Addr `json:"address"`
+}
+
+// Pool is what sets one pool's workers apart.
+type Pool struct {
+	Name     string            `json:"name"`
+	SubnetID string            `json:"subnetId"`
+	Labels   map[string]string `json:"labels,omitempty"`
+	// Taints are written key=value:Effect.
+	Taints  []string `json:"taints,omitempty"`
+	MaxPods int      `json:"maxPods"`
+}
+
+// PKI is the secret document from which members issue all other certificates. Values are PEM.
+type PKI struct {
+	Cluster           KeyPair `json:"cluster"`
+	Etcd              KeyPair `json:"etcd"`
+	FrontProxy        KeyPair `json:"frontProxy"`
+	ServiceAccountKey string  `json:"serviceAccountKey"`
+}
+
+// KeyPair is a certificate and its private key.
+type KeyPair struct {
+	Certificate string `json:"certificate"`
+	Key         string `json:"key"`
+}
+
+// Rollout lists the scale sets that one owner wants. Its sets that are not listed get emptied.
+type Rollout struct {
+	Owner string      `json:"owner"`
+	Sets  []WantedSet `json:"sets"`
+}
+
+// WantedSet is the current generation of one pool.
+type WantedSet struct {
+	Name                string            `json:"name"`
+	ConfigURL           string            `json:"configUrl"`
+	Tags                map[string]string `json:"tags"`
+	Count               int               `json:"count"`
+	MaxSurge            int               `json:"maxSurge"`
+	MaxUnavailable      int               `json:"maxUnavailable"`
+	DrainTimeoutSeconds int               `json:"drainTimeoutSeconds"`
+}

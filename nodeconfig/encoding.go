@@ -1,0 +1,50 @@
+package nodeconfig
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"github.com/lazuli-k8s/lazuli/internal/digest"
+)
+
+// FormatVersion is written into every document.
+const FormatVersion = 1
+
+// Document is any of the stored documents.
+type Document interface{ Config | PKI | Rollout }
+
+type envelope[T any] struct {
+	Version int    `json:"version"`
+	Kind    string `json:"kind"`
+	Spec    T      `json:"spec"`
+}
+
+// Encode returns a document's bytes.
+func Encode[D Document](document D) ([]byte, error) {
+	return json.MarshalIndent(envelope[D]{FormatVersion, reflect.TypeFor[D]().Name(), document}, "", "  ")
+}
+
+// FileName names an encoded document by its hash.
+func FileName(content []byte) string { return digest.Of(content) + ".json" }
+
+// Decode reads a document. It refuses unknown fields: an agent must not skip what it was told to do.
+func Decode[D Document](content []byte) (D, error) {
+	var document D
+	var outer envelope[json.RawMessage]
+	kind := reflect.TypeFor[D]().Name()
+	if err := json.Unmarshal(content, &outer); err != nil {
+		return document, fmt.Errorf("read %s document: %w", kind, err)
+	}
+	if outer.Version != FormatVersion || outer.Kind != kind {
+		return document, fmt.Errorf("found a %q document of version %d, but this agent reads a %q of version %d; use the agent of the Lazuli release that wrote it",
+			outer.Kind, outer.Version, kind, FormatVersion)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(outer.Spec))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&document); err != nil {
+		return document, fmt.Errorf("read %s document: %w; use the agent of the Lazuli release that wrote it", kind, err)
+	}
+	return document, nil
+}

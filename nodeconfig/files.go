@@ -1,0 +1,68 @@
+package nodeconfig
+
+import (
+	"errors"
+	"net/netip"
+
+	"github.com/pelletier/go-toml/v2"
+	"sigs.k8s.io/yaml"
+)
+
+// Machine is what a node knows of itself that its config does not say.
+type Machine struct {
+	Name       string
+	Address    netip.Addr
+	ProviderID string
+	// ResolvConf names the file with the real name servers, not a local stub.
+	ResolvConf string
+	// MetadataAddress is kept from pods.
+	MetadataAddress netip.Addr
+	// IdentityEnvironment tells Azure's SDK in the cloud controller where tokens come from.
+	IdentityEnvironment map[string]string
+}
+
+// File is one rendered file. None holds a secret.
+type File struct {
+	Path    string
+	Content []byte
+	// Service is the systemd service that reads the file when it starts, if any.
+	Service string
+}
+
+// Files renders everything that the config puts on a machine, apart from [Config.Kubeadm] and
+// [Config.CloudController], which must wait for their turn.
+func (c Config) Files(machine Machine) ([]File, error) {
+	var files fileSet
+	c.renderHost(&files, machine)
+	c.renderContainerd(&files)
+	c.renderKubelet(&files, machine)
+	if c.ControlPlane != nil {
+		c.renderControlPlane(&files)
+	}
+	return files.list, files.err
+}
+
+// fileSet collects files and the errors of marshalling them.
+type fileSet struct {
+	list []File
+	err  error
+}
+
+func (s *fileSet) text(service, path, content string) {
+	s.list = append(s.list, File{Path: path, Content: []byte(content), Service: service})
+}
+
+func (s *fileSet) marshal(service, path string, content []byte, err error) {
+	s.err = errors.Join(s.err, err)
+	s.text(service, path, string(content))
+}
+
+func (s *fileSet) yaml(service, path string, value any) {
+	content, err := yaml.Marshal(value)
+	s.marshal(service, path, content, err)
+}
+
+func (s *fileSet) toml(service, path string, value any) {
+	content, err := toml.Marshal(value)
+	s.marshal(service, path, content, err)
+}

@@ -1,0 +1,56 @@
+package nodeconfig
+
+import (
+	"fmt"
+
+	"github.com/lazuli-k8s/lazuli/internal/layout"
+)
+
+const kernelSettings = `net.ipv4.ip_forward = 1
+net.bridge.bridge-nf-call-iptables = 1
+-net.netfilter.nf_conntrack_max = 1048576
+-fs.inotify.max_user_instances = 8192
+-fs.inotify.max_user_watches = 524288
+`
+
+// The first two lines make loading the file replace the table in one step. Only traffic from pods
+// and other machines passes prerouting, so the host keeps its access. 168.63.129.16 is Azure's host
+// agent, whose DNS port stays open.
+const firewall = `table ip lazuli
+delete table ip lazuli
+table ip lazuli {
+	chain credentials {
+		type filter hook prerouting priority raw;
+		ip daddr %[1]s drop
+		ip daddr 168.63.129.16 tcp dport { 80, 32526 } drop
+	}
+	chain egress {
+		type nat hook postrouting priority srcnat + 10;
+		ip saddr %[2]s ip daddr != %[2]s masquerade
+	}
+}
+`
+
+func (c Config) renderHost(files *fileSet, machine Machine) {
+	files.text("systemd-modules-load", "/etc/modules-load.d/lazuli.conf", "overlay\nbr_netfilter\nnf_conntrack\n")
+	files.text("systemd-sysctl", "/etc/sysctl.d/99-lazuli.conf", kernelSettings)
+	files.text("kubelet", layout.Firewall, fmt.Sprintf(firewall, machine.MetadataAddress, c.Cluster.PodCIDR))
+	files.text("kubelet", layout.ClusterCA, c.Cluster.CA)
+}
+
+// renderService writes a unit for a daemon that is always restarted.
+func renderService(files *fileSet, name, after, settings string) {
+	files.text(name, "/etc/systemd/system/"+name+".service", fmt.Sprintf(`[Unit]
+Wants=network-online.target
+After=%s
+StartLimitIntervalSec=0
+
+[Service]
+%s
+Restart=always
+RestartSec=3
+
+[Install]
+WantedBy=multi-user.target
+`, after, settings))
+}

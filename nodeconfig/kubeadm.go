@@ -1,0 +1,151 @@
+package nodeconfig
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lazuli-k8s/lazuli/internal/layout"
+)
+
+// kubeadm's own types live in a module that cannot be imported. These are the fields in use.
+type (
+	kubeadmInit struct {
+		metav1.TypeMeta
+		LocalAPIEndpoint struct {
+			AdvertiseAddress string `json:"advertiseAddress"`
+			BindPort         int    `json:"bindPort"`
+		} `json:"localAPIEndpoint"`
+		NodeRegistration struct {
+			Name            string `json:"name"`
+			CRISocket       string `json:"criSocket"`
+			ImagePullSerial bool   `json:"imagePullSerial"`
+		} `json:"nodeRegistration"`
+	}
+	kubeadmCluster struct {
+		metav1.TypeMeta
+		ClusterName          string `json:"clusterName"`
+		KubernetesVersion    string `json:"kubernetesVersion"`
+		ControlPlaneEndpoint string `json:"controlPlaneEndpoint"`
+		EncryptionAlgorithm  string `json:"encryptionAlgorithm"`
+		Networking           struct {
+			PodSubnet     string `json:"podSubnet"`
+			ServiceSubnet string `json:"serviceSubnet"`
+		} `json:"networking"`
+		APIServer         kubeadmComponent `json:"apiServer"`
+		ControllerManager kubeadmComponent `json:"controllerManager"`
+		Etcd              struct {
+			Local kubeadmComponent `json:"local"`
+		} `json:"etcd"`
+	}
+	kubeadmComponent struct {
+		DataDir      string          `json:"dataDir,omitempty"`
+		CertSANs     []string        `json:"certSANs,omitempty"`
+		ExtraArgs    []kubeadmArg    `json:"extraArgs,omitempty"`
+		ExtraVolumes []kubeadmVolume `json:"extraVolumes,omitempty"`
+	}
+	kubeadmArg struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	}
+	kubeadmVolume struct {
+		Name      string `json:"name"`
+		HostPath  string `json:"hostPath"`
+		MountPath string `json:"mountPath"`
+		ReadOnly  bool   `json:"readOnly"`
+	}
+	kubeProxyConfig struct {
+		metav1.TypeMeta
+		Mode      string `json:"mode"`
+		Conntrack struct {
+			MaxPerCore int `json:"maxPerCore"`
+		} `json:"conntrack"`
+	}
+)
+
+const apiServerConfigDir = "/etc/kubernetes/apiserver"
+
+// Kubeadm renders a member's configuration for kubeadm's init phases. joinedPeers is etcd's
+// initial-cluster list for a member that joined, and empty for the one that founded the cluster.
+func (c Config) Kubeadm(machine Machine, joinedPeers string) ([]byte, error) {
+	const apiVersion = "kubeadm.k8s.io/v1beta4"
+	node := kubeadmInit{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: "InitConfiguration"}}
+	node.LocalAPIEndpoint.AdvertiseAddress = machine.Address.String()
+	node.LocalAPIEndpoint.BindPort = layout.APIPort
+	node.NodeRegistration.Name = machine.Name
+	node.NodeRegistration.CRISocket = layout.ContainerdSocket
+
+	apiServerArgs := map[string]string{
+		"admission-control-config-file": apiServerConfigDir + "/admission.yaml",
+		"enable-bootstrap-token-auth":   "false",
+		"kubelet-certificate-authority": layout.ClusterCA,
+		"shutdown-delay-duration":       "15s", // Long enough for the load balancers' probes to notice.
+	}
+	maps.Copy(apiServerArgs, c.ControlPlane.APIServerArgs)
+
+	cluster := kubeadmCluster{
+		TypeMeta:             metav1.TypeMeta{APIVersion: apiVersion, Kind: "ClusterConfiguration"},
+		ClusterName:          c.Cluster.Name,
+		KubernetesVersion:    "v" + c.Cluster.KubernetesVersion,
+		ControlPlaneEndpoint: c.apiHostPort(),
+		EncryptionAlgorithm:  "ECDSA-P256",
+		APIServer: kubeadmComponent{
+			CertSANs:     c.ControlPlane.SANs,
+			ExtraArgs:    kubeadmArgs(apiServerArgs),
+			ExtraVolumes: []kubeadmVolume{{Name: "lazuli", HostPath: apiServerConfigDir, MountPath: apiServerConfigDir, ReadOnly: true}},
+		},
+		ControllerManager: kubeadmComponent{ExtraArgs: kubeadmArgs(map[string]string{"cloud-provider": "external"})},
+	}
+	cluster.Networking.PodSubnet = c.Cluster.PodCIDR.String()
+	cluster.Networking.ServiceSubnet = c.Cluster.ServiceCIDR.String()
+	cluster.Etcd.Local.DataDir = layout.EtcdDataDir
+	if joinedPeers != "" {
+		cluster.Etcd.Local.ExtraArgs = kubeadmArgs(map[string]string{"initial-cluster": joinedPeers, "initial-cluster-state": "existing"})
+	}
+
+	// With maxPerCore at zero, kube-proxy leaves the connection limit to the node's kernel settings.
+	proxy := kubeProxyConfig{
+		TypeMeta: metav1.TypeMeta{APIVersion: "kubeproxy.config.k8s.io/v1alpha1", Kind: "KubeProxyConfiguration"},
+		Mode:     "nftables",
+	}
+
+	var documents fileSet
+	documents.yaml("", "", node)
+	documents.yaml("", "", cluster)
+	documents.yaml("", "", proxy)
+	var contents [][]byte
+	for _, document := range documents.list {
+		contents = append(contents, document.Content)
+	}
+	return bytes.Join(contents, []byte("---\n")), documents.err
+}
+
+func kubeadmArgs(flags map[string]string) []kubeadmArg {
+	var args []kubeadmArg
+	for _, name := range slices.Sorted(maps.Keys(flags)) {
+		args = append(args, kubeadmArg{name, flags[name]})
+	}
+	return args
+}
+
+// A namespace opts out with its own pod-security.kubernetes.io/enforce label.
+const admissionConfig = `apiVersion: apiserver.config.k8s.io/v1
+kind: AdmissionConfiguration
+plugins:
+  - name: PodSecurity
+    configuration:
+      apiVersion: pod-security.admission.config.k8s.io/v1
+      kind: PodSecurityConfiguration
+      defaults: {enforce: baseline, warn: baseline}
+      exemptions: {namespaces: [kube-system]}
+`
+
+func (c Config) renderControlPlane(files *fileSet) {
+	files.text("", apiServerConfigDir+"/admission.yaml", admissionConfig)
+	files.yaml("", layout.CloudControllerKubeconfig, c.kubeconfigFor(layout.CloudControllerCredential))
+	azure, err := c.azureJSON()
+	files.marshal("", layout.AzureConfig, azure, err)
+	renderService(files, "lazuli-node", "network-online.target", "ExecStart="+layout.Agent+" serve")
+}

@@ -1,0 +1,73 @@
+package nodeconfig
+
+import (
+	"fmt"
+	"net/netip"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubeletv1 "k8s.io/kubelet/config/v1beta1"
+
+	"github.com/lazuli-k8s/lazuli/internal/kubeconfig"
+	"github.com/lazuli-k8s/lazuli/internal/layout"
+	"github.com/lazuli-k8s/lazuli/internal/naming"
+)
+
+func (c Config) renderKubelet(files *fileSet, machine Machine) {
+	const service, configPath = "kubelet", "/etc/kubernetes/kubelet.yaml"
+	config := kubeletv1.KubeletConfiguration{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "kubelet.config.k8s.io/v1beta1", Kind: "KubeletConfiguration"},
+		ProviderID: machine.ProviderID,
+		Authentication: kubeletv1.KubeletAuthentication{
+			X509:      kubeletv1.KubeletX509Authentication{ClientCAFile: layout.ClusterCA},
+			Webhook:   kubeletv1.KubeletWebhookAuthentication{Enabled: new(true)},
+			Anonymous: kubeletv1.KubeletAnonymousAuthentication{Enabled: new(false)},
+		},
+		Authorization:            kubeletv1.KubeletAuthorization{Mode: kubeletv1.KubeletAuthorizationModeWebhook},
+		RotateCertificates:       true,
+		ServerTLSBootstrap:       true,
+		CgroupDriver:             "systemd",
+		ContainerRuntimeEndpoint: layout.ContainerdSocket,
+		ClusterDomain:            "cluster.local",
+		ClusterDNS:               []string{dnsAddress(c.Cluster.ServiceCIDR).String()},
+		ResolverConfig:           &machine.ResolvConf,
+		SerializeImagePulls:      new(false),
+		KubeReserved:             map[string]string{"cpu": "100m", "memory": "512Mi"},
+	}
+	if c.ControlPlane != nil {
+		config.StaticPodPath = layout.ManifestDir
+		config.RegisterWithTaints = []corev1.Taint{{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule}}
+	} else {
+		config.MaxPods = int32(c.Pool.MaxPods)
+		for _, taint := range c.Pool.Taints {
+			key, value, effect := naming.SplitTaint(taint)
+			config.RegisterWithTaints = append(config.RegisterWithTaints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
+		}
+	}
+	files.yaml(service, configPath, config)
+	files.yaml(service, layout.KubeletKubeconfig, c.kubeconfigFor(layout.KubeletCredential))
+
+	// "prepare" mounts the etcd disk, so that etcd can never start on the system disk.
+	renderService(files, service, "network-online.target containerd.service", fmt.Sprintf(`ExecStartPre=%s prepare
+ExecStart=%s/kubelet --config=%s --kubeconfig=%s --cloud-provider=external --hostname-override=%s --node-ip=%s`,
+		layout.Agent, layout.BinDir, configPath, layout.KubeletKubeconfig, machine.Name, machine.Address))
+}
+
+func (c Config) kubeconfigFor(credentialPath string) kubeconfig.File {
+	return kubeconfig.New(c.Cluster.Name,
+		kubeconfig.Cluster{Server: "https://" + c.apiHostPort(), CAPath: layout.ClusterCA},
+		kubeconfig.User{CertificatePath: credentialPath, KeyPath: credentialPath})
+}
+
+func (c Config) apiHostPort() string {
+	return fmt.Sprintf("%s:%d", naming.APIHost(c.Cluster.Name), layout.APIPort)
+}
+
+// dnsAddress is the tenth of the range, where kubeadm puts CoreDNS.
+func dnsAddress(services netip.Prefix) netip.Addr {
+	address := services.Addr()
+	for range 10 {
+		address = address.Next()
+	}
+	return address
+}

@@ -1,0 +1,21 @@
+# One control-plane node and one worker: cheap, and down whenever either is.
+config:
+  azure-native:location: westeurope
+  lazuli:cluster:
+    kubernetesVersion: 1.34.3
+    protect: false
+    tags:
+      environment: dev
+    api:
+      allowedCIDRs: [203.0.113.0/24] # An example range: put your own here.
+    controlPlane:
+      count: 1
+      size: Standard_D2s_v5
+      osDisk: {sizeGB: 32}
+    etcd:
+      diskSizeGB: 16
+    nodePools:
+      general:
+        size: Standard_D2s_v5
+        count: 1
+        osDisk: {sizeGB: 64}

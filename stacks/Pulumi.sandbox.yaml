@@ -1,0 +1,32 @@
+# For the local sandbox: make up.
+config:
+  azure-native:location: westeurope
+  lazuli:cluster:
+    kubernetesVersion: 1.34.3
+    protect: false
+    tags:
+      environment: sandbox
+    api:
+      allowedCIDRs: [203.0.113.0/24] # Where "lazuli-sandbox exec" calls from.
+    controlPlane:
+      count: 3
+      zones: [1, 2, 3]
+    etcd:
+      diskSizeGB: 8
+    nodePools:
+      general:
+        count: 2
+        zones: [1, 2, 3]
+        labels:
+          example.com/tier: general
+        taints: ["example.com/rehearsal=true:PreferNoSchedule"]
+    # The versions that the sandbox serves.
+    software:
+      containerd: 1.7.24
+      runc: 1.1.15
+      cniPlugins: 1.1.1
+    mirrors:
+      files: https://mirror.sandbox.test/files
+      registries:
+        registry.k8s.io: {endpoint: "https://mirror.sandbox.test"}
+        mcr.microsoft.com: {endpoint: "https://mirror.sandbox.test"}

@@ -1,0 +1,17 @@
+# The shape of prod on smaller machines.
+config:
+  azure-native:location: westeurope
+  lazuli:cluster:
+    kubernetesVersion: 1.34.3
+    tags:
+      environment: staging
+    api:
+      allowedCIDRs: [203.0.113.0/24] # An example range: put your own here.
+    controlPlane:
+      size: Standard_D2s_v5
+      zones: [1, 2, 3]
+    nodePools:
+      general:
+        size: Standard_D2s_v5
+        count: 3
+        zones: [1, 2, 3]

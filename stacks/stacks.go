@@ -1,0 +1,49 @@
+// Package stacks is the Pulumi program behind the stack files in this folder.
+package stacks
+
+import (
+	"cmp"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/lazuli-k8s/lazuli/components"
+	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/stackfile"
+)
+
+// Program deploys the cluster that the stack's lazuli:cluster setting describes.
+func Program(ctx *pulumi.Context) error {
+	text, _ := ctx.GetConfig(stackfile.ClusterKey)
+	settings, err := stackfile.Settings([]byte(text), ctx.Stack())
+	if err != nil {
+		return err
+	}
+	_, err = Deploy(ctx, settings)
+	return err
+}
+
+// Deploy registers a cluster in the stack's azure-native:location and exports its outputs. The
+// cluster's name defaults to the stack's.
+func Deploy(ctx *pulumi.Context, settings spec.Cluster, opts ...pulumi.ResourceOption) (*components.Cluster, error) {
+	settings.Name = cmp.Or(settings.Name, ctx.Stack())
+	args := &components.ClusterArgs{Spec: settings}
+	if location, set := ctx.GetConfig(stackfile.LocationKey); set {
+		args.Location = pulumi.String(location)
+	}
+	// The component's name is fixed, so that a changed cluster name is seen as a change and refused.
+	cluster, err := components.NewCluster(ctx, "cluster", args, opts...)
+	if err != nil {
+		return nil, err
+	}
+	controlPlane := cluster.ControlPlane
+	ctx.Export("kubeconfig", cluster.Kubeconfig)
+	ctx.Export("apiEndpoint", controlPlane.APIEndpoint)
+	ctx.Export("apiIPs", controlPlane.APIIPs)
+	ctx.Export("controlPlaneIPs", controlPlane.IPs)
+	ctx.Export("egressIP", cluster.Network.EgressIP)
+	ctx.Export("resourceGroup", cluster.ResourceGroupName)
+	ctx.Export("nodeResourceGroup", controlPlane.NodeResourceGroupName)
+	ctx.Export("controlPlanePrincipalId", controlPlane.PrincipalID)
+	ctx.Export("workerPrincipalId", controlPlane.WorkerPrincipalID)
+	return cluster, nil
+}

@@ -31,6 +31,7 @@ type criConfig struct {
 		} `toml:"runtimes"`
 	} `toml:"containerd"`
 	CNI struct {
+		BinDir   string `toml:"bin_dir"`
 		Template string `toml:"conf_template"`
 	} `toml:"cni"`
 	Registry struct {
@@ -73,7 +74,7 @@ func (c Config) renderContainerd(files *fileSet) {
 	cri.RestrictOOMScoreAdj = true // No container may outlast containerd when memory runs out.
 	cri.Containerd.Runtimes.Runc.Type = "io.containerd.runc.v2"
 	cri.Containerd.Runtimes.Runc.Options.SystemdCgroup = true
-	cri.CNI.Template = templatePath
+	cri.CNI.BinDir, cri.CNI.Template = layout.CNIBinDir, templatePath
 	cri.Registry.ConfigPath = layout.RegistryDir
 	files.toml(service, "/etc/containerd/config.toml", config)
 	files.text(service, templatePath, cniTemplate)

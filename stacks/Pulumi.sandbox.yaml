@@ -30,3 +30,4 @@ config:
       registries:
         registry.k8s.io: {endpoint: "https://mirror.sandbox.test"}
         mcr.microsoft.com: {endpoint: "https://mirror.sandbox.test"}
+encryptionsalt: v1:t/P0G/FgNH8=:v1:c7hfxdLCdeIxvUdC:pCBmi2VfmKqj+SZE9FaL+di1SlPOww==

@@ -71,7 +71,8 @@ func (n node) writeFiles(context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(host.Link(self, layout.Agent), writeConfig(layout.Config, n.config), mapAPIHost(n.config))
+	// The kubelet watches the manifests' folder only if it exists when the kubelet starts.
+	return errors.Join(os.MkdirAll(layout.ManifestDir, 0o755), host.Link(self, layout.Agent), writeConfig(layout.Config, n.config), mapAPIHost(n.config))
 }
 
 // ensureService has a service running, and restarts it if its files or its program have changed.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applyrbacv1 "k8s.io/client-go/applyconfigurations/rbac/v1"
 	"k8s.io/client-go/kubernetes"
 )
@@ -34,11 +35,21 @@ func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
 		{"lazuli:kubelet-api", "system:kubelet-api-admin", rbacv1.UserKind, "kube-apiserver-kubelet-client"},
 	} {
 		_, err := client.RbacV1().ClusterRoleBindings().Apply(ctx, applyrbacv1.ClusterRoleBinding(binding.name).
-			WithRoleRef(applyrbacv1.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("ClusterRole").WithName(binding.role)).
-			WithSubjects(applyrbacv1.Subject().WithAPIGroup(rbacv1.GroupName).WithKind(binding.kind).WithName(binding.subject)), Owned)
+			WithRoleRef(roleRef("ClusterRole", binding.role)).WithSubjects(subject(binding.kind, binding.subject)), Owned)
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	// The controller's health endpoint reads the cluster's CAs before it starts.
+	_, err := client.RbacV1().RoleBindings(metav1.NamespaceSystem).Apply(ctx, applyrbacv1.RoleBinding(CloudControllerUser, metav1.NamespaceSystem).
+		WithRoleRef(roleRef("Role", "extension-apiserver-authentication-reader")).WithSubjects(subject(rbacv1.UserKind, CloudControllerUser)), Owned)
+	return err
+}
+
+func roleRef(kind, name string) *applyrbacv1.RoleRefApplyConfiguration {
+	return applyrbacv1.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind(kind).WithName(name)
+}
+
+func subject(kind, name string) *applyrbacv1.SubjectApplyConfiguration {
+	return applyrbacv1.Subject().WithAPIGroup(rbacv1.GroupName).WithKind(kind).WithName(name)
 }

@@ -1,0 +1,70 @@
+// Package cli is the lazuli-sandbox command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/daemon"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/home"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/plugin"
+)
+
+// Main runs the command, or the Pulumi plugin that it was started as, and returns the exit code.
+func Main() int {
+	err := run()
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok && err == error(failed) { //nolint:errorlint // A wrapped one has more to say.
+		return max(1, failed.ExitCode())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		return 1
+	}
+	return 0
+}
+
+func run() error {
+	if serve := plugin.Programs[filepath.Base(os.Args[0])]; serve != nil {
+		return serve(os.Args[len(os.Args)-1])
+	}
+	if len(os.Args) == 3 && os.Args[1] == daemon.MachineInitCommand {
+		return daemon.MachineInit(os.Args[2])
+	}
+	h, err := home.Find()
+	if err != nil {
+		return err
+	}
+	root := &cobra.Command{
+		Use: "lazuli-sandbox", Short: "A local stand-in for Azure that boots real clusters", SilenceUsage: true, SilenceErrors: true,
+		Long: "A local stand-in for Azure that boots real clusters.\n\nIts state is in " + string(h) + "; set " + home.Variable + " for another folder.",
+	}
+	root.AddCommand(startCommand(h), upCommand(h), execCommand(h), shellCommand(h), armCommand(h), faultCommand(h), statusCommand(h),
+		&cobra.Command{
+			Use: "stop", Short: "End the sandbox and delete everything in it", Args: cobra.NoArgs,
+			RunE: func(*cobra.Command, []string) error { return daemon.Stop(h) },
+		},
+		&cobra.Command{
+			Use: daemon.Command, Hidden: true,
+			RunE: func(command *cobra.Command, _ []string) error { return daemon.Serve(command.Context(), h) },
+		},
+	)
+	return root.ExecuteContext(context.Background())
+}
+
+func startCommand(h home.Home) *cobra.Command {
+	var noMachines bool
+	command := &cobra.Command{
+		Use: "start", Short: "Install what is missing and start the sandbox", Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return daemon.Start(command.Context(), h, !noMachines, command.ErrOrStderr())
+		},
+	}
+	command.Flags().BoolVar(&noMachines, "no-machines", false, "boot nothing and run no gate; needs neither root nor Linux")
+	return command
+}

@@ -1,0 +1,142 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/storage/armstorage/v2"
+
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/world"
+)
+
+// NotRun is the message of a Run Command in a sandbox without machines.
+const NotRun = "not run: this sandbox has no machines"
+
+// act serves a POST.
+func (c *Cloud) act(request call) (reply, error) {
+	stored := c.find(request.id)
+	if stored == nil {
+		return reply{}, notFound(request.id)
+	}
+	verb, machine := strings.ToLower(request.verb), stored.machine
+	done := reply{status: http.StatusAccepted, work: func(context.Context) (any, error) { return nil, nil }}
+	account, isAccount := stored.model.(*armstorage.Account)
+	switch {
+	case isAccount && verb == "listkeys":
+		return reply{status: http.StatusOK, body: listKeys(account)}, nil
+	case stored.kind.resourceType == scaleSetType && verb == "delete":
+		return done, c.deleteInstances(request)
+	case machine != nil && verb == "runcommand":
+		return c.runOnce(request, machine)
+	case machine != nil && verb == "poweroff":
+		machine.off = true
+		return done, nil
+	case machine != nil && (verb == "start" || verb == "restart"):
+		if machine.off || verb == "restart" {
+			machine.off, machine.boots = false, machine.boots+1
+		}
+		done.work = func(ctx context.Context) (any, error) { return nil, c.awaitBoot(ctx, machine.vmID) }
+		return done, nil
+	}
+	return reply{}, unsupported("the action " + request.action())
+}
+
+func (c *Cloud) deleteInstances(request call) error {
+	var chosen armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs
+	if err := decodeStrictly(request.body, &chosen); err != nil {
+		return err
+	}
+	var instances []*record
+	for _, number := range values(chosen.InstanceIDs...) {
+		instance := c.find(request.id + "/virtualMachines/" + number)
+		if instance == nil {
+			return invalid("InvalidParameter", "The instance ID %s is not an active instance of the scale set.", number)
+		}
+		instances = append(instances, instance)
+	}
+	for _, instance := range instances {
+		if err := c.remove(instance); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// run returns the last 4 KB of each stream, which is all that Azure keeps.
+func (c *Cloud) run(ctx context.Context, vmID, script string, env []string, limit time.Duration) (world.Output, error) {
+	if c.Hardware == nil {
+		return world.Output{Stdout: NotRun}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	output, err := c.Hardware.Run(ctx, vmID, script, env)
+	const kept = 4096
+	output.Stdout, output.Stderr = output.Stdout[max(0, len(output.Stdout)-kept):], output.Stderr[max(0, len(output.Stderr)-kept):]
+	return output, err
+}
+
+func checkRunning(machine *machineState) error {
+	if machine.off {
+		return refuse(http.StatusConflict, "OperationNotAllowed", "The operation requires the VM to be running.")
+	}
+	return nil
+}
+
+// runOnce is the Run Command action, which succeeds however its script ends.
+func (c *Cloud) runOnce(request call, machine *machineState) (reply, error) {
+	var input armcompute.RunCommandInput
+	if err := decodeStrictly(request.body, &input); err != nil {
+		return reply{}, err
+	}
+	if value(input.CommandID) != "RunShellScript" {
+		return reply{}, unsupported("commands other than RunShellScript")
+	}
+	return reply{status: http.StatusAccepted, work: func(ctx context.Context) (any, error) {
+		output, err := c.run(ctx, machine.vmID, strings.Join(values(input.Script...), "\n"), nil, 90*time.Minute)
+		message := fmt.Sprintf("Enable succeeded: \n[stdout]\n%s\n[stderr]\n%s", output.Stdout, output.Stderr)
+		return armcompute.RunCommandResult{Value: []*armcompute.InstanceViewStatus{{Code: new("ProvisioningState/succeeded"), Message: &message}}}, err
+	}}, checkRunning(machine)
+}
+
+// admitRunCommand runs a managed Run Command, unless the write changes nothing.
+func admitRunCommand(c *change, old, command *armcompute.VirtualMachineRunCommand) error {
+	given, machine := ensure(&command.Properties), c.find(parentID(*command.ID)).machine
+	switch {
+	case value(given.Source).Script == nil || value(given.AsyncExecution) || given.RunAsUser != nil:
+		return unsupported("Run Commands other than inline scripts that run synchronously as root")
+	case value(given.TimeoutInSeconds) > 90*60:
+		return invalid("InvalidParameter", "A synchronous Run Command may take at most 90 minutes.")
+	case old == nil && len(all[armcompute.VirtualMachineRunCommand](c.Cloud, parentID(*command.ID))) >= 25:
+		return invalid("OperationNotAllowed", "A VM can have at most 25 Run Commands.")
+	case old != nil && unchanged(old, command, "properties.source", "properties.parameters") == nil:
+		return nil
+	}
+	var env []string
+	for _, parameter := range append(given.Parameters, given.ProtectedParameters...) {
+		env = append(env, value(parameter.Name)+"="+value(parameter.Value))
+	}
+	given.ProtectedParameters = nil
+	c.work = func(ctx context.Context) error {
+		output, err := c.run(ctx, machine.vmID, *given.Source.Script, env, time.Duration(cmp.Or(value(given.TimeoutInSeconds), 90*60))*time.Second)
+		if err != nil {
+			output.ExitCode, output.Stderr = -1, output.Stderr+err.Error()
+		}
+		view := &armcompute.VirtualMachineRunCommandInstanceView{ExitCode: new(int32(output.ExitCode)), Output: &output.Stdout, Error: &output.Stderr}
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		given.InstanceView = view
+		if output.ExitCode == 0 || !value(given.TreatFailureAsDeploymentFailure) {
+			return nil
+		}
+		// The guest's handler reports its whole instance view as the message.
+		status, _ := json.Marshal(view) // The model always marshals.
+		return refuse(http.StatusOK, "VMExtensionProvisioningError", "VM has reported a failure when processing extension '%s'. Error message: '%s'.", *command.Name, status)
+	}
+	return checkRunning(machine)
+}

@@ -1,0 +1,186 @@
+// Package cloud stands in for Azure: Resource Manager, the blob service's front door and the
+// metadata service. It exists to refuse what Azure refuses, and where Azure's behaviour is not
+// known it takes the stricter reading.
+package cloud
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/world"
+)
+
+// The one tenant and subscription.
+const (
+	TenantID       = "7e4a4700-0000-4000-8000-000000000001"
+	SubscriptionID = "5a4db0c5-0000-4000-8000-000000000001"
+	subscription   = "/subscriptions/" + SubscriptionID
+	// ManagementHost is Resource Manager's name.
+	ManagementHost = "management.azure.com"
+)
+
+// Cloud is the state of the subscription.
+type Cloud struct {
+	// Hardware is nil in a sandbox without machines.
+	Hardware world.Hardware
+	// RoleDelay is how long a new role assignment takes to work.
+	RoleDelay time.Duration
+
+	mutex      sync.Mutex
+	records    map[string]*record
+	operations map[string]*operation
+	tokens     map[string]grant
+	faults     []*Fault
+	// applying keeps worlds in order on their way to the hardware.
+	applying sync.Mutex
+}
+
+// New returns an empty subscription.
+func New() *Cloud {
+	return &Cloud{RoleDelay: 5 * time.Second, records: map[string]*record{}, operations: map[string]*operation{}, tokens: map[string]grant{}}
+}
+
+// record is one stored resource. Its model holds only references to others, never those back to it.
+type record struct {
+	id      string
+	kind    *kind
+	model   any
+	etag    string
+	state   string
+	created time.Time
+	// busyUntil makes a second write to a child of the same parent collide.
+	busyUntil time.Time
+	// machine is set for a VM or an instance, and nextInstance counts a scale set's.
+	machine      *machineState
+	nextInstance int
+}
+
+func (c *Cloud) find(id string) *record { return c.records[strings.ToLower(id)] }
+
+// under lists the records below an ID, in order.
+func (c *Cloud) under(id string) []*record {
+	var found []*record
+	prefix := strings.ToLower(id) + "/"
+	for _, key := range slices.Sorted(maps.Keys(c.records)) {
+		if strings.HasPrefix(key, prefix) {
+			found = append(found, c.records[key])
+		}
+	}
+	return found
+}
+
+// get returns the model with this ID, or nil.
+func get[T any](c *Cloud, id *string) *T {
+	if stored := c.find(value(id)); stored != nil {
+		model, _ := stored.model.(*T)
+		return model
+	}
+	return nil
+}
+
+// all lists the models of one type below an ID.
+func all[T any](c *Cloud, below string) []*T {
+	var models []*T
+	for _, stored := range c.under(below) {
+		if model, ok := stored.model.(*T); ok {
+			models = append(models, model)
+		}
+	}
+	return models
+}
+
+// apply hands the present state to the hardware. The caller must not hold the mutex.
+func (c *Cloud) apply() error {
+	if c.Hardware == nil {
+		return nil
+	}
+	c.applying.Lock()
+	defer c.applying.Unlock()
+	c.mutex.Lock()
+	wanted := c.world()
+	c.mutex.Unlock()
+	return c.Hardware.Apply(wanted)
+}
+
+// Error is a refusal in Resource Manager's form.
+type Error struct {
+	Status  int    `json:"-" xml:"-"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Code + ": " + e.Message }
+
+func refuse(status int, code, format string, args ...any) error {
+	return &Error{status, code, fmt.Sprintf(format, args...)}
+}
+
+func invalid(code, format string, args ...any) error {
+	return refuse(http.StatusBadRequest, code, format, args...)
+}
+
+// unsupported marks what Azure would take but the sandbox cannot act out. It is never ignored.
+func unsupported(what string) error {
+	return refuse(http.StatusBadRequest, "SandboxUnsupported", "The sandbox does not model %s.", what)
+}
+
+func asError(err error) *Error {
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal
+	}
+	return &Error{http.StatusInternalServerError, "InternalServerError", err.Error()}
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	if body != nil {
+		_ = json.NewEncoder(w).Encode(body) // The caller may have gone.
+	}
+}
+
+func writeError(w http.ResponseWriter, err error) {
+	refusal := asError(err)
+	writeJSON(w, refusal.Status, map[string]*Error{"error": refusal})
+}
+
+func value[T any](pointer *T) (zero T) {
+	if pointer == nil {
+		return zero
+	}
+	return *pointer
+}
+
+func values[T any](pointers ...*T) []T {
+	var list []T
+	for _, pointer := range pointers {
+		if pointer != nil {
+			list = append(list, *pointer)
+		}
+	}
+	return list
+}
+
+// ensure returns what a pointer points to, allocating it first if need be.
+func ensure[T any](pointer **T) *T {
+	if *pointer == nil {
+		*pointer = new(T)
+	}
+	return *pointer
+}
+
+func sameID(a, b *string) bool { return a != nil && b != nil && strings.EqualFold(*a, *b) }
+
+// add stores a resource that Azure makes by itself.
+func (c *Cloud) add(id string, model any) *record {
+	added := &record{id: id, kind: kindOf(parsePath(id).resourceType), model: model, state: "Succeeded", etag: `"1"`, created: time.Now()}
+	c.records[strings.ToLower(id)] = added
+	return added
+}

@@ -1,0 +1,52 @@
+package cloud
+
+import (
+	"net/http"
+	"regexp"
+	"time"
+)
+
+// Fault spoils the calls to Resource Manager whose method, a space and path match a pattern.
+type Fault struct {
+	Pattern *regexp.Regexp `json:"pattern"`
+	// Times is how many calls it spoils; 0 means all.
+	Times int           `json:"times"`
+	Delay time.Duration `json:"delay"`
+	// Status fails the call. 429 comes with Retry-After.
+	Status int `json:"status"`
+}
+
+// SetFaults replaces the faults in force.
+func (c *Cloud) SetFaults(faults []*Fault) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.faults = faults
+}
+
+func (c *Cloud) injectFault(w http.ResponseWriter, r *http.Request) error {
+	var due Fault
+	c.mutex.Lock()
+	for i, fault := range c.faults {
+		if fault.Pattern.MatchString(r.Method + " " + r.URL.Path) {
+			due = *fault
+			if fault.Times--; fault.Times == 0 {
+				c.faults = append(c.faults[:i:i], c.faults[i+1:]...)
+			}
+			break
+		}
+	}
+	c.mutex.Unlock()
+
+	select {
+	case <-time.After(due.Delay):
+	case <-r.Context().Done():
+		return r.Context().Err()
+	}
+	if due.Status == 0 {
+		return nil
+	}
+	if due.Status == http.StatusTooManyRequests {
+		w.Header().Set("Retry-After", "2")
+	}
+	return refuse(due.Status, "InjectedFault", "The sandbox was told to fail this call: %s.", http.StatusText(due.Status))
+}

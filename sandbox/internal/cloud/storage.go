@@ -1,0 +1,77 @@
+package cloud
+
+import (
+	"encoding/base64"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/storage/armstorage/v2"
+)
+
+const (
+	storageAccountType = "Microsoft.Storage/storageAccounts"
+	// BlobDomain follows an account's name in its blob endpoint.
+	BlobDomain = ".blob.core.windows.net"
+)
+
+func defineStorage() {
+	define(storageAccountType, rules[armstorage.Account]{
+		name: regexp.MustCompile(`^[a-z0-9]{3,24}$`), fixed: []string{"kind", "sku.name"}, admit: admitStorageAccount,
+	})
+	define(storageAccountType+"/blobServices", rules[armstorage.BlobServiceProperties]{
+		name: regexp.MustCompile(`^default$`), global: true,
+		release: func(*Cloud, *armstorage.BlobServiceProperties) error {
+			return refuse(http.StatusMethodNotAllowed, "MethodNotAllowed", "The blob service goes only with its account.")
+		},
+	})
+	define(storageAccountType+"/blobServices/containers", rules[armstorage.BlobContainer]{
+		name: regexp.MustCompile(`^[a-z0-9](-?[a-z0-9]){2,62}$`), global: true,
+		admit: func(_ *change, _, container *armstorage.BlobContainer) error {
+			if access := value(value(container.ContainerProperties).PublicAccess); access != "" && access != armstorage.PublicAccessNone {
+				return unsupported("public containers")
+			}
+			return nil
+		},
+	})
+}
+
+func admitStorageAccount(c *change, old, account *armstorage.Account) error {
+	if other := c.storageAccount(*account.Name); other != nil && !sameID(other.ID, account.ID) {
+		return refuse(http.StatusConflict, "StorageAccountAlreadyTaken", "The storage account named %s is already taken.", *account.Name)
+	}
+	sku := string(value(value(account.SKU).Name))
+	if sku == "" || account.Kind == nil {
+		return invalid("MissingRequiredAccountProperty", "An account needs a kind and a SKU.")
+	}
+	if strings.HasSuffix(sku, "ZRS") && !regions[*account.Location] {
+		return invalid("RedundancyConfigurationNotAvailableInRegion", "%s is not available in %s.", sku, *account.Location)
+	}
+	given := ensure(&account.Properties)
+	if given.NetworkRuleSet != nil {
+		return unsupported("the storage firewall")
+	}
+	given.PrimaryEndpoints = &armstorage.Endpoints{Blob: new("https://" + *account.Name + BlobDomain + "/")}
+	if old == nil {
+		c.stored = func() error {
+			id := *account.ID + "/blobServices/default"
+			c.add(id, &armstorage.BlobServiceProperties{ID: &id, Name: new("default")})
+			return nil
+		}
+	}
+	return nil
+}
+
+func (c *Cloud) storageAccount(name string) *armstorage.Account {
+	for _, account := range all[armstorage.Account](c, subscription) {
+		if *account.Name == name {
+			return account
+		}
+	}
+	return nil
+}
+
+func listKeys(account *armstorage.Account) armstorage.AccountListKeysResult {
+	key := base64.StdEncoding.EncodeToString([]byte(*account.ID))
+	return armstorage.AccountListKeysResult{Keys: []*armstorage.AccountKey{{KeyName: new("key1"), Value: &key}}}
+}

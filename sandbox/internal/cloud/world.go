@@ -1,0 +1,78 @@
+package cloud
+
+import (
+	"net/netip"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
+
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/world"
+)
+
+// world works out what the resources amount to in machines, disks and wiring.
+func (c *Cloud) world() world.World {
+	wanted := world.World{Disks: map[string]int64{}}
+	for _, disk := range all[armcompute.Disk](c, subscription) {
+		wanted.Disks[*disk.Properties.UniqueID] = int64(*disk.Properties.DiskSizeGB) << 30
+	}
+
+	ports, balancers := map[string][]world.Port{}, map[string][]world.Balancer{}
+	for _, stored := range c.under(subscription) {
+		state := stored.machine
+		if state == nil {
+			continue
+		}
+		machine := world.Machine{ID: state.vmID, Name: state.computerName, CustomData: state.customData, Boots: state.boots, Off: state.off, Disks: map[int]string{}}
+		if vm, ok := stored.model.(*armcompute.VirtualMachine); ok {
+			for _, attached := range vm.Properties.StorageProfile.DataDisks {
+				machine.Disks[int(*attached.Lun)] = *get[armcompute.Disk](c, attached.ManagedDisk.ID).Properties.UniqueID
+			}
+		}
+		nic := get[armnetwork.Interface](c, &state.nicID)
+		network := strings.ToLower(parentID(*ipConfig(nic).Subnet.ID))
+		wanted.Machines, ports[network] = append(wanted.Machines, machine), append(ports[network], c.port(state.vmID, nic))
+	}
+	for _, balancer := range all[armnetwork.LoadBalancer](c, subscription) {
+		for network, wired := range c.balancing(balancer) {
+			balancers[network] = append(balancers[network], wired...)
+		}
+	}
+	for _, vnet := range all[armnetwork.VirtualNetwork](c, subscription) {
+		id := strings.ToLower(*vnet.ID)
+		wanted.Networks = append(wanted.Networks, world.Network{ID: id, Ports: ports[id], Balancers: balancers[id]})
+	}
+	return wanted
+}
+
+func (c *Cloud) port(vmID string, nic *armnetwork.Interface) world.Port {
+	subnet := c.subnet(ipConfig(nic).Subnet.ID)
+	port := world.Port{
+		MachineID: vmID, Address: netip.MustParseAddr(*ipConfig(nic).PrivateIPAddress), Gateway: subnetRange(subnet).Addr().Next(),
+		Forwarding: value(nic.Properties.EnableIPForwarding),
+	}
+	if gateway := get[armnetwork.NatGateway](c, value(subnet.Properties.NatGateway).ID); gateway != nil && len(gateway.Properties.PublicIPAddresses) > 0 {
+		port.Egress = netip.MustParseAddr(*get[armnetwork.PublicIPAddress](c, gateway.Properties.PublicIPAddresses[0].ID).Properties.IPAddress)
+	}
+
+	// The tag VirtualNetwork also covers the ranges of the subnet's routes.
+	vnet := get[armnetwork.VirtualNetwork](c, new(parentID(*subnet.ID)))
+	inside, _ := parseRanges("", vnet.Properties.AddressSpace.AddressPrefixes...) // They were checked when they were written.
+	if table := get[armnetwork.RouteTable](c, value(subnet.Properties.RouteTable).ID); table != nil {
+		for _, route := range table.Properties.Routes {
+			to := netip.MustParsePrefix(*route.Properties.AddressPrefix)
+			port.Routes = append(port.Routes, world.Route{To: to, Via: netip.MustParseAddr(*route.Properties.NextHopIPAddress)})
+			inside = append(inside, to)
+		}
+	}
+	for _, reference := range values(subnet.Properties.NetworkSecurityGroup, nic.Properties.NetworkSecurityGroup) {
+		group := get[armnetwork.SecurityGroup](c, reference.ID)
+		port.Inbound = append(port.Inbound, filter(group, armnetwork.SecurityRuleDirectionInbound, inside))
+		port.Outbound = append(port.Outbound, filter(group, armnetwork.SecurityRuleDirectionOutbound, inside))
+	}
+	if port.Inbound == nil {
+		// Standard addresses admit nothing from outside until a security group allows it.
+		port.Inbound = [][]world.Rule{filter(&armnetwork.SecurityGroup{}, armnetwork.SecurityRuleDirectionInbound, inside)}
+	}
+	return port
+}

@@ -1,0 +1,114 @@
+package daemon
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"os"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/cgroups"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/cloud"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/fabric"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/home"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/machine"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/site"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/world"
+)
+
+// MachineInit is the hidden command that becomes a machine, and its argument.
+var MachineInit, MachineInitCommand = machine.Init, machine.InitCommand
+
+// checkHost names the remedy where machines cannot run, and otherwise finds the control groups to use.
+func checkHost() (cgroups.Group, error) {
+	const without = ", or start with --no-machines"
+	if os.Geteuid() != 0 {
+		return nil, errors.New(`machines need root; run this with sudo -E env "PATH=$PATH"` + without)
+	}
+	if runtime.GOARCH != "amd64" {
+		return nil, errors.New("machines need an x86-64 host; use one" + without)
+	}
+	for path, module := range map[string]string{"/dev/loop-control": "loop", "/proc/sys/net/bridge": "br_netfilter"} {
+		if _, err := os.Stat(path); err != nil {
+			return nil, fmt.Errorf("machines need a kernel module, and the sandbox loads none; run modprobe %s%s", module, without)
+		}
+	}
+	membership, err := os.ReadFile("/proc/self/cgroup")
+	if err != nil {
+		return nil, err
+	}
+	return cgroups.Locate(cgroups.Mount, string(membership))
+}
+
+// isolation puts a daemon with machines in namespaces that end with it, taking all else along.
+func isolation(withMachines bool) *syscall.SysProcAttr {
+	attributes := &syscall.SysProcAttr{Setsid: true}
+	if withMachines {
+		attributes.Cloneflags = syscall.CLONE_NEWNET | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID
+	}
+	return attributes
+}
+
+// hasEnded also counts a process that nobody has reaped.
+func hasEnded(pid int) bool {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	return err != nil || (strings.Contains(string(status), "State:\tZ") && strings.Contains(string(status), "Threads:\t1\n"))
+}
+
+func (d *daemon) startMachines(ctx context.Context, h home.Home, state home.State) (machines, error) {
+	if os.Getpid() != 1 {
+		return nil, errors.New("the daemon must be started by lazuli-sandbox start, which seals it off from the host")
+	}
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(unix.Mount("proc", "/proc", "proc", 0, ""), unix.Mount("tmpfs", "/run", "tmpfs", 0, "mode=755")); err != nil {
+		return nil, err
+	}
+	authority, err := site.NewAuthority()
+	if err != nil {
+		return nil, err
+	}
+	downloads, err := site.New(state.Site, authority)
+	if err != nil {
+		return nil, err
+	}
+	network, err := fabric.New(cloud.Metadata{Cloud: d.cloud, Sign: authority.Attest}.Serve)
+	if err != nil {
+		return nil, err
+	}
+	secure, err := new(net.ListenConfig).Listen(ctx, "tcp", netip.AddrPortFrom(world.Services, 443).String())
+	if err != nil {
+		return nil, err
+	}
+	plain, err := new(net.ListenConfig).Listen(ctx, "tcp", netip.AddrPortFrom(world.Services, 80).String())
+	if err != nil {
+		return nil, err
+	}
+	for listener, handler := range map[net.Listener]http.Handler{
+		tls.NewListener(secure, &tls.Config{GetCertificate: authority.ServerCertificate}): d.azure(downloads),
+		plain: downloads,
+	} {
+		go func() {
+			slog.Error("a service ended", "error", (&http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}).Serve(listener))
+		}()
+	}
+
+	hardware := &machine.Hardware{Root: state.Root, Dir: string(h), TrustedCA: authority.RootPEM(), Cgroups: state.Cgroups, Fabric: network}
+	d.cloud.Hardware = hardware
+	return struct {
+		*machine.Hardware
+		*fabric.Fabric
+		*site.Site
+	}{hardware, network, downloads}, nil
+}

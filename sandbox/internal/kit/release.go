@@ -1,0 +1,85 @@
+package kit
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path"
+	"time"
+)
+
+// ReleasesVariable set to "off" keeps the sandbox from asking download sites, for machines that
+// reach only package registries.
+const ReleasesVariable = "LAZULI_SANDBOX_RELEASES"
+
+// release is a published program, or the member of a published archive.
+type release struct{ url, sumURL, member string }
+
+func (k Kit) tryRelease(ctx context.Context, r release, target string) bool {
+	if os.Getenv(ReleasesVariable) == "off" {
+		return false
+	}
+	err := r.install(ctx, target)
+	if err != nil {
+		k.say("  its release file cannot be had: %v", err)
+	}
+	return err == nil
+}
+
+func (r release) install(ctx context.Context, target string) error {
+	sums, err := download(ctx, r.sumURL, 15*time.Second)
+	if err != nil {
+		return err
+	}
+	content, err := download(ctx, r.url, 15*time.Minute)
+	if err != nil {
+		return err
+	}
+	if !bytes.Contains(sums, fmt.Appendf(nil, "%x", sha256.Sum256(content))) {
+		return fmt.Errorf("%s does not match %s", r.url, r.sumURL)
+	}
+	if r.member != "" {
+		if content, err = extract(content, r.member); err != nil {
+			return fmt.Errorf("find %s in %s: %w", r.member, r.url, err)
+		}
+	}
+	return os.WriteFile(target, content, 0o755)
+}
+
+func download(ctx context.Context, url string, limit time.Duration) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := (&http.Client{Timeout: limit}).Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s answered %s", url, response.Status)
+	}
+	return io.ReadAll(response.Body)
+}
+
+func extract(zipped []byte, member string) ([]byte, error) {
+	unzipped, err := gzip.NewReader(bytes.NewReader(zipped))
+	if err != nil {
+		return nil, err
+	}
+	for archive := tar.NewReader(unzipped); ; {
+		header, err := archive.Next()
+		if err != nil {
+			return nil, err
+		}
+		if header.Typeflag == tar.TypeReg && path.Base(header.Name) == member {
+			return io.ReadAll(archive)
+		}
+	}
+}

@@ -1,0 +1,70 @@
+//go:build linux
+
+package machine
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/cloud"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/world"
+)
+
+// NoCloud alone: every other source would look for a metadata service at the link-local address.
+const cloudInit = `datasource_list: [NoCloud]
+network: {config: disabled}
+cloud_init_modules: [bootcmd, write_files, set_hostname]
+cloud_config_modules: [runcmd]
+cloud_final_modules: [scripts_user]
+`
+
+// These would act on the host's kernel, clock or devices, or only waste its cores.
+var maskedUnits = []string{
+	"systemd-udevd.service", "systemd-udev-trigger.service", "systemd-binfmt.service", "proc-sys-fs-binfmt_misc.automount",
+	"systemd-timesyncd.service", "systemd-pstore.service", "systemd-random-seed.service", "systemd-journald-audit.socket",
+	"systemd-networkd.service", "systemd-networkd-wait-online.service", "systemd-logind.service", "getty.target",
+	"sys-kernel-config.mount", "sys-kernel-debug.mount", "sys-kernel-tracing.mount", "sys-fs-fuse-connections.mount", "dev-hugepages.mount",
+	"apt-daily.timer", "apt-daily-upgrade.timer", "fstrim.timer", "e2scrub_all.timer", "e2scrub_reap.service",
+}
+
+// writeImage lays what is the sandbox's, and what is this machine's, over the root image.
+func (h *Hardware) writeImage(m world.Machine) error {
+	const bundle = "etc/ssl/certs/ca-certificates.crt"
+	upper, metadata := filepath.Join(h.machineDir(m.ID), "upper"), "http://"+world.Platform.String()
+	var err error
+	prepare := func(name string) string {
+		path := filepath.Join(upper, name)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755))
+		return path
+	}
+	for name, content := range map[string]string{
+		"etc/lazuli/environment": fmt.Sprintf("LAZULI_METADATA_URL=%s\nIDENTITY_ENDPOINT=%s\nIDENTITY_HEADER=%s\n", metadata, metadata+cloud.IdentityPath, cloud.IdentityHeader),
+		bundle:                   string(h.TrustedCA),
+		"etc/machine-id":         strings.ReplaceAll(m.ID, "-", "") + "\n",
+		"etc/hostname":           m.Name + "\n",
+		"etc/hosts":              "127.0.0.1 localhost\n",
+
+		"etc/cloud/cloud.cfg.d/90-sandbox.cfg":     cloudInit,
+		"var/lib/cloud/seed/nocloud/meta-data":     fmt.Sprintf("instance-id: %s\nlocal-hostname: %s\n", m.ID, m.Name),
+		"var/lib/cloud/seed/nocloud/user-data":     string(m.CustomData),
+		"etc/systemd/resolved.conf.d/sandbox.conf": fmt.Sprintf("[Resolve]\nDNS=%s\nFallbackDNS=\nLLMNR=no\nMulticastDNS=no\n", world.Platform),
+		"etc/systemd/journald.conf.d/sandbox.conf": "[Journal]\nReadKMsg=no\nAudit=no\n",
+		// No machine may load a module into the host's kernel.
+		"etc/systemd/system/systemd-modules-load.service.d/sandbox.conf": "[Service]\nExecStart=\nExecStart=/bin/true\n",
+	} {
+		path := prepare(name)
+		err = errors.Join(err, os.WriteFile(path, []byte(content), 0o644))
+	}
+	links := map[string]string{"etc/resolv.conf": "../run/systemd/resolve/stub-resolv.conf"}
+	for _, unit := range maskedUnits {
+		links["etc/systemd/system/"+unit] = "/dev/null"
+	}
+	for name, target := range links {
+		path := prepare(name)
+		err = errors.Join(err, os.Symlink(target, path))
+	}
+	return err
+}

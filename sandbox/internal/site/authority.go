@@ -1,0 +1,92 @@
+package site
+
+import (
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"sync"
+	"time"
+
+	"github.com/smallstep/pkcs7"
+)
+
+// As on Azure, the attested document's signer comes without its issuer, which must be fetched from here.
+const issuerURL = "http://www.microsoft.com/pkiops/certs/sandbox.crt"
+
+// Authority stands in for the public CAs. Only one sandbox's machines trust it.
+type Authority struct {
+	root, intermediate, attester *tls.Certificate
+	key                          *rsa.PrivateKey
+	servers                      sync.Map
+}
+
+// NewAuthority makes a new root.
+func NewAuthority() (a *Authority, err error) {
+	a = &Authority{}
+	if a.root, err = newCA("Lazuli sandbox root", nil); err != nil {
+		return nil, err
+	}
+	if a.intermediate, err = newCA("Lazuli sandbox issuer", a.root); err != nil {
+		return nil, err
+	}
+	if a.key, err = rsa.GenerateKey(rand.Reader, 2048); err != nil {
+		return nil, err
+	}
+	a.attester, err = a.leaf("metadata.azure.com", a.intermediate)
+	return a, err
+}
+
+func newCA(name string, parent *tls.Certificate) (*tls.Certificate, error) {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		return nil, err
+	}
+	return sign(&x509.Certificate{Subject: pkix.Name{CommonName: name}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}, key, parent)
+}
+
+func (a *Authority) leaf(host string, issuer *tls.Certificate) (*tls.Certificate, error) {
+	return sign(&x509.Certificate{
+		Subject: pkix.Name{CommonName: host}, DNSNames: []string{host}, IssuingCertificateURL: []string{issuerURL},
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}, a.key, issuer)
+}
+
+func sign(template *x509.Certificate, key *rsa.PrivateKey, issuer *tls.Certificate) (*tls.Certificate, error) {
+	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
+	if issuer == nil {
+		issuer = &tls.Certificate{Leaf: template, PrivateKey: key}
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, issuer.Leaf, key.Public(), issuer.PrivateKey)
+	if err != nil {
+		return nil, err
+	}
+	leaf, err := x509.ParseCertificate(der)
+	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
+}
+
+// RootPEM is what the machines trust.
+func (a *Authority) RootPEM() []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.root.Leaf.Raw})
+}
+
+// ServerCertificate vouches for whichever host a machine asks for.
+func (a *Authority) ServerCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	issue, _ := a.servers.LoadOrStore(hello.ServerName, sync.OnceValues(func() (*tls.Certificate, error) { return a.leaf(hello.ServerName, a.root) }))
+	return issue.(func() (*tls.Certificate, error))()
+}
+
+// Attest signs a document as the metadata service does.
+func (a *Authority) Attest(content []byte) ([]byte, error) {
+	signed, err := pkcs7.NewSignedData(content)
+	if err != nil {
+		return nil, err
+	}
+	signed.SetDigestAlgorithm(pkcs7.OIDDigestAlgorithmSHA256)
+	if err := signed.SignWithoutAttr(a.attester.Leaf, a.key, pkcs7.SignerInfoConfig{}); err != nil {
+		return nil, err
+	}
+	return signed.Finish()
+}

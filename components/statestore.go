@@ -99,7 +99,7 @@ func (s *StateStore) blobArgs(container *storage.BlobContainer, name pulumi.Stri
 // putDocument stores an encoded document under its hash. A secret one stays secret in the state.
 func (s *StateStore) putDocument(ctx *pulumi.Context, name string, container *storage.BlobContainer, content pulumi.StringOutput, opts ...pulumi.ResourceOption) (*storage.Blob, error) {
 	fileName := mapString(content, func(content string) (string, error) { return nodeconfig.FileName([]byte(content)), nil })
-	asset := content.ApplyT(func(content string) pulumi.Asset { return pulumi.NewStringAsset(content) }).(pulumi.AssetOutput)
+	asset := content.ApplyT(pulumi.NewStringAsset).(pulumi.AssetOutput)
 	args := s.blobArgs(container, pulumi.Unsecret(fileName).(pulumi.StringOutput), asset)
 	args.ContentType = pulumi.String("application/json")
 	return storage.NewBlob(ctx, name, args, opts...)

@@ -43,7 +43,7 @@ func (a awaitRole) Do(request *policy.Request) (response *http.Response, err err
 		if err := request.RewindBody(); err != nil {
 			return retry.Stop(err)
 		}
-		if response, err = request.Clone(ctx).Next(); err != nil {
+		if response, err = request.Clone(ctx).Next(); err != nil { //nolint:bodyclose // The caller closes the one that is returned.
 			return retry.Stop(err)
 		}
 		if response.StatusCode != http.StatusForbidden {

@@ -26,7 +26,7 @@ const (
 	Running  Phase = "running"
 )
 
-// Record, in the state store, settles which member founds the cluster, and that only one ever does.
+// Record is kept in the state store, and ensures that the cluster is founded only once.
 type Record struct {
 	Version    int    `json:"version"`
 	Generation int    `json:"generation"`
@@ -34,7 +34,7 @@ type Record struct {
 	Phase      Phase  `json:"phase"`
 }
 
-// Stamp, on a member's disk, says which cluster the data belongs to and how the member entered it.
+// Stamp is kept on a member's disk. It says which cluster the data belongs to and how the member entered it.
 type Stamp struct {
 	Version    int    `json:"version"`
 	Generation int    `json:"generation"`

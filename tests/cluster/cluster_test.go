@@ -1,0 +1,203 @@
+// Package cluster_test boots real clusters. It needs root on Linux.
+package cluster_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
+)
+
+const workers = "lazuli.io/pool=general"
+
+var members = []string{"sandbox-cp-0", "sandbox-cp-1", "sandbox-cp-2"}
+
+func TestMakeUp(t *testing.T) {
+	s := rig.New(t)
+	rig.Step(t, "make up", func(t *testing.T) { assert.Equal(t, 5, strings.Count(s.Make("up").Must(t), " Ready ")) })
+	stack := s.Stack(t, "sandbox")
+
+	rig.Step(t, "nodes have provider IDs, zones and routes", func(t *testing.T) { checkNodes(t, s) })
+	rig.Step(t, "etcd has three members on their own disks", func(t *testing.T) { checkEtcd(t, s) })
+	rig.Step(t, "pods, DNS, logs, exec and top work", func(t *testing.T) { checkWorkloads(t, s) })
+	rig.Step(t, "an instance joins and leaves behind Pulumi's back", func(t *testing.T) { checkStrayInstance(t, s) })
+	rig.Step(t, "a second up changes nothing", func(t *testing.T) {
+		stack.Pulumi("up", "--yes", "--expect-no-changes").Must(t)
+		stack.Pulumi("up", "--yes", "--expect-no-changes", "--refresh").Must(t)
+	})
+	rig.Step(t, "no secret is in plain sight", func(t *testing.T) { checkSecrets(t, stack) })
+	rig.Step(t, "a worker that cannot boot fails up, and the next up succeeds", func(t *testing.T) {
+		s.Command("fault", "--corrupt", "/kubelet$").Must(t)
+		stack.Edit(t, "nodePools: {general: {count: 3}}")
+		assert.Regexp(t, `node sandbox-general-\w+-00000f failed at step "download kubelet": wrong checksum for .*end of /var/log/lazuli/apply.log:.*step: download`,
+			stack.Up().MustFail(t))
+		s.Command("fault").Must(t)
+		stack.Up().Must(t)
+		require.NoError(t, s.CheckNodes(t, workers, 3))
+	})
+	rig.Step(t, "nothing was aimed at the link-local address", func(t *testing.T) {
+		assert.JSONEq(t, `{"linkLocalPackets": 0}`, s.Command("status").Must(t))
+	})
+
+	running := observeHost(t, s)
+	rig.Step(t, "destroy empties the subscription", func(t *testing.T) {
+		stack.Pulumi("destroy", "--yes").Must(t)
+		assert.Empty(t, s.Resources(t, ""))
+	})
+	rig.Step(t, "make down leaves nothing", func(t *testing.T) { running.checkGoneAfterDown(t, s) })
+}
+
+// The dev stack has no zones and no mirrors, so this also takes those paths.
+func TestAMemberThatCannotBootFailsTheFirstUp(t *testing.T) {
+	s := rig.Start(t)
+	s.Command("fault", "--corrupt", "/kubeadm$").Must(t)
+	assert.Regexp(t, `node dev-cp-0 failed at step "download kubeadm": wrong checksum for https://dl.k8s.io/.*end of /var/log/lazuli/apply.log:.*step: download`,
+		s.Make("up", "STACK=dev").MustFail(t))
+	s.Command("fault").Must(t)
+	s.Make("up", "STACK=dev").Must(t)
+	require.NoError(t, s.CheckNodes(t, "", 2))
+
+	// Unlike in TestMakeUp, the machines are still running.
+	observeHost(t, s).checkGoneAfterDown(t, s)
+}
+
+func checkNodes(t *testing.T, s rig.Sandbox) {
+	require.NoError(t, s.CheckNodes(t, "", 5))
+	routes := map[string]string{}
+	for _, route := range s.Resources(t, "/routeTables")[0].Properties.Routes {
+		routes[route.Name] = route.Properties.AddressPrefix + " via " + route.Properties.NextHopIPAddress
+	}
+	zones := map[string]string{}
+	for _, machine := range s.Resources(t, "/virtualMachines") {
+		zones["azure://"+machine.ID] = "westeurope-" + machine.Zones[0]
+	}
+	nodes := s.Nodes(t, "")
+	for _, node := range nodes {
+		require.Contains(t, zones, node.Spec.ProviderID)
+		assert.Equal(t, zones[node.Spec.ProviderID], node.Labels[corev1.LabelTopologyZone])
+		assert.Equal(t, node.Spec.PodCIDR+" via "+node.Status.Addresses[0].Address, routes[node.Name])
+	}
+	for i, name := range members {
+		assert.Equal(t, name, nodes[i].Name)
+		assert.Equal(t, fmt.Sprint("westeurope-", i+1), nodes[i].Labels[corev1.LabelTopologyZone])
+	}
+}
+
+func checkEtcd(t *testing.T, s rig.Sandbox) {
+	assert.ElementsMatch(t, members, s.EtcdVoters(t, members[0]))
+	devices := map[string]bool{}
+	for i, disk := range s.Resources(t, "/disks") {
+		assert.True(t, strings.HasSuffix(disk.ManagedBy, "/"+members[i]), "%s is attached to %s", disk.Name, disk.ManagedBy)
+		attached := s.Shell(members[i], "readlink -f /dev/disk/azure/scsi1/lun0").Must(t)
+		assert.Equal(t, attached, s.Shell(members[i], "findmnt -no SOURCE --target /var/lib/etcd/data/member/wal").Must(t))
+		devices[attached] = true
+	}
+	assert.Len(t, devices, 3)
+}
+
+const workload = `
+apiVersion: v1
+kind: Pod
+metadata: {name: server, labels: {app: server}}
+spec:
+  nodeName: %s
+  terminationGracePeriodSeconds: 0
+  containers:
+    - name: server
+      image: busybox
+      command: [sh, -c, "echo hello >/tmp/index.html && exec httpd -f -vv -p 8080 -h /tmp"]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: server}
+spec: {selector: {app: server}, ports: [{port: 80, targetPort: 8080}]}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: client}
+spec:
+  nodeName: %s
+  terminationGracePeriodSeconds: 0
+  containers: [{name: client, image: busybox, command: [sleep, "3600"]}]
+`
+
+func checkWorkloads(t *testing.T, s rig.Sandbox) {
+	server := s.Kubectl("config", "view", "--output=jsonpath={.clusters[0].cluster.server}").Must(t)
+	assert.Regexp(t, `^https://198\.51\.100\.\d+:6443$`, server, "the kubeconfig must name the public load balancer")
+
+	names := rig.Names(s.Nodes(t, workers))
+	s.Apply(t, fmt.Sprintf(workload, names[0], names[1]))
+	s.Kubectl("wait", "--for=condition=Ready", "--timeout=3m", "pod/server", "pod/client").Must(t)
+	var reply string
+	rig.Eventually(t, time.Minute, func() (err error) {
+		reply, err = s.Kubectl("exec", "client", "--", "wget", "-qO-", "-T5", "http://server.default.svc.cluster.local").Try()
+		return err
+	})
+	assert.Equal(t, "hello\n", reply)
+	client := net.ParseIP(s.Kubectl("get", "pod/client", "--output=jsonpath={.status.podIP}").Must(t))
+	assert.Contains(t, s.Kubectl("logs", "server").Must(t), client.String(), "the server must see the client's own address")
+
+	rig.Eventually(t, 2*time.Minute, func() error {
+		top, err := s.Kubectl("top", "nodes", "--no-headers").Try()
+		if measured := regexp.MustCompile(`\d+m .* \d+Mi`).FindAllString(top, -1); err == nil && len(measured) != 5 {
+			return fmt.Errorf("not all nodes are measured:\n%s", top)
+		}
+		return err
+	})
+	assert.NotContains(t, s.Kubectl("get", "--namespace=kube-system", "deployment/metrics-server", "--output=json").Must(t), "insecure")
+}
+
+func checkStrayInstance(t *testing.T, s rig.Sandbox) {
+	set, before := s.Resources(t, "/virtualMachineScaleSets")[0], rig.Names(s.Nodes(t, workers))
+	s.ARM("PATCH", set.ID, `{"sku": {"capacity": 3}}`).Must(t)
+	rig.Eventually(t, 5*time.Minute, func() error { return s.CheckNodes(t, workers, 3) })
+
+	stray := slices.DeleteFunc(s.Nodes(t, workers), func(node corev1.Node) bool { return slices.Contains(before, node.Name) })[0]
+	assert.Equal(t, set.Name+"-00000a", stray.Name)
+	assert.Equal(t, "general", stray.Labels["example.com/tier"])
+	assert.Equal(t, "westeurope-3", stray.Labels[corev1.LabelTopologyZone])
+	assert.Contains(t, stray.Spec.Taints, corev1.Taint{Key: "example.com/rehearsal", Value: "true", Effect: corev1.TaintEffectPreferNoSchedule})
+
+	s.ARM("DELETE", strings.TrimPrefix(stray.Spec.ProviderID, "azure://")).Must(t)
+	rig.Eventually(t, 5*time.Minute, func() error { return s.CheckNodes(t, workers, 2) })
+	assert.Contains(t, s.Kubectl("get", "events", "--all-namespaces", "--field-selector=source=cloud-node-lifecycle-controller").Must(t),
+		"Deleting node "+stray.Name+" because it does not exist in the cloud provider", "the cloud controller must be what removed the Node")
+}
+
+func checkSecrets(t *testing.T, stack rig.Stack) {
+	// The first line of each key's body, and the key as a kubeconfig would encode it.
+	var secrets []string
+	for _, key := range regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\\n([^\\]+)`).FindAllStringSubmatch(stack.Pulumi("stack", "export", "--show-secrets").Must(t), -1) {
+		secrets = append(secrets, key[1])
+	}
+	require.NotEmpty(t, secrets, "the search must be able to find keys")
+
+	worker := stack.Nodes(t, workers)[0].Name
+	customData := stack.Shell(worker, "cat /var/lib/cloud/instance/user-data.txt").Must(t)
+	require.Contains(t, customData, "task='apply'")
+	for place, text := range map[string]string{
+		"the exported state":   stack.Pulumi("stack", "export").Must(t),
+		"custom data":          customData,
+		"resources and tags":   stack.ARM("GET", "/resources").Must(t),
+		"the worker's config":  stack.Shell(worker, "cat /etc/lazuli/config.json /var/log/lazuli/*").Must(t),
+		"the member's configs": stack.Shell(members[0], "cat /etc/lazuli/config.json /etc/kubernetes/azure.json /var/log/lazuli/*").Must(t),
+	} {
+		for _, encoded := range regexp.MustCompile(`[A-Za-z0-9+/]{100,}={0,2}`).FindAllString(text, -1) {
+			decoded, _ := base64.StdEncoding.DecodeString(encoded) // Whatever part decodes is searched.
+			text += string(decoded)
+		}
+		for _, secret := range append(secrets, "PRIVATE KEY") {
+			assert.False(t, strings.Contains(text, secret), "%s holds a private key", place)
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package cluster_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
+)
+
+// footprint is what a running sandbox has on the host.
+type footprint struct {
+	cgroups []string
+	// namespaces are those of its processes.
+	namespaces map[string]bool
+}
+
+func observeHost(t *testing.T, s rig.Sandbox) footprint {
+	t.Helper()
+	var state struct {
+		PID     int
+		Cgroups map[string]string
+	}
+	content, err := os.ReadFile(filepath.Join(s.Home, "sandbox.json"))
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(content, &state))
+
+	seen := footprint{namespaces: map[string]bool{}}
+	for _, dir := range state.Cgroups {
+		require.DirExists(t, dir)
+		seen.cgroups = append(seen.cgroups, dir)
+	}
+	own := namespacesOf("/proc/self")
+	for namespace := range namespacesOf(fmt.Sprintf("/proc/%d/root/proc/[0-9]*", state.PID)) {
+		if !own[namespace] {
+			seen.namespaces[namespace] = true
+		}
+	}
+	require.Greater(t, len(seen.namespaces), 10, "the search must be able to find namespaces")
+	require.NotEmpty(t, loopDevices(s), "the search must be able to find loop devices")
+	return seen
+}
+
+func (f footprint) checkGoneAfterDown(t *testing.T, s rig.Sandbox) {
+	t.Helper()
+	s.Make("down").Must(t)
+	for namespace := range namespacesOf("/proc/[0-9]*") {
+		assert.False(t, f.namespaces[namespace], "a process is left in %s", namespace)
+	}
+	for _, dir := range append(f.cgroups, s.Home) {
+		assert.NoDirExists(t, dir)
+	}
+	mounts, err := os.ReadFile("/proc/self/mountinfo")
+	require.NoError(t, err)
+	assert.NotContains(t, string(mounts), s.Home)
+	for namespace := range f.namespaces {
+		assert.NotContains(t, string(mounts), namespace)
+	}
+	// The kernel frees them shortly after their last user.
+	rig.Eventually(t, 30*time.Second, func() error {
+		if left := loopDevices(s); len(left) > 0 {
+			return fmt.Errorf("loop devices are left: %v", left)
+		}
+		return nil
+	})
+}
+
+func namespacesOf(processes string) map[string]bool {
+	found := map[string]bool{}
+	links, _ := filepath.Glob(processes + "/ns/*") // The pattern is well formed.
+	for _, link := range links {
+		if namespace, err := os.Readlink(link); err == nil {
+			found[namespace] = true
+		}
+	}
+	return found
+}
+
+func loopDevices(s rig.Sandbox) (devices []string) {
+	files, _ := filepath.Glob("/sys/block/loop*/loop/backing_file") // The pattern is well formed.
+	for _, file := range files {
+		if backing, _ := os.ReadFile(file); strings.Contains(string(backing), s.Home) {
+			devices = append(devices, file)
+		}
+	}
+	return devices
+}

@@ -1,0 +1,74 @@
+package rig
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/lazuli-k8s/lazuli/internal/kube"
+)
+
+// Kubectl calls the cluster from outside, through its public load balancer.
+func (s Sandbox) Kubectl(args ...string) Command {
+	return s.Exec(append([]string{"kubectl"}, args...)...)
+}
+
+// Apply applies a manifest.
+func (s Sandbox) Apply(t *testing.T, manifest string) {
+	t.Helper()
+	command := s.Kubectl("apply", "--filename=-")
+	command.Stdin = manifest
+	command.Must(t)
+}
+
+// Nodes lists the nodes that match a label selector.
+func (s Sandbox) Nodes(t *testing.T, selector string) []corev1.Node {
+	t.Helper()
+	return Decode[corev1.NodeList](t, s.Kubectl("get", "nodes", "--output=json", "--selector="+selector)).Items
+}
+
+// CheckNodes fails unless exactly count nodes match, and pods can run on each.
+func (s Sandbox) CheckNodes(t *testing.T, selector string, count int) error {
+	t.Helper()
+	nodes := s.Nodes(t, selector)
+	if len(nodes) != count {
+		return fmt.Errorf("%d nodes match %q, not %d: %v", len(nodes), selector, count, Names(nodes))
+	}
+	for _, node := range nodes {
+		if err := kube.CheckUsable(node.Name, &node); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Names lists the nodes' names.
+func Names(nodes []corev1.Node) (names []string) {
+	for _, node := range nodes {
+		names = append(names, node.Name)
+	}
+	return names
+}
+
+// EtcdVoters asks etcd on a member for the names of those that have a vote.
+func (s Sandbox) EtcdVoters(t *testing.T, member string) (names []string) {
+	t.Helper()
+	var list struct {
+		Members []struct {
+			Name      string
+			IsLearner bool
+		}
+	}
+	answer := s.Shell(member, `cd /etc/kubernetes/pki/etcd && curl -sS --cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key `+
+		`-d '{"linearizable":true}' https://127.0.0.1:2379/v3/cluster/member/list`).Must(t)
+	require.NoError(t, json.Unmarshal([]byte(answer), &list))
+	for _, listed := range list.Members {
+		if !listed.IsLearner {
+			names = append(names, listed.Name)
+		}
+	}
+	return names
+}

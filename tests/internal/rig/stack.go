@@ -1,0 +1,114 @@
+package rig
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+)
+
+// Stack is a copy of one of the repository's stacks, which a test may edit.
+type Stack struct {
+	Sandbox
+	Name, Dir string
+}
+
+// Stack copies the named stack file into a project of the same name as the repository's, and selects it.
+func (s Sandbox) Stack(t *testing.T, name string) Stack {
+	t.Helper()
+	settings, err := os.ReadFile(filepath.Join(Checkout(), "stacks", "Pulumi."+name+".yaml"))
+	require.NoError(t, err)
+	return s.Project(t, "cmd/program", name, string(settings))
+}
+
+// Project makes a stack with these settings for the program in one of the repository's folders.
+func (s Sandbox) Project(t *testing.T, program, name, settings string) Stack {
+	t.Helper()
+	stack := Stack{Sandbox: s, Name: name, Dir: t.TempDir()}
+	project, err := yaml.Marshal(map[string]string{"name": "lazuli", "runtime": "go", "main": filepath.Join(Checkout(), program)})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(stack.Dir, "Pulumi.yaml"), project, 0o600))
+	require.NoError(t, os.WriteFile(stack.File(), []byte(settings), 0o600))
+	stack.Pulumi("stack", "select", "--create", name).Must(t)
+	return stack
+}
+
+// File is the path of the stack's settings.
+func (s Stack) File() string { return filepath.Join(s.Dir, "Pulumi."+s.Name+".yaml") }
+
+// Pulumi runs the CLI on the stack.
+func (s Stack) Pulumi(args ...string) Command {
+	command := s.Exec(append([]string{"pulumi", "--non-interactive"}, args...)...)
+	command.Dir = s.Dir
+	return command
+}
+
+// Up updates the stack.
+func (s Stack) Up(flags ...string) Command { return s.Pulumi(append([]string{"up", "--yes", "--skip-preview"}, flags...)...) }
+
+// Edit lays YAML over the value of lazuli:cluster, as a JSON merge patch does: null removes a key.
+func (s Stack) Edit(t *testing.T, patch string) {
+	t.Helper()
+	content, err := os.ReadFile(s.File())
+	require.NoError(t, err)
+	var file, changes map[string]any
+	require.NoError(t, yaml.Unmarshal(content, &file))
+	require.NoError(t, yaml.Unmarshal([]byte(patch), &changes))
+	content, err = yaml.Marshal(merge(file, map[string]any{"config": map[string]any{"lazuli:cluster": changes}}))
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(s.File(), content, 0o600))
+}
+
+func merge(base, patch any) any {
+	changes, isObject := patch.(map[string]any)
+	if !isObject {
+		return patch
+	}
+	merged, _ := base.(map[string]any)
+	if merged == nil {
+		merged = map[string]any{}
+	}
+	for key, value := range changes {
+		if merged[key] = merge(merged[key], value); value == nil {
+			delete(merged, key)
+		}
+	}
+	return merged
+}
+
+// SaveKubeconfig points the sandbox's kubectl at the stack's cluster, by its exported kubeconfig.
+func (s Stack) SaveKubeconfig(t *testing.T) {
+	t.Helper()
+	kubeconfig := s.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t)
+	require.NoError(t, os.WriteFile(filepath.Join(s.Home, "kubeconfig"), []byte(kubeconfig), 0o600))
+}
+
+// Resource is the part of an Azure resource that tests look at.
+type Resource struct {
+	ID, Name, Type, ManagedBy string
+	Zones                     []string
+	Tags                      map[string]string
+	SKU                       struct{ Capacity int }
+	Properties                struct {
+		VMID, UniqueID string
+		Routes         []struct {
+			Name       string
+			Properties struct{ AddressPrefix, NextHopIPAddress string }
+		}
+	}
+}
+
+// Resources lists what is in the subscription with a type that ends so.
+func (s Sandbox) Resources(t *testing.T, typeSuffix string) []Resource {
+	t.Helper()
+	var found []Resource
+	for _, resource := range Decode[struct{ Value []Resource }](t, s.ARM("GET", "/resources")).Value {
+		if strings.HasSuffix(resource.Type, typeSuffix) {
+			found = append(found, resource)
+		}
+	}
+	return found
+}

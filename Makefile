@@ -10,7 +10,7 @@ LINTER_VERSION := 2.12.2
 LINTER_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lazuli/golangci-lint-$(LINTER_VERSION)
 LINTER := $(LINTER_DIR)/bin/golangci-lint
 
-.PHONY: up down build sandbox test e2e bench lint
+.PHONY: up down build sandbox test e2e lint
 
 up: sandbox
 	$(SANDBOX) up --stack $(STACK)
@@ -32,9 +32,6 @@ test: sandbox
 
 e2e: sandbox
 	go test -count=1 -timeout=180m -v -run '$(RUN)' ./tests/e2e
-
-bench:
-	go test -run '^$$' -bench . -benchmem ./components/spec
 
 # The mains under sandbox/tools are a few lines each. They get only the linters that need no build.
 lint: $(LINTER)

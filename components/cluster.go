@@ -58,7 +58,7 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	if location != nil {
 		location = mapString(location, func(location string) (string, error) { return normalLocation(location), nil })
 	}
-	if err := refuseChanges(ctx, name+"-create-only", createOnly(settings, location), parent); err != nil {
+	if err := refuseChanges(ctx, name+"-create-only", createOnly(settings, location), parent, protection(settings.Protect)); err != nil {
 		return nil, err
 	}
 	if err := cluster.newControlPlane(ctx, name, settings, location); err != nil {

@@ -40,8 +40,8 @@ func diskExists(ctx *pulumi.Context, group pulumi.StringInput, name string, pare
 
 // refuseChanges keeps the first value of each setting in the stack's state, and refuses any other.
 // The state is the only place that a changed name or location cannot hide them from.
-func refuseChanges(ctx *pulumi.Context, name string, settings pulumi.StringMap, parent pulumi.ResourceOption) error {
-	stash, err := pulumi.NewStash(ctx, name, &pulumi.StashArgs{Input: settings}, parent)
+func refuseChanges(ctx *pulumi.Context, name string, settings pulumi.StringMap, opts ...pulumi.ResourceOption) error {
+	stash, err := pulumi.NewStash(ctx, name, &pulumi.StashArgs{Input: settings}, opts...)
 	if err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ func checkNodes(t *testing.T, s rig.Sandbox) {
 	require.NoError(t, s.CheckNodes(t, "", 5))
 	routes := map[string]string{}
 	for _, route := range s.Resources(t, "/routeTables")[0].Properties.Routes {
-		routes[route.Name] = route.Properties.AddressPrefix + " via " + route.Properties.NextHopIPAddress
+		routes[route.Properties.AddressPrefix] = route.Properties.NextHopIPAddress
 	}
 	zones := map[string]string{}
 	for _, machine := range s.Resources(t, "/virtualMachines") {
@@ -85,7 +85,7 @@ func checkNodes(t *testing.T, s rig.Sandbox) {
 	for _, node := range nodes {
 		require.Contains(t, zones, node.Spec.ProviderID)
 		assert.Equal(t, zones[node.Spec.ProviderID], node.Labels[corev1.LabelTopologyZone])
-		assert.Equal(t, node.Spec.PodCIDR+" via "+node.Status.Addresses[0].Address, routes[node.Name])
+		assert.Equal(t, node.Status.Addresses[0].Address, routes[node.Spec.PodCIDR])
 	}
 	for i, name := range members {
 		assert.Equal(t, name, nodes[i].Name)

@@ -62,7 +62,7 @@ func delegatingAncestor(mount, own string) (string, error) {
 		}
 		if dir == mount {
 			return "", errors.New("no control group above this process hands down the cpu, memory and pids controllers; " +
-				"run this in a delegated scope: systemd-run --scope -p Delegate=yes make up")
+				"with systemd, run: systemd-run --scope -p Delegate=yes make up; otherwise use a Linux VM, or start with --no-machines")
 		}
 	}
 }

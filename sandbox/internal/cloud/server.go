@@ -148,6 +148,7 @@ func notFound(id string) error {
 
 func (c *Cloud) view(stored *record) document {
 	doc := stored.kind.present(c, stored.model)
+	doc["type"] = stored.kind.resourceType
 	if strings.HasPrefix(stored.kind.resourceType, "Microsoft.Network/") || strings.HasPrefix(stored.kind.resourceType, "Microsoft.Compute/virtualMachine") {
 		properties(doc)["provisioningState"] = stored.state
 		if !strings.HasSuffix(stored.kind.resourceType, "/runCommands") {

@@ -72,7 +72,9 @@ type Command struct {
 	home  string
 }
 
-func (s Sandbox) program(args ...string) Command { return Command{Dir: Checkout(), args: args, home: s.Home} }
+func (s Sandbox) program(args ...string) Command {
+	return Command{Dir: Checkout(), args: args, home: s.Home}
+}
 
 // Make runs a target of the Makefile.
 func (s Sandbox) Make(args ...string) Command { return s.program(append([]string{"make"}, args...)...) }
@@ -83,10 +85,14 @@ func (s Sandbox) Command(args ...string) Command {
 }
 
 // Exec runs a program against the sandbox.
-func (s Sandbox) Exec(args ...string) Command { return s.Command(append([]string{"exec", "--"}, args...)...) }
+func (s Sandbox) Exec(args ...string) Command {
+	return s.Command(append([]string{"exec", "--"}, args...)...)
+}
 
 // Shell runs a shell command on a machine.
-func (s Sandbox) Shell(machine, script string) Command { return s.Command("shell", machine, "--", "sh", "-c", script) }
+func (s Sandbox) Shell(machine, script string) Command {
+	return s.Command("shell", machine, "--", "sh", "-c", script)
+}
 
 // ARM calls Resource Manager behind Pulumi's back.
 func (s Sandbox) ARM(method, path string, body ...string) Command {

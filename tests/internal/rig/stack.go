@@ -47,7 +47,9 @@ func (s Stack) Pulumi(args ...string) Command {
 }
 
 // Up updates the stack.
-func (s Stack) Up(flags ...string) Command { return s.Pulumi(append([]string{"up", "--yes", "--skip-preview"}, flags...)...) }
+func (s Stack) Up(flags ...string) Command {
+	return s.Pulumi(append([]string{"up", "--yes", "--skip-preview"}, flags...)...)
+}
 
 // Edit lays YAML over the value of lazuli:cluster, as a JSON merge patch does: null removes a key.
 func (s Stack) Edit(t *testing.T, patch string) {
@@ -95,7 +97,6 @@ type Resource struct {
 	Properties                struct {
 		VMID, UniqueID string
 		Routes         []struct {
-			Name       string
 			Properties struct{ AddressPrefix, NextHopIPAddress string }
 		}
 	}

@@ -1,0 +1,175 @@
+package spec_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/lazuli-k8s/lazuli/components/spec"
+)
+
+const (
+	version = "kubernetesVersion: 1.34.3\n"
+	minimal = version + "api: {access: private}\n"
+)
+
+func problems(t *testing.T, text string) []string {
+	t.Helper()
+	_, err := spec.Parse([]byte(text))
+	found, ok := errors.AsType[spec.Problems](err)
+	require.True(t, ok, "got %v", err)
+	lines := make([]string, len(found))
+	for i, problem := range found {
+		lines[i] = problem.String()
+	}
+	return lines
+}
+
+func TestDefaults(t *testing.T) {
+	cluster, err := spec.Parse([]byte(minimal + "nodePools: {general: }"))
+	require.NoError(t, err)
+	assert.True(t, *cluster.Protect)
+	assert.True(t, *cluster.Addons.MetricsServer.Enabled)
+	assert.Equal(t, spec.Network{
+		CIDR: "10.0.0.0/16", ControlPlaneSubnetCIDR: "10.0.0.0/24", NodeSubnetCIDR: "10.0.128.0/17", PodCIDR: "10.244.0.0/16",
+		ServiceCIDR: "10.96.0.0/16", CNI: spec.Routes, Egress: spec.Egress{Type: spec.NATGateway},
+	}, cluster.Network)
+	assert.Equal(t, 3, cluster.ControlPlane.Count)
+	assert.Equal(t, spec.Etcd{DiskSizeGB: 64, DiskSKU: spec.PremiumLRS}, cluster.Etcd)
+	pool := cluster.NodePools["general"]
+	assert.Equal(t, 3, *pool.Count)
+	assert.Equal(t, spec.Rollout{MaxSurge: "1", MaxUnavailable: "0", DrainTimeout: 15 * time.Minute}, pool.Rollout)
+
+	again, err := cluster.Resolve()
+	require.NoError(t, err)
+	assert.Equal(t, cluster, again)
+}
+
+func TestResolveLeavesItsReceiverAlone(t *testing.T) {
+	given := spec.Cluster{KubernetesVersion: "1.34.3", API: spec.API{Access: spec.Private}, NodePools: map[string]spec.NodePool{"a": {Zones: []int{2, 1}}}}
+	_, err := given.Resolve()
+	require.NoError(t, err)
+	assert.Equal(t, spec.NodePool{Zones: []int{2, 1}}, given.NodePools["a"])
+}
+
+func TestSpellingsThatMeanTheSame(t *testing.T) {
+	clean, err := spec.Parse([]byte(minimal + `nodePools: {a: {count: 0, zones: [1, 2], labels: {gpu: "true", rev: "1.10"}}}`))
+	require.NoError(t, err)
+	for name, text := range map[string]string{
+		"JSON with quoted numbers": `{"kubernetesVersion": "v1.34.3", "api": {"access": "Private"},
+			"nodePools": {"a": {"count": "0", "zones": ["2", "1"], "labels": {"gpu": true, "rev": "1.10"}}}}`,
+		"a byte-order mark and CRLF": "\ufeff" + strings.ReplaceAll(minimal+"nodePools:\n a: {count: 0, zones: [1, 2], labels: {gpu: true, rev: 1.10}}\n", "\n", "\r\n"),
+		"merges and empty sections":  minimal + "ssh:\netcd: {backup: {}}\nnodePools: {a: {<<: {count: 5, zones: [1, 2]}, count: 0, labels: {gpu: true, rev: 1.10}}}",
+	} {
+		parsed, err := spec.Parse([]byte(text))
+		require.NoError(t, err, name)
+		assert.Equal(t, clean, parsed, name)
+	}
+}
+
+func TestEachMistakeGetsOneProblem(t *testing.T) {
+	pool := func(settings string) string { return minimal + "nodePools: {a: {" + settings + "}}" }
+	for text, want := range map[string]string{
+		"api: {access: private}":                            `kubernetesVersion: give a version in three parts, such as 1.34.3`,
+		"kubernetesVersion: 1.30\napi: {access: private}":   `kubernetesVersion: "1.30": give a version in three parts`,
+		"kubernetesVersion: 1.29.1\napi: {access: private}": `kubernetesVersion: "1.29.1": use a release of 1.33 to 1.36`,
+		"[1]":  `lazuli:cluster: give keys and values`,
+		"a: [": `lazuli:cluster: correct the syntax`,
+
+		version:                                                   `api.allowedCIDRs: list who may reach the public API`,
+		version + "api: {access: open}":                           `api.access: "open": use public or private`,
+		version + "api: {allowedCIDRs: 1.2.3.4}":                  `api.allowedCIDRs: "1.2.3.4": give a list`,
+		version + "api: {allowedCIDRs: [1.2.3.4/24]}":             `api.allowedCIDRs[0]: "1.2.3.4/24": give the range by its first address, 1.2.3.0/24`,
+		version + "api: {allowedCIDRs: [1.2.0.0/16, 1.2.3.0/24]}": `api.allowedCIDRs[1]: "1.2.3.0/24": it overlaps api.allowedCIDRs[0], 1.2.0.0/16`,
+		version + "api: {access: private, extraSANs: ['a b']}":    `api.extraSANs[0]: "a b": give an IP address or a lower-case host name`,
+
+		minimal + "name: Prod":                                                     `name: "Prod": use up to 40 lower-case letters`,
+		minimal + "name: a-internal":                                               `name: "a-internal": the cloud controller keeps the ending -internal`,
+		minimal + "protect: maybe":                                                 `protect: "maybe": use true or false`,
+		minimal + "protect: true\nprotect: false":                                  `protect: "false": this key is given twice`,
+		minimal + "nodepools: {}":                                                  `nodepools: there is no such setting; did you mean nodePools?`,
+		minimal + "tags: {a/b: c}":                                                 `tags.a/b: "a/b": use a name of 1 to 128 characters`,
+		minimal + "tags: {Team: a, team: b}":                                       `tags.team: "team": Azure ignores letter case, so this repeats Team`,
+		minimal + "tags: {lazuli-pool: a}":                                         `tags.lazuli-pool: "lazuli-pool": Lazuli keeps names`,
+		minimal + "ssh: {publicKeys: [hello]}":                                     `ssh.publicKeys[0]: "hello": give one Ed25519 key`,
+		minimal + "ssh: {allowedCIDRs: [0.0.0.0/0]}":                               `ssh.publicKeys: nobody could sign in`,
+		minimal + "ssh: {publicKeys: ['-----BEGIN OPENSSH PRIVATE KEY----- abc']}": `ssh.publicKeys[0]: this is a private key`,
+
+		minimal + "network: {podCIDR: 10.0.0.0/17}":                                   `network.podCIDR: "10.0.0.0/17": it overlaps network.cidr, 10.0.0.0/16`,
+		minimal + "network: {serviceCIDR: 169.254.0.0/20}":                            `network.serviceCIDR: "169.254.0.0/20": Azure reserves 169.254.0.0/16`,
+		minimal + "network: {nodeSubnetCIDR: 10.1.0.0/24}":                            `network.nodeSubnetCIDR: "10.1.0.0/24": use a range inside network.cidr`,
+		minimal + "network: {podCIDR: 10.244.0.0/23}":                                 `network.podCIDR: "10.244.0.0/23": 3 nodes, surge included, need a /24 each`,
+		minimal + "network: {cidr: 10.0.0.0/27}\nnodePools: {a: {count: 11}}":         `network.nodeSubnetCIDR: "10.0.0.16/28": 12 workers, surge included, do not fit`,
+		minimal + "network: {podCIDR: 10.128.0.0/9}\nnodePools: {a: {count: 397}}":    `nodePools: "401 nodes": a route table serves 400 nodes`,
+		minimal + "controlPlane: {count: 2}":                                          `controlPlane.count: "2": etcd needs an odd number`,
+		minimal + "controlPlane: {count: 0}":                                          `controlPlane.count: "0": use a number above 0`,
+		minimal + "controlPlane: {count: three}":                                      `controlPlane.count: "three": give a whole number`,
+		minimal + "controlPlane: {zones: [1, 1]}":                                     `controlPlane.zones[1]: "1": list each zone once`,
+		minimal + "controlPlane: {size: Standard_D4_v5}":                              `controlPlane.size: "Standard_D4_v5": this size takes no premium disk`,
+		minimal + "controlPlane: {apiServer: {extraArgs: {--v: 2}}}":                  `controlPlane.apiServer.extraArgs.--v: "--v": name the flag without its leading dashes`,
+		minimal + "controlPlane: {apiServer: {extraArgs: {secure-port: 443}}}":        `controlPlane.apiServer.extraArgs.secure-port: "443": Lazuli depends on its own value`,
+		minimal + "mirrors: {files: 'https://me:hunter2@mirror.example'}":             `mirrors.files: every node can read this URL`,
+		minimal + "mirrors: {files: 'http://mirror.example'}":                         `mirrors.files: "http://mirror.example": give a URL that starts with https://`,
+		minimal + "agent: {binaries: {linux-amd64: {url: 'https://a/b', sha256: x}}}": `agent.binaries.linux-amd64.sha256: "x": give the 64 hexadecimal digits`,
+		minimal + "software: {containerd: 1.6.0}":                                     `software.containerd: "1.6.0": use 1.7.0 or later`,
+
+		minimal + "nodePools: {A_b: {}}":    `nodePools.A_b: "A_b": use up to 40`,
+		pool("count: -1"):                   `nodePools.a.count: "-1": use a number from 0 to 1000`,
+		pool("image: 'a:b:c:latest'"):       `nodePools.a.image: "a:b:c:latest": give publisher:offer:sku:version`,
+		pool("labels: {lazuli.io/pool: b}"): `nodePools.a.labels["lazuli.io/pool"]: "lazuli.io/pool": Kubernetes or Lazuli sets this label`,
+		pool("labels: {a: $(reboot)}"):      `nodePools.a.labels.a: "$(reboot)": use a value of up to 63`,
+		pool("taints: [a=b]"):               `nodePools.a.taints[0]: "a=b": write key=value:Effect`,
+		pool("rollout: {maxSurge: 0%}"):     `nodePools.a.rollout.maxSurge: "0%": no node could be replaced`,
+		pool("rollout: {drainTimeout: 15}"): `nodePools.a.rollout.drainTimeout: "15": give a time with its unit`,
+		pool("kubelet: {maxPods: 300}"):     `nodePools.a.kubelet.maxPods: "300": use a number from 10 to 250`,
+	} {
+		found := problems(t, text)
+		if assert.Len(t, found, 1, text) {
+			assert.True(t, strings.HasPrefix(found[0], want), "got  %s\nwant %s", found[0], want)
+		}
+	}
+}
+
+func TestWhatIsNotBuiltIsRefused(t *testing.T) {
+	found := problems(t, version+`
+api: {access: private, dns: [{name: a}], authentication: {jwt: [a]}}
+network: {cni: cilium, egress: {type: userDefined}, securityRules: {a: b}, existing: {nodeSubnetId: a}}
+etcd: {diskSKU: Premium_ZRS, backup: {every: 1h}, restoreFrom: {backup: a}}
+addons: {azureDisk: {enabled: true}}
+nodePools:
+  a: {size: Standard_D8ps_v5, os: windows, spot: {enabled: true}, dataDisks: {a: b}, osDisk: {ephemeral: true}}
+`)
+	assert.Len(t, found, 15)
+	for _, problem := range found {
+		assert.Contains(t, problem, "not built yet")
+	}
+}
+
+func TestAliasesCannotExpandWithoutEnd(t *testing.T) {
+	text := minimal + "nodePools:\n  a0: &a0 {count: 0}\n"
+	for i := 1; i < 12; i++ {
+		text += fmt.Sprintf("  a%d: &a%[1]d {<<: [%s]}\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
+	}
+	assert.Equal(t, []string{"lazuli:cluster: the settings expand to over 100,000 values; use fewer aliases"}, problems(t, text))
+}
+
+func TestRolloutLimits(t *testing.T) {
+	for _, c := range []struct {
+		surge, unavailable spec.Amount
+		count              int
+		want               [2]int
+	}{
+		{"1", "0", 10, [2]int{1, 0}},
+		{"25%", "25%", 10, [2]int{3, 2}},
+		{"0", "10%", 3, [2]int{0, 1}},
+		{"10%", "0", 0, [2]int{0, 1}},
+	} {
+		surge, unavailable := spec.Rollout{MaxSurge: c.surge, MaxUnavailable: c.unavailable}.Limits(c.count)
+		assert.Equal(t, c.want, [2]int{surge, unavailable}, "%+v", c)
+	}
+}

@@ -1,0 +1,91 @@
+package nodeconfig_test
+
+import (
+	"bytes"
+	"fmt"
+	"net/netip"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+
+	"github.com/lazuli-k8s/lazuli/internal/golden"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+var machine = nodeconfig.Machine{
+	Name: "prod-cp-1", Address: netip.MustParseAddr("10.0.0.6"), ProviderID: "azure:///subscriptions/s/vm",
+	ResolvConf: "/run/systemd/resolve/resolv.conf", MetadataAddress: netip.MustParseAddr("192.0.2.1"),
+}
+
+// stored reads a document of format 1. These files never change: later releases must still open them.
+func stored(t *testing.T, name string) (nodeconfig.Config, []byte) {
+	t.Helper()
+	content, err := os.ReadFile("testdata/format1/" + name + ".json")
+	require.NoError(t, err)
+	config, err := nodeconfig.Decode[nodeconfig.Config](content)
+	require.NoError(t, err)
+	return config, content
+}
+
+func TestStoredConfigsOpenWhole(t *testing.T) {
+	for _, name := range []string{"member", "worker"} {
+		config, content := stored(t, name)
+		encoded, err := nodeconfig.Encode(config)
+		require.NoError(t, err)
+		assert.JSONEq(t, string(content), string(encoded))
+	}
+}
+
+func TestDecodeRefusesWhatItWouldMisread(t *testing.T) {
+	_, content := stored(t, "worker")
+	for edit, want := range map[[2]string]string{
+		{`"version": 1`, `"version": 2`}: "version 2",
+		{`"Config"`, `"Rollout"`}:        `"Rollout" document`,
+		{`"maxPods"`, `"maxPod"`}:        `unknown field "maxPod"`,
+	} {
+		_, err := nodeconfig.Decode[nodeconfig.Config](bytes.Replace(content, []byte(edit[0]), []byte(edit[1]), 1))
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestRenderedFiles(t *testing.T) {
+	for _, name := range []string{"member", "worker"} {
+		config, _ := stored(t, name)
+		files, err := config.Files(machine)
+		require.NoError(t, err)
+		var all strings.Builder
+		for _, file := range files {
+			fmt.Fprintf(&all, "==== %s (read by %q)\n%s\n", file.Path, file.Service, file.Content)
+		}
+		if config.ControlPlane != nil {
+			kubeadm, err := config.Kubeadm(machine, "prod-cp-0=https://10.0.0.5:2380,prod-cp-1=https://10.0.0.6:2380")
+			require.NoError(t, err)
+			controller, err := config.CloudController(machine)
+			require.NoError(t, err)
+			fmt.Fprintf(&all, "==== kubeadm\n%s\n==== cloud controller\n%s", kubeadm, controller)
+		}
+		golden.Check(t, name+".txt", all.String())
+	}
+}
+
+const awkward = "it's \"quoted\"\n---\n$(touch pwned) `id` \\ {a: b} #"
+
+func TestAFlagsValueStaysText(t *testing.T) {
+	config, _ := stored(t, "member")
+	config.ControlPlane.APIServerArgs = map[string]string{"zzz": awkward}
+	rendered, err := config.Kubeadm(machine, "")
+	require.NoError(t, err)
+	documents := strings.Split(string(rendered), "\n---\n")
+	require.Len(t, documents, 3)
+	var cluster struct {
+		APIServer struct {
+			ExtraArgs []struct{ Name, Value string }
+		}
+	}
+	require.NoError(t, yaml.Unmarshal([]byte(documents[1]), &cluster))
+	assert.Equal(t, awkward, cluster.APIServer.ExtraArgs[len(cluster.APIServer.ExtraArgs)-1].Value)
+}

@@ -1,0 +1,125 @@
+// Package engine_test runs programs on the real Pulumi engine, in a sandbox without machines.
+package engine_test
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
+)
+
+// With no machines there is no API for an add-on to go to.
+const noAddons = "addons: {metricsServer: {enabled: false}}"
+
+func newStack(t *testing.T, name string) rig.Stack {
+	t.Helper()
+	stack := rig.Start(t, "--no-machines").Stack(t, name)
+	stack.Edit(t, noAddons)
+	return stack
+}
+
+func TestEachStackComesUpStaysPutAndGoes(t *testing.T) {
+	s := rig.Start(t, "--no-machines")
+	var stacks []rig.Stack
+	// All in one subscription, which also shows that their names do not collide.
+	for _, name := range []string{"dev", "staging", "prod"} {
+		stack := s.Stack(t, name)
+		stack.Pulumi("preview").Must(t)
+		stack.Edit(t, noAddons)
+		assert.Contains(t, stack.Up().Must(t), "not run: this sandbox has no machines")
+		stack.Pulumi("up", "--yes", "--expect-no-changes", "--refresh").Must(t)
+		stacks = append(stacks, stack)
+	}
+	assert.Len(t, s.Resources(t, "/availabilitySets"), 1, "only dev has no zones")
+
+	prod, everything, disks := stacks[2], len(s.Resources(t, "")), s.Resources(t, "/disks")
+	authority := regexp.MustCompile(`certificate-authority-data: .+`)
+	ca := authority.FindString(prod.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t))
+	assert.Contains(t, prod.Pulumi("destroy", "--yes").MustFail(t), "protected")
+	require.Equal(t, everything, len(s.Resources(t, "")), "a destroy that its preview refuses must delete nothing")
+	// With no preview, Pulumi deletes what it can. The same cluster must come back.
+	assert.Contains(t, prod.Pulumi("destroy", "--yes", "--skip-preview").MustFail(t), "protected")
+	prod.Up().Must(t)
+	assert.Equal(t, disks, s.Resources(t, "/disks"))
+	assert.Equal(t, ca, authority.FindString(prod.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t)))
+
+	for _, stack := range stacks {
+		stack.Edit(t, "protect: false")
+		stack.Up().Must(t)
+		stack.Pulumi("destroy", "--yes", "--skip-preview").Must(t)
+	}
+	assert.Empty(t, s.Resources(t, ""))
+}
+
+func TestSettings(t *testing.T) {
+	stack := newStack(t, "sandbox")
+	rig.Step(t, "bad ones are refused together, before anything is made", func(t *testing.T) {
+		stack.Edit(t, "{controlPlane: {count: 2}, netwrok: {}, nodePools: {general: {spot: {enabled: true}}}}")
+		failure := stack.Up().MustFail(t)
+		for _, problem := range []string{`controlPlane.count: "2"`, "did you mean network?", "nodePools.general.spot: this is not built yet"} {
+			assert.Contains(t, failure, problem)
+		}
+		assert.NotContains(t, stack.Pulumi("stack", "export").Must(t), "lazuli:index")
+		stack.Edit(t, "{controlPlane: {count: 3}, netwrok: null, nodePools: {general: {spot: null}}}")
+	})
+	rig.Step(t, "tags reach everything that takes them", func(t *testing.T) {
+		stack.Up().Must(t)
+		for _, resource := range stack.Resources(t, "") {
+			if strings.Count(resource.Type, "/") == 1 && !strings.HasPrefix(resource.Type, "Microsoft.Authorization/") {
+				assert.Equal(t, "sandbox", resource.Tags["environment"], resource.ID)
+			}
+		}
+	})
+	rig.Step(t, "create-only ones are refused with both values", func(t *testing.T) {
+		stack.Edit(t, "{name: other, network: {podCIDR: 10.128.0.0/16}}")
+		for _, command := range []rig.Command{stack.Pulumi("preview"), stack.Up()} {
+			failure := command.MustFail(t)
+			assert.Contains(t, failure, `name: "other": the cluster was created with "sandbox"`)
+			assert.Contains(t, failure, `network.podCIDR: "10.128.0.0/16": the cluster was created with "10.244.0.0/16"`)
+		}
+		stack.Edit(t, "{name: null, network: null}")
+		stack.Up().Must(t)
+		stack.Up("--expect-no-changes").Must(t)
+	})
+}
+
+const (
+	vmType   = "azure-native:compute:VirtualMachine"
+	gateType = "azure-native:compute:VirtualMachineRunCommandByVirtualMachine"
+)
+
+func find(t *testing.T, changes []rig.Change, op apitype.OpType, kind, name string) rig.Change {
+	t.Helper()
+	i := slices.IndexFunc(changes, func(c rig.Change) bool { return c.Op == op && c.Type == kind && c.Name == name })
+	require.GreaterOrEqual(t, i, 0, "no %s of %s %s among %v", op, kind, name, changes)
+	return changes[i]
+}
+
+func TestMembersAreCreatedTogetherAndReplacedInTurn(t *testing.T) {
+	stack := newStack(t, "sandbox")
+	members := []string{"cluster-control-plane-0", "cluster-control-plane-1", "cluster-control-plane-2"}
+	created := stack.Changes(t, "up", "--yes", "--skip-preview")
+	for _, member := range members {
+		assert.Less(t, find(t, created, apitype.OpCreate, vmType, member).Began, find(t, created, apitype.OpCreate, gateType, members[0]).Ended)
+		assert.Less(t, find(t, created, apitype.OpCreate, gateType, member).Ended, find(t, created, apitype.OpCreate, gateType, "cluster-rollout").Began)
+	}
+
+	disks := stack.Resources(t, "/disks")
+	stack.Edit(t, "controlPlane: {image: 'Canonical:ubuntu-24_04-lts:server:24.04.202607010'}")
+	replaced := stack.Changes(t, "up", "--yes", "--skip-preview")
+	for i := 1; i < len(members); i++ {
+		assert.Less(t, find(t, replaced, apitype.OpCreateReplacement, gateType, members[i-1]).Ended, find(t, replaced, apitype.OpDeleteReplaced, vmType, members[i]).Began)
+	}
+	assert.Equal(t, disks, stack.Resources(t, "/disks"))
+
+	stack.Edit(t, "controlPlane: {count: 1}")
+	stack.Up().Must(t)
+	assert.Len(t, stack.Resources(t, "/virtualMachines"), 1)
+	assert.Len(t, stack.Resources(t, "/disks"), 3, "former members' disks must stay")
+}

@@ -31,7 +31,7 @@ test: sandbox
 	go test -count=1 -p=1 -timeout=80m -v ./tests/engine ./tests/cluster
 
 e2e: sandbox
-	go test -count=1 -timeout=180m -v -run '$(RUN)' ./tests/e2e
+	go test -count=1 -timeout=180m -v -run '$(RUN)' ./tests/cluster
 
 # The mains under sandbox/tools are a few lines each. They get only the linters that need no build.
 lint: $(LINTER)

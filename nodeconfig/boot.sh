@@ -28,6 +28,7 @@ fetch() {
 		curl -sS --noproxy '*' --max-time 30 -H Metadata:true -G "$metadata_url/metadata/identity/oauth2/token" \
 			-d api-version=2018-02-01 -d resource=https://storage.azure.com/ --data-urlencode "client_id=$client_id" |
 			sed -n 's/.*"access_token" *: *"\([^"]*\)".*/Authorization: Bearer \1/p' >"$work/request"
+		[ -s "$work/request" ] || return 1
 		printf '\nx-ms-version: 2021-08-06\n' >>"$work/request"
 	fi
 	curl -sSLg --connect-timeout 20 --max-time 600 -H "@$work/request" -D "$work/response" -o "$work/agent" -w '%{http_code}' "$agent_url"
@@ -38,7 +39,7 @@ if [ ! -x "$agent" ]; then
 	deadline=$(($(date +%s) + 720))
 	pause=1
 	until status=$(fetch 2>>"$log") && [ "$status" = 200 ]; do
-		echo "$(date -u +%FT%TZ) HTTP $status from $agent_url" >>"$log"
+		echo "$(date -u +%FT%TZ) HTTP status ${status:-none, for lack of a token,} from $agent_url" >>"$log"
 		if [ "$status" = 404 ]; then
 			fail "$agent_url does not exist"
 		elif [ "$(date +%s)" -ge "$deadline" ] && [ "$status" = 403 ] && [ -z "$agent_sha256" ]; then

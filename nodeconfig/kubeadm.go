@@ -29,7 +29,6 @@ type (
 		ClusterName          string `json:"clusterName"`
 		KubernetesVersion    string `json:"kubernetesVersion"`
 		ControlPlaneEndpoint string `json:"controlPlaneEndpoint"`
-		EncryptionAlgorithm  string `json:"encryptionAlgorithm"`
 		Networking           struct {
 			PodSubnet     string `json:"podSubnet"`
 			ServiceSubnet string `json:"serviceSubnet"`
@@ -90,7 +89,6 @@ func (c Config) Kubeadm(machine Machine, joinedPeers string) ([]byte, error) {
 		ClusterName:          c.Cluster.Name,
 		KubernetesVersion:    "v" + c.Cluster.KubernetesVersion,
 		ControlPlaneEndpoint: c.apiHostPort(),
-		EncryptionAlgorithm:  "ECDSA-P256",
 		APIServer: kubeadmComponent{
 			CertSANs:     c.ControlPlane.SANs,
 			ExtraArgs:    kubeadmArgs(apiServerArgs),

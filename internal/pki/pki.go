@@ -3,9 +3,8 @@ package pki
 
 import (
 	"crypto"
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -57,7 +56,8 @@ func (a Authority) IssueServer(host string) (*tls.Certificate, error) {
 }
 
 func (a Authority) issue(template *x509.Certificate) ([]byte, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	// RSA, like kubeadm's: Azure does not say that its health probes take anything else.
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	if err != nil {
 		return nil, err
 	}

@@ -175,9 +175,9 @@ func checkStrayInstance(t *testing.T, s rig.Sandbox) {
 }
 
 func checkSecrets(t *testing.T, stack rig.Stack) {
-	// The first line of each key's body, and the key as a kubeconfig would encode it.
+	// The first line of each key's body.
 	var secrets []string
-	for _, key := range regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\\n([^\\]+)`).FindAllStringSubmatch(stack.Pulumi("stack", "export", "--show-secrets").Must(t), -1) {
+	for _, key := range regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\\+n([^\\]+)`).FindAllStringSubmatch(stack.Pulumi("stack", "export", "--show-secrets").Must(t), -1) {
 		secrets = append(secrets, key[1])
 	}
 	require.NotEmpty(t, secrets, "the search must be able to find keys")

@@ -33,8 +33,8 @@ func run() error {
 	if serve := plugin.Programs[filepath.Base(os.Args[0])]; serve != nil {
 		return serve(os.Args[len(os.Args)-1])
 	}
-	if len(os.Args) == 3 && os.Args[1] == daemon.MachineInitCommand {
-		return daemon.MachineInit(os.Args[2])
+	if err := daemon.MachineInit(os.Args[1:]); err != nil {
+		return err
 	}
 	h, err := home.Find()
 	if err != nil {

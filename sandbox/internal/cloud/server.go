@@ -210,7 +210,7 @@ func (c *Cloud) poll(id string, wantResult bool) (reply, error) {
 	case !running.done:
 		return reply{status: http.StatusOK, body: document{"status": "InProgress"}}, nil
 	case running.err != nil:
-		return reply{status: http.StatusOK, body: document{"status": "Failed", "error": asError(running.err)}}, nil
+		return reply{status: http.StatusOK, body: document{"status": "Failed", "error": asError(running.err)}}, nil //nolint:nilerr // The poll itself succeeds.
 	case wantResult:
 		return reply{status: http.StatusOK, body: running.result}, nil
 	}

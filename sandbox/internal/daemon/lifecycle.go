@@ -90,8 +90,8 @@ func gather(ctx context.Context, h home.Home, withMachines bool, progress io.Wri
 	for name := range plugin.Programs {
 		programs[name] = self
 	}
-	if real := filepath.Join(filepath.Dir(programs["pulumi"]), plugin.LanguageHost); exists(real) {
-		programs[plugin.LanguageHost] = real
+	if bundled := filepath.Join(filepath.Dir(programs["pulumi"]), plugin.LanguageHost); exists(bundled) {
+		programs[plugin.LanguageHost] = bundled
 	}
 	return state, programs, err
 }

@@ -26,8 +26,13 @@ import (
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/world"
 )
 
-// MachineInit is the hidden command that becomes a machine, and its argument.
-var MachineInit, MachineInitCommand = machine.Init, machine.InitCommand
+// MachineInit turns this process into a machine, if args ask for that. It returns nil if they do not.
+func MachineInit(args []string) error {
+	if len(args) != 2 || args[0] != machine.InitCommand {
+		return nil
+	}
+	return machine.Init(args[1])
+}
 
 // checkHost names the remedy where machines cannot run, and otherwise finds the control groups to use.
 func checkHost() (cgroups.Group, error) {
@@ -79,7 +84,7 @@ func (d *daemon) startMachines(ctx context.Context, h home.Home, state home.Stat
 	if err != nil {
 		return nil, err
 	}
-	downloads, err := site.New(state.Site, authority)
+	downloads, err := site.New(ctx, state.Site, authority)
 	if err != nil {
 		return nil, err
 	}

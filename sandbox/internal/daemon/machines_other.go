@@ -13,8 +13,8 @@ import (
 
 var errNotLinux = errors.New("machines need Linux; use a Linux VM, or start with --no-machines")
 
-// MachineInit is the hidden command that becomes a machine, and its argument.
-var MachineInit, MachineInitCommand = func(string) error { return errNotLinux }, "machine-init"
+// MachineInit does nothing: only Linux has machines.
+func MachineInit([]string) error { return nil }
 
 func checkHost() (cgroups.Group, error) { return nil, errNotLinux }
 

@@ -4,6 +4,7 @@ package site
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -32,7 +33,7 @@ type Site struct {
 }
 
 // New serves the folder's files and images, and the authority's intermediate certificate.
-func New(dir string, authority *Authority) (*Site, error) {
+func New(ctx context.Context, dir string, authority *Authority) (*Site, error) {
 	s := &Site{
 		files: os.DirFS(dir + "/files"), issuer: authority.intermediate.Leaf.Raw,
 		registry: registry.New(registry.WithBlobHandler(registry.NewDiskBlobHandler(dir+"/blobs")), registry.Logger(log.New(io.Discard, "", 0))),
@@ -46,7 +47,7 @@ func New(dir string, authority *Authority) (*Site, error) {
 		if err != nil {
 			return err
 		}
-		push := httptest.NewRequest(http.MethodPut, "/v2/"+strings.Replace(name, ":", "/manifests/", 1), bytes.NewReader(manifest))
+		push := httptest.NewRequestWithContext(ctx, http.MethodPut, "/v2/"+strings.Replace(name, ":", "/manifests/", 1), bytes.NewReader(manifest))
 		push.Header.Set("Content-Type", string(types.OCIManifestSchema1))
 		answer := httptest.NewRecorder()
 		if s.registry.ServeHTTP(answer, push); answer.Code != http.StatusCreated {

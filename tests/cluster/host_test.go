@@ -51,9 +51,6 @@ func observeHost(t *testing.T, s rig.Sandbox) footprint {
 func (f footprint) checkGoneAfterDown(t *testing.T, s rig.Sandbox) {
 	t.Helper()
 	s.Make("down").Must(t)
-	for namespace := range namespacesOf("/proc/[0-9]*") {
-		assert.False(t, f.namespaces[namespace], "a process is left in %s", namespace)
-	}
 	for _, dir := range append(f.cgroups, s.Home) {
 		assert.NoDirExists(t, dir)
 	}
@@ -63,8 +60,13 @@ func (f footprint) checkGoneAfterDown(t *testing.T, s rig.Sandbox) {
 	for namespace := range f.namespaces {
 		assert.NotContains(t, string(mounts), namespace)
 	}
-	// The kernel frees them shortly after their last user.
+	// The host's init reaps the dead daemon, and the kernel frees the loop devices, a moment later.
 	rig.Eventually(t, 30*time.Second, func() error {
+		for namespace := range namespacesOf("/proc/[0-9]*") {
+			if f.namespaces[namespace] {
+				return fmt.Errorf("a process is left in %s", namespace)
+			}
+		}
 		if left := loopDevices(s); len(left) > 0 {
 			return fmt.Errorf("loop devices are left: %v", left)
 		}

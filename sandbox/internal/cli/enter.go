@@ -20,6 +20,9 @@ import (
 // passphrase guards nothing: it is fixed so that the sandbox's stack file can be committed.
 const passphrase = "sandbox"
 
+// deadProxy refuses every connection. Go's clients send all but loopback traffic to it.
+const deadProxy = "http://127.0.0.1:0"
+
 func runningState(h home.Home) (home.State, error) {
 	if !daemon.IsRunning(h) {
 		return home.State{}, home.ErrNotRunning
@@ -56,6 +59,10 @@ func inside(ctx context.Context, h home.Home, args ...string) (*exec.Cmd, error)
 		"PULUMI_SKIP_UPDATE_CHECK=true",
 		"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
 	})
+	if !state.HasMachines() {
+		// There is no network of the sandbox's own, and the Kubernetes provider calls the cluster's address whenever it starts.
+		command.Env = append(command.Env, "HTTPS_PROXY="+deadProxy, "HTTP_PROXY="+deadProxy)
+	}
 	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return command, nil
 }

@@ -61,12 +61,20 @@ func (c *Cloud) authenticate(r *http.Request, audiences []string) (principal, er
 
 type permissions struct{ actions, dataActions []string }
 
-const blobActions = "Microsoft.Storage/storageAccounts/blobServices/containers/blobs/"
+const (
+	containerActions = "Microsoft.Storage/storageAccounts/blobServices/containers/"
+	blobActions      = containerActions + "blobs/"
+)
 
 var builtInRoles = map[string]permissions{
-	"acdd72a7-3385-48ef-bd42-f606fba81ae7": {actions: []string{"*/read"}},                                                                // Reader
-	"2a2b9908-6ea1-4ae2-8e65-a410df84e7d1": {dataActions: []string{blobActions + "read"}},                                                // Storage Blob Data Reader
-	"ba92f5b4-2d11-453d-a403-e96b0029c9fe": {dataActions: []string{blobActions + "read", blobActions + "write", blobActions + "delete"}}, // Storage Blob Data Contributor
+	"acdd72a7-3385-48ef-bd42-f606fba81ae7": {actions: []string{"*/read"}}, // Reader
+	"2a2b9908-6ea1-4ae2-8e65-a410df84e7d1": { // Storage Blob Data Reader
+		actions: []string{containerActions + "read"}, dataActions: []string{blobActions + "read"},
+	},
+	"ba92f5b4-2d11-453d-a403-e96b0029c9fe": { // Storage Blob Data Contributor
+		actions:     []string{containerActions + "read", containerActions + "write", containerActions + "delete"},
+		dataActions: []string{blobActions + "read", blobActions + "write", blobActions + "delete"},
+	},
 	"f1a07417-d97a-45cb-824c-7a7467783830": {actions: []string{ // Managed Identity Operator
 		"Microsoft.ManagedIdentity/userAssignedIdentities/*/read", "Microsoft.ManagedIdentity/userAssignedIdentities/*/assign/action",
 	}},

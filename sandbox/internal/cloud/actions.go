@@ -31,10 +31,16 @@ func (c *Cloud) act(request call) (reply, error) {
 	case isAccount && verb == "listkeys":
 		return reply{status: http.StatusOK, body: listKeys(account)}, nil
 	case stored.kind.resourceType == scaleSetType && verb == "delete":
-		return done, c.deleteInstances(request)
+		return done, c.eachInstance(request, c.remove)
+	case stored.kind.resourceType == scaleSetType && verb == "manualupgrade":
+		// The instance then counts as current, though it keeps the custom data that it booted with.
+		return done, c.eachInstance(request, func(instance *record) error {
+			instance.machine.model = modelOf(stored.model.(*armcompute.VirtualMachineScaleSet))
+			return nil
+		})
 	case machine != nil && verb == "runcommand":
 		return c.runOnce(request, machine)
-	case machine != nil && verb == "poweroff":
+	case machine != nil && (verb == "poweroff" || verb == "deallocate"):
 		machine.off = true
 		return done, nil
 	case machine != nil && (verb == "start" || verb == "restart"):
@@ -47,7 +53,7 @@ func (c *Cloud) act(request call) (reply, error) {
 	return reply{}, unsupported("the action " + request.action())
 }
 
-func (c *Cloud) deleteInstances(request call) error {
+func (c *Cloud) eachInstance(request call, do func(*record) error) error {
 	var chosen armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs
 	if err := decodeStrictly(request.body, &chosen); err != nil {
 		return err
@@ -61,7 +67,7 @@ func (c *Cloud) deleteInstances(request call) error {
 		instances = append(instances, instance)
 	}
 	for _, instance := range instances {
-		if err := c.remove(instance); err != nil {
+		if err := do(instance); err != nil {
 			return err
 		}
 	}

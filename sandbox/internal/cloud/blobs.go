@@ -51,13 +51,16 @@ func NewBlobs(c *Cloud, address, account, key string) (*Blobs, error) {
 
 func (b *Blobs) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	container, blob, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
-	backing, err := b.admit(r, container, blob)
-	if err == nil {
-		create, _ := b.created.LoadOrStore(backing, sync.OnceValue(func() error {
-			_, err := b.client.CreateContainer(context.WithoutCancel(r.Context()), backing, nil)
-			return err
-		}))
-		err = create.(func() error)()
+	admitted, err := b.admit(r, container, blob)
+	var backing string
+	switch {
+	case err != nil:
+	case isAboutContainer(r, blob):
+		if err = b.cloud.serveContainer(w, r, admitted); err == nil {
+			return
+		}
+	default:
+		backing, err = b.backingContainer(r.Context(), admitted)
 	}
 	if err != nil {
 		refusal := asError(err)
@@ -77,36 +80,50 @@ func (b *Blobs) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	proxy.ServeHTTP(w, r)
 }
 
-// admit returns the Azurite container that holds this one's blobs. One made again starts empty.
-func (b *Blobs) admit(r *http.Request, containerName, blob string) (string, error) {
+// backingContainer returns the Azurite container that holds this one's blobs. One made again starts empty.
+func (b *Blobs) backingContainer(ctx context.Context, container *record) (string, error) {
+	name := fmt.Sprintf("%x", sha256.Sum224([]byte(container.id+container.created.String())))
+	create, _ := b.created.LoadOrStore(name, sync.OnceValue(func() error {
+		_, err := b.client.CreateContainer(context.WithoutCancel(ctx), name, nil)
+		return err
+	}))
+	return name, create.(func() error)()
+}
+
+// admit returns the container, if the caller may make this request of it.
+func (b *Blobs) admit(r *http.Request, containerName, blob string) (*record, error) {
 	c := b.cloud
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	account := c.storageAccount(strings.TrimSuffix(r.Host, BlobDomain))
 	if account == nil {
-		return "", refuse(http.StatusNotFound, "ResourceNotFound", "There is no account at %s.", r.Host)
+		return nil, refuse(http.StatusNotFound, "ResourceNotFound", "There is no account at %s.", r.Host)
 	}
 	caller, err := c.authenticate(r, storageAudiences)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	if slices.Contains(strings.Split(blob, "/"), "..") || (blob == "" && r.Method != http.MethodGet) || r.Header.Get("x-ms-copy-source") != "" {
-		return "", unsupported("this blob request")
+	if slices.Contains(strings.Split(blob, "/"), "..") || (blob == "" && r.Method != http.MethodGet && !isAboutContainer(r, blob)) || r.Header.Get("x-ms-copy-source") != "" {
+		return nil, unsupported("this blob request")
 	}
 	containerID := *account.ID + "/blobServices/default/containers/" + containerName
 	action := map[string]string{http.MethodGet: "read", http.MethodHead: "read", http.MethodDelete: "delete"}[r.Method]
+	actions := blobActions
+	if isAboutContainer(r, blob) {
+		actions = containerActions
+	}
 	switch allowKey := account.Properties.AllowSharedKeyAccess; {
 	case caller.owner && allowKey != nil && !*allowKey: // The deployer always signs with the account's key.
-		return "", refuse(http.StatusForbidden, "KeyBasedAuthenticationNotPermitted", "Key based authentication is not permitted on this storage account.")
+		return nil, refuse(http.StatusForbidden, "KeyBasedAuthenticationNotPermitted", "Key based authentication is not permitted on this storage account.")
 	case caller.owner:
 	case r.Header.Get("x-ms-version") < "2017-11-09":
-		return "", refuse(http.StatusForbidden, "AuthenticationFailed", "Bearer tokens need x-ms-version 2017-11-09 or later.")
-	case c.authorize(caller, blobActions+cmp.Or(action, "write"), containerID) != nil:
-		return "", refuse(http.StatusForbidden, "AuthorizationPermissionMismatch", "This request is not authorized to perform this operation using this permission.")
+		return nil, refuse(http.StatusForbidden, "AuthenticationFailed", "Bearer tokens need x-ms-version 2017-11-09 or later.")
+	case c.authorize(caller, actions+cmp.Or(action, "write"), containerID) != nil:
+		return nil, refuse(http.StatusForbidden, "AuthorizationPermissionMismatch", "This request is not authorized to perform this operation using this permission.")
 	}
 	container := c.find(containerID)
 	if container == nil {
-		return "", refuse(http.StatusNotFound, "ContainerNotFound", "The specified container does not exist.")
+		return nil, refuse(http.StatusNotFound, "ContainerNotFound", "The specified container does not exist.")
 	}
-	return fmt.Sprintf("%x", sha256.Sum224([]byte(container.id+container.created.String()))), nil
+	return container, nil
 }

@@ -32,19 +32,25 @@ type Cloud struct {
 	Hardware world.Hardware
 	// RoleDelay is how long a new role assignment takes to work.
 	RoleDelay time.Duration
+	// Throttles turns on Azure's limits on calls. They assume that work takes time, as it does with machines.
+	Throttles bool
 
 	mutex      sync.Mutex
 	records    map[string]*record
 	operations map[string]*operation
 	tokens     map[string]grant
 	faults     []*Fault
+	buckets    map[bucketKey]bucket
 	// applying keeps worlds in order on their way to the hardware.
 	applying sync.Mutex
 }
 
 // New returns an empty subscription.
 func New() *Cloud {
-	return &Cloud{RoleDelay: 5 * time.Second, records: map[string]*record{}, operations: map[string]*operation{}, tokens: map[string]grant{}}
+	return &Cloud{
+		RoleDelay: 5 * time.Second,
+		records:   map[string]*record{}, operations: map[string]*operation{}, tokens: map[string]grant{}, buckets: map[bucketKey]bucket{},
+	}
 }
 
 // record is one stored resource. Its model holds only references to others, never those back to it.
@@ -57,6 +63,8 @@ type record struct {
 	created time.Time
 	// busyUntil makes a second write to a child of the same parent collide.
 	busyUntil time.Time
+	// reservedUntil keeps a NIC for the VM that could not be created with it.
+	reservedUntil time.Time
 	// machine is set for a VM or an instance, and nextInstance counts a scale set's.
 	machine      *machineState
 	nextInstance int

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
@@ -19,8 +20,10 @@ type machineState struct {
 	vmID, computerName string
 	nicID              string
 	customData         []byte
-	boots              int
-	off                bool
+	// model is the scale set's that an instance was made from or upgraded to.
+	model string
+	boots int
+	off   bool
 }
 
 var (
@@ -40,7 +43,14 @@ func defineMachines() {
 		},
 	})
 	define("Microsoft.Compute/virtualMachines", rules[armcompute.VirtualMachine]{
-		name: machineName, admit: admitVM,
+		name: machineName,
+		admit: func(c *change, old, vm *armcompute.VirtualMachine) error {
+			err := admitVM(c, old, vm)
+			if err != nil && old == nil {
+				c.reserveNICs(vm)
+			}
+			return err
+		},
 		fixed: []string{
 			"properties.osProfile", "properties.availabilitySet", "properties.priority", "properties.networkProfile",
 			"properties.storageProfile.imageReference", "properties.storageProfile.osDisk",
@@ -91,6 +101,14 @@ func admitVM(c *change, old, vm *armcompute.VirtualMachine) error {
 	given.VMID, given.InstanceView = &c.record.machine.vmID, nil
 	c.work = func(ctx context.Context) error { return c.awaitBoot(ctx, *given.VMID) }
 	return nil
+}
+
+func (c *Cloud) reserveNICs(failed *armcompute.VirtualMachine) {
+	for _, reference := range value(failed.Properties.NetworkProfile).NetworkInterfaces {
+		if nic := c.find(value(reference.ID)); nic != nil {
+			nic.reservedUntil = time.Now().Add(3 * time.Minute)
+		}
+	}
 }
 
 // profile is what VMs and scale sets have in common.

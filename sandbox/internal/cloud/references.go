@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 )
@@ -20,6 +21,11 @@ var links = map[string]link{
 	"microsoft.compute/disks":                             {"write", "OperationNotAllowed"},
 	"microsoft.compute/availabilitysets":                  {"read", "OperationNotAllowed"},
 	"microsoft.managedidentity/userassignedidentities":    {"assign/action", ""}, // Azure deletes one that is in use.
+}
+
+var inUseByScaleSet = map[string]string{
+	"InUseNetworkSecurityGroupCannotBeDeleted": "NetworkSecurityGroupInUseByVirtualMachineScaleSet",
+	"LoadBalancerBackendAddressPoolInUse":      "LoadBalancerInUseByVirtualMachineScaleSet",
 }
 
 // checkReferences makes sure that all a resource names exists, is in its region, and may be used by the caller.
@@ -57,6 +63,9 @@ func (c *Cloud) checkUnused(id, except string) error {
 		}
 		for _, used := range references(toDocument(user.model)) {
 			if code := links[strings.ToLower(parsePath(used).resourceType)].inUseCode; code != "" && isWithin(used, id) {
+				if user.kind.resourceType == scaleSetType {
+					code = cmp.Or(inUseByScaleSet[code], code)
+				}
 				status := http.StatusBadRequest
 				if code == "OperationNotAllowed" {
 					status = http.StatusConflict

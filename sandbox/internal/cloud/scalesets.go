@@ -38,7 +38,8 @@ func defineScaleSets() {
 			return nil
 		},
 		present: func(c *Cloud, instance *armcompute.VirtualMachineScaleSetVM) {
-			instance.Tags = value(get[armcompute.VirtualMachineScaleSet](c, new(parentID(*instance.ID)))).Tags
+			set := get[armcompute.VirtualMachineScaleSet](c, new(parentID(*instance.ID)))
+			instance.Tags, instance.Properties.LatestModelApplied = set.Tags, new(c.find(*instance.ID).machine.model == modelOf(set))
 			instance.Properties.InstanceView = &armcompute.VirtualMachineScaleSetVMInstanceView{PlatformFaultDomain: new(int32(0)), Statuses: c.statuses(instance.ID)}
 		},
 	})
@@ -88,6 +89,10 @@ func admitScaleSet(c *change, old, set *armcompute.VirtualMachineScaleSet) error
 	return nil
 }
 
+func modelOf(set *armcompute.VirtualMachineScaleSet) string {
+	return fmt.Sprint(*set.SKU.Name, toDocument(set.Properties.VirtualMachineProfile))
+}
+
 // resize matches the instances to the capacity. Like Azure, it deletes the newest with no drain, and
 // leaves those that remain on the model that they were made from.
 func (c *Cloud) resize(stored *record, set *armcompute.VirtualMachineScaleSet, customData []byte) (started []string, err error) {
@@ -117,7 +122,7 @@ func (c *Cloud) addInstance(set *armcompute.VirtualMachineScaleSet, number int, 
 	template := model.NetworkProfile.NetworkInterfaceConfigurations[0]
 	id := fmt.Sprintf("%s/virtualMachines/%d", *set.ID, number)
 	machine := &machineState{
-		vmID: uuid.NewString(), nicID: id + "/networkInterfaces/" + value(template.Name), customData: customData,
+		vmID: uuid.NewString(), nicID: id + "/networkInterfaces/" + value(template.Name), customData: customData, model: modelOf(set),
 		computerName: fmt.Sprintf("%s%06s", *model.OSProfile.ComputerNamePrefix, strings.ToUpper(strconv.FormatInt(int64(number), 36))),
 	}
 

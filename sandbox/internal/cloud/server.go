@@ -8,9 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
-	"time"
-
-	"github.com/google/uuid"
 )
 
 // call is one request to Resource Manager.
@@ -29,14 +26,6 @@ type reply struct {
 	work   func(context.Context) (result any, err error)
 }
 
-type operation struct {
-	done   bool
-	result any
-	err    error
-}
-
-const operationsPath = subscription + "/providers/Microsoft.Compute/locations/sandbox/operations/"
-
 // ServeManagement answers for Resource Manager.
 func (c *Cloud) ServeManagement(w http.ResponseWriter, r *http.Request) {
 	answer, err := c.handle(w, r)
@@ -51,7 +40,7 @@ func (c *Cloud) ServeManagement(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if answer.work != nil {
-		url := "https://" + ManagementHost + operationsPath + c.start(answer.work) + "?api-version=" + r.URL.Query().Get("api-version")
+		url := "https://" + ManagementHost + operationsPath + c.start(r.URL.Path, answer.work) + "?api-version=" + r.URL.Query().Get("api-version")
 		w.Header().Set("Azure-AsyncOperation", url)
 		w.Header().Set("Location", url+"&monitor=true")
 		w.Header().Set("Retry-After", "1")
@@ -73,14 +62,16 @@ func (c *Cloud) handle(w http.ResponseWriter, r *http.Request) (reply, error) {
 	if request.caller, err = c.authenticate(r, managementAudiences); err != nil {
 		return reply{}, err
 	}
+	if err := c.throttle(w, request); err != nil {
+		return reply{}, err
+	}
 	switch {
 	case r.URL.Query().Get("api-version") == "":
 		return reply{}, invalid("MissingApiVersionParameter", "The api-version query parameter is required for all requests.")
 	case !isWithin(request.id, subscription):
 		return reply{}, refuse(http.StatusNotFound, "SubscriptionNotFound", "The subscription could not be found; the sandbox's is %s.", SubscriptionID)
 	case strings.HasPrefix(request.id, operationsPath):
-		w.Header().Set("Retry-After", "1")
-		return c.poll(lastSegment(request.id), r.URL.Query().Has("monitor"))
+		return c.poll(w, lastSegment(request.id), r.URL.Query().Has("monitor"))
 	case strings.EqualFold(request.resourceType, roleDefinitionType):
 		// A definition belongs to the subscription, whatever scope it is written through.
 		request.id = subscription + "/providers/" + roleDefinitionType + "/" + lastSegment(request.id)
@@ -183,36 +174,4 @@ func (c *Cloud) list(request call) (reply, error) {
 		}
 	}
 	return reply{status: http.StatusOK, body: document{"value": entries}}, nil
-}
-
-func (c *Cloud) start(work func(context.Context) (any, error)) string {
-	id, running := uuid.NewString(), &operation{}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.operations[id] = running
-	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Hour)
-		defer cancel()
-		result, err := work(ctx)
-		c.mutex.Lock()
-		defer c.mutex.Unlock()
-		*running = operation{done: true, result: result, err: err}
-	}()
-	return id
-}
-
-func (c *Cloud) poll(id string, wantResult bool) (reply, error) {
-	switch running := c.operations[id]; {
-	case running == nil:
-		return reply{}, notFound(id)
-	case !running.done && wantResult:
-		return reply{status: http.StatusAccepted}, nil
-	case !running.done:
-		return reply{status: http.StatusOK, body: document{"status": "InProgress"}}, nil
-	case running.err != nil:
-		return reply{status: http.StatusOK, body: document{"status": "Failed", "error": asError(running.err)}}, nil //nolint:nilerr // The poll itself succeeds.
-	case wantResult:
-		return reply{status: http.StatusOK, body: running.result}, nil
-	}
-	return reply{status: http.StatusOK, body: document{"status": "Succeeded"}}, nil
 }

@@ -75,3 +75,42 @@ func listKeys(account *armstorage.Account) armstorage.AccountListKeysResult {
 	key := base64.StdEncoding.EncodeToString([]byte(*account.ID))
 	return armstorage.AccountListKeysResult{Keys: []*armstorage.AccountKey{{KeyName: new("key1"), Value: &key}}}
 }
+
+// isAboutContainer picks out the blob service's calls for a container's properties, which Resource Manager shows too.
+func isAboutContainer(r *http.Request, blob string) bool {
+	query, reads := r.URL.Query(), r.Method == http.MethodGet || r.Method == http.MethodHead
+	return blob == "" && query.Get("restype") == "container" &&
+		((reads && !query.Has("comp")) || ((reads || r.Method == http.MethodPut) && query.Get("comp") == "metadata"))
+}
+
+var metadataName = regexp.MustCompile(`^[a-z_]\w*$`)
+
+func (c *Cloud) serveContainer(w http.ResponseWriter, r *http.Request, container *record) error {
+	const prefix, mostBytes = "x-ms-meta-", 8 << 10
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	stored := ensure(&container.model.(*armstorage.BlobContainer).ContainerProperties)
+	if r.Method != http.MethodPut {
+		for name, text := range stored.Metadata {
+			w.Header().Set(prefix+name, value(text))
+		}
+		return nil
+	}
+	if r.Header.Get("If-Match") != "" {
+		return invalid("ConditionHeadersNotSupported", "A container's metadata cannot be written under an ETag.")
+	}
+	metadata, size := map[string]*string{}, 0
+	for header := range r.Header {
+		if name, isMetadata := strings.CutPrefix(strings.ToLower(header), prefix); isMetadata {
+			if !metadataName.MatchString(name) {
+				return invalid("InvalidMetadata", "The metadata name '%s' is not an identifier.", name)
+			}
+			metadata[name], size = new(r.Header.Get(header)), size+len(name)+len(r.Header.Get(header))
+		}
+	}
+	if size > mostBytes {
+		return invalid("MetadataTooLarge", "The metadata is larger than 8 KB.")
+	}
+	stored.Metadata = metadata
+	return nil
+}

@@ -200,6 +200,9 @@ func (c *Cloud) viewChild(parent *record, list string, isThis func(document) boo
 
 // remove deletes a resource and all below it, unless something else still uses any of that.
 func (c *Cloud) remove(stored *record) error {
+	if time.Now().Before(stored.reservedUntil) {
+		return invalid("NicReservedForAnotherVm", "%s is reserved for a VM for 180 seconds.", stored.id)
+	}
 	if err := stored.kind.release(c, stored.model); err != nil {
 		return err
 	}

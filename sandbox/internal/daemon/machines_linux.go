@@ -110,7 +110,7 @@ func (d *daemon) startMachines(ctx context.Context, h home.Home, state home.Stat
 	}
 
 	hardware := &machine.Hardware{Root: state.Root, Dir: string(h), TrustedCA: authority.RootPEM(), Cgroups: state.Cgroups, Fabric: network}
-	d.cloud.Hardware = hardware
+	d.cloud.Hardware, d.cloud.Throttles = hardware, true
 	return struct {
 		*machine.Hardware
 		*fabric.Fabric

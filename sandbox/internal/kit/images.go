@@ -28,18 +28,19 @@ type image struct {
 
 // publishImages makes an image for each name that a cluster of this version asks for. etcd, CoreDNS
 // and the cloud controller are the sandbox's versions, whatever the tag says.
-func (s site) publishImages(ctx context.Context, version, kubernetes string, tools map[string]string) error {
+func (s site) publishImages(ctx context.Context, release servedRelease, programs map[string]string) error {
+	kubernetes := programs[release.version]
 	busybox := filepath.Join(s.extra, "usr/bin/busybox")
 	applets, err := exec.CommandContext(ctx, busybox, "--list").Output()
 	if err != nil {
 		return err
 	}
-	listed, err := exec.CommandContext(ctx, filepath.Join(kubernetes, "kubeadm"), "config", "images", "list", "--kubernetes-version", version).Output()
+	listed, err := exec.CommandContext(ctx, filepath.Join(kubernetes, "kubeadm"), "config", "images", "list", "--kubernetes-version", release.version).Output()
 	if err != nil {
 		return err
 	}
 	names := append(strings.Fields(string(listed)),
-		"mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager:v1.34.9",
+		"mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager:"+release.cloudControllerTag,
 		"registry.k8s.io/metrics-server/metrics-server:v0.8.1",
 		"docker.io/library/busybox:latest",
 	)
@@ -53,10 +54,10 @@ func (s site) publishImages(ctx context.Context, version, kubernetes string, too
 		"kube-apiserver":                 entered(filepath.Join(kubernetes, "kube-apiserver")),
 		"kube-controller-manager":        entered(filepath.Join(kubernetes, "kube-controller-manager")),
 		"kube-scheduler":                 entered(filepath.Join(kubernetes, "kube-scheduler")),
-		"etcd":                           entered(tools[etcdTool.name]),
-		"coredns":                        entered(tools[coreDNSTool.name]),
-		"metrics-server":                 entered(tools[metricsServerTool.name]),
-		"azure-cloud-controller-manager": entered(tools[cloudControllerTool.name]),
+		"etcd":                           entered(programs[release.etcd.key()]),
+		"coredns":                        entered(programs[coreDNSTool.key()]),
+		"metrics-server":                 entered(programs[metricsServerTool.key()]),
+		"azure-cloud-controller-manager": entered(programs[cloudControllerTool.key()]),
 	}
 	for _, name := range names {
 		_, repositoryAndTag, _ := strings.Cut(name, "/")

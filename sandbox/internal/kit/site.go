@@ -15,8 +15,14 @@ import (
 	"slices"
 )
 
-// KubernetesVersion is the release that the sandbox serves.
-const KubernetesVersion = "1.34.3"
+// served lists the releases of Kubernetes that the sandbox has, oldest first, each with its etcd and its cloud controller's tag.
+var served = []servedRelease{{"1.33.4", olderEtcdTool, "v1.33.12"}, {"1.34.3", etcdTool, "v1.34.9"}}
+
+type servedRelease struct {
+	version            string
+	etcd               tool
+	cloudControllerTag string
+}
 
 // Machines is what a sandbox with machines needs beyond one without.
 type Machines struct {
@@ -36,21 +42,29 @@ func (k Kit) Machines(ctx context.Context) (Machines, error) {
 	if err != nil {
 		return Machines{}, err
 	}
-	kubernetes, err := k.Kubernetes(ctx, KubernetesVersion)
-	if err != nil {
-		return Machines{}, err
+	// programs has each tool by its key, and each release's folder by its version.
+	programs := map[string]string{}
+	var kubectl string
+	for _, each := range served {
+		if programs[each.version], err = k.Kubernetes(ctx, each.version); err != nil {
+			return Machines{}, err
+		}
+		kubectl = filepath.Join(programs[each.version], "kubectl")
 	}
-	tools := map[string]string{}
-	for _, t := range []tool{etcdTool, coreDNSTool, cloudControllerTool, metricsServerTool} {
-		if tools[t.name], err = k.tool(ctx, t); err != nil {
+	for _, t := range []tool{olderEtcdTool, etcdTool, coreDNSTool, cloudControllerTool, metricsServerTool} {
+		if programs[t.key()], err = k.tool(ctx, t); err != nil {
 			return Machines{}, err
 		}
 	}
-	dir, err := k.ensure("images-and-files", fmt.Sprint(siteLayout, debian, kubernetes, tools), func(dir string) error {
+	dir, err := k.ensure("images-and-files", fmt.Sprint(siteLayout, debian, served, programs), func(dir string) error {
 		s := site{dir: dir, root: filepath.Join(debian, "root"), extra: filepath.Join(debian, "extra")}
-		return errors.Join(s.publishRuntime(), s.publishKubernetes(KubernetesVersion, kubernetes), s.publishImages(ctx, KubernetesVersion, kubernetes, tools))
+		err := s.publishRuntime()
+		for _, each := range served {
+			err = errors.Join(err, s.publishKubernetes(each.version, programs[each.version]), s.publishImages(ctx, each, programs))
+		}
+		return err
 	})
-	return Machines{Root: filepath.Join(debian, "root"), Site: dir, Kubectl: filepath.Join(kubernetes, "kubectl")}, err
+	return Machines{Root: filepath.Join(debian, "root"), Site: dir, Kubectl: kubectl}, err
 }
 
 type site struct{ dir, root, extra string }

@@ -26,6 +26,8 @@ type tool struct {
 	stamp string
 }
 
+func (t tool) key() string { return t.module + "/" + t.name }
+
 const pulumiVersion = "v3.277.0"
 
 func github(repository, version, file, sums, member string) release {
@@ -47,6 +49,10 @@ var (
 	etcdTool = tool{
 		name: "etcd", module: "kube35", mainPackage: "./etcd",
 		release: github("etcd-io/etcd", "v3.6.17", "etcd-v3.6.17-linux-amd64.tar.gz", "SHA256SUMS", "etcd"),
+	}
+	olderEtcdTool = tool{
+		name: "etcd", module: "kube33", mainPackage: "go.etcd.io/etcd/server/v3",
+		release: github("etcd-io/etcd", "v3.5.21", "etcd-v3.5.21-linux-amd64.tar.gz", "SHA256SUMS", "etcd"),
 	}
 	coreDNSTool = tool{
 		name: "coredns", module: "kube35", mainPackage: "./coredns",

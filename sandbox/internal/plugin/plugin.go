@@ -107,7 +107,7 @@ func diff(request *rpc.DiffRequest, replaces func(property string) bool) (*rpc.D
 		return nil, err
 	}
 	response := &rpc.DiffResponse{Changes: rpc.DiffResponse_DIFF_NONE, HasDetailedDiff: true, DetailedDiff: map[string]*rpc.PropertyDiff{}}
-	changes := olds.DiffIncludeUnknowns(news)
+	changes := olds.Diff(news) // An unknown value counts as changed.
 	for path, change := range plugin.NewDetailedDiffFromObjectDiff(changes, true) {
 		top := strings.FieldsFunc(path, func(r rune) bool { return r == '.' || r == '[' })[0]
 		if replaces(top) {

@@ -46,8 +46,9 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	settings := args.Spec
 	settings.Name = cmp.Or(settings.Name, name)
 	settings, err := settings.Resolve()
+	var agent agentSource
 	if err == nil {
-		_, err = findAgent(settings.Agent)
+		agent, err = findAgent(settings.Agent)
 	}
 	cluster := &Cluster{NodePools: map[string]*NodePool{}}
 	if err := register(ctx, "Cluster", name, cluster, err, opts); err != nil {
@@ -61,7 +62,14 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	if err := refuseChanges(ctx, name+"-create-only", createOnly(settings, location), parent, protection(settings.Protect)); err != nil {
 		return nil, err
 	}
-	if err := cluster.newControlPlane(ctx, name, settings, location); err != nil {
+	examined := &examiner{
+		ctx: ctx, parent: cluster, wanted: wantedControlPlane(settings.ControlPlane, settings.Common(), agent),
+		cluster: settings.Name, storeGroup: naming.MainGroup(settings.Name),
+	}
+	if err := examined.admit(name + stateStoreSuffix); err != nil {
+		return nil, err
+	}
+	if err := cluster.newControlPlane(ctx, name, settings, location, examined); err != nil {
 		return nil, err
 	}
 	rolled, err := cluster.newPools(ctx, name, settings.NodePools)
@@ -107,7 +115,9 @@ func createOnly(settings spec.Cluster, location pulumi.StringInput) pulumi.Strin
 	return fixed
 }
 
-func (c *Cluster) newControlPlane(ctx *pulumi.Context, name string, settings spec.Cluster, location pulumi.StringInput) error {
+const stateStoreSuffix = "-state"
+
+func (c *Cluster) newControlPlane(ctx *pulumi.Context, name string, settings spec.Cluster, location pulumi.StringInput, examined *examiner) error {
 	parent := pulumi.Parent(c)
 	at := Placement{Tags: settings.Tags}
 	groupArgs := &resources.ResourceGroupArgs{ResourceGroupName: pulumi.String(naming.MainGroup(settings.Name)), Tags: at.tags()}
@@ -121,10 +131,10 @@ func (c *Cluster) newControlPlane(ctx *pulumi.Context, name string, settings spe
 	at.ResourceGroupName, at.Location, c.ResourceGroupName = group.Name, group.Location, group.Name
 
 	members := settings.ControlPlane
-	if c.Network, err = NewNetwork(ctx, name+"-network", &NetworkArgs{Spec: settings.Network, Placement: at}, parent); err != nil {
+	if c.Network, err = NewNetwork(ctx, name+"-network", &NetworkArgs{Spec: settings.Network, Placement: at, Protect: settings.Protect}, parent); err != nil {
 		return err
 	}
-	c.StateStore, err = NewStateStore(ctx, name+"-state", &StateStoreArgs{Placement: at, Protect: settings.Protect, ZoneRedundant: len(members.Zones) > 0}, parent)
+	c.StateStore, err = NewStateStore(ctx, name+stateStoreSuffix, &StateStoreArgs{Placement: at, Protect: settings.Protect, ZoneRedundant: len(members.Zones) > 0}, parent)
 	if err != nil {
 		return err
 	}
@@ -137,7 +147,7 @@ func (c *Cluster) newControlPlane(ctx *pulumi.Context, name string, settings spe
 	c.ControlPlane, err = NewControlPlane(ctx, name+"-control-plane", &ControlPlaneArgs{
 		Spec: members, Common: settings.Common(), Placement: at, StateStore: c.StateStore, EtcdVolumes: c.EtcdVolumes,
 		SubnetID: c.Network.ControlPlaneSubnetID, SubnetCIDR: c.Network.ControlPlaneSubnetCIDR,
-		NodeSubnetID: c.Network.NodeSubnetID, RouteTableID: c.Network.RouteTableID,
+		NodeSubnetID: c.Network.NodeSubnetID, RouteTableID: c.Network.RouteTableID, examiner: examined,
 	}, parent)
 	return err
 }

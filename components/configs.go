@@ -86,7 +86,7 @@ func (c *ControlPlane) encodeConfig(config nodeconfig.Config, signsInAs identity
 	var apiAddress, location string
 	inputs := bindings{
 		&apiAddress: c.internalAddress(), &location: c.nodesGroup.Location,
-		&config.Cluster.CA: c.pki.cluster.certificate, &config.Azure.ClientID: signsInAs.ClientId, &config.Agent.URL: c.agentURL,
+		&config.Cluster.CA: c.pki.cluster.certificate, &config.Azure.ClientID: signsInAs.clientID, &config.Agent.URL: c.agentURL,
 	}
 	maps.Copy(inputs, own)
 	return inputs.then(func() (_ string, err error) {
@@ -113,9 +113,10 @@ func (c *ControlPlane) publishMemberConfig(ctx *pulumi.Context) (url pulumi.Stri
 	if err != nil {
 		return url, err
 	}
-	version, _ := release.ParseVersion(c.common.KubernetesVersion) // Resolve has checked it.
+	wanted := c.examiner.wanted
 	own := &nodeconfig.ControlPlane{
-		APIServerArgs: c.args.Spec.APIServer.ExtraArgs, CloudControllerImage: release.CloudControllerImage(version),
+		APIServerArgs: c.args.Spec.APIServer.ExtraArgs, CloudControllerImage: release.CloudControllerImage(wanted.Kubernetes),
+		Machine: wanted.Machine, Settings: wanted.Settings,
 		SANs: append(make([]string, len(c.apiAddresses)), c.common.API.ExtraSANs...),
 	}
 	config := c.plainConfig()
@@ -131,13 +132,13 @@ func (c *ControlPlane) publishMemberConfig(ctx *pulumi.Context) (url pulumi.Stri
 	}
 	c.memberConfig = c.encodeConfig(config, c.memberIdentity, inputs, func() error {
 		account, _, _ := strings.Cut(own.PKIURL, "/secrets/")
-		own.RecordURL = account + "/" + records + "/cluster.json"
-		for i := range c.args.Spec.Count {
+		own.RecordsURL = account + "/" + records
+		for i, name := range wanted.Members {
 			address, err := subnetAddress(subnetCIDR, firstMemberOffset+i)
 			if err != nil {
 				return err
 			}
-			own.Members = append(own.Members, nodeconfig.Member{Name: naming.Member(c.common.Name, i), Address: address})
+			own.Members = append(own.Members, nodeconfig.Member{Name: name, Address: address})
 		}
 		return nil
 	})

@@ -37,6 +37,9 @@ type ControlPlaneArgs struct {
 	NodeSubnetID pulumi.StringInput
 	// RouteTableID takes the pods' routes, and must be associated with every subnet that has nodes.
 	RouteTableID pulumi.StringInput
+
+	// examiner comes from a Cluster, which must refuse an edit before it registers its other parts.
+	examiner *examiner
 }
 
 // ControlPlane is the VMs that run etcd and the API, with the load balancers, keys, identities and
@@ -58,11 +61,12 @@ type ControlPlane struct {
 	PrincipalID       pulumi.StringOutput
 	WorkerPrincipalID pulumi.StringOutput
 
-	name   string
-	args   ControlPlaneArgs
-	common spec.Common
-	agent  agentSource
-	caller *authorization.GetClientConfigResult
+	name     string
+	args     ControlPlaneArgs
+	common   spec.Common
+	agent    agentSource
+	caller   *authorization.GetClientConfigResult
+	examiner *examiner
 
 	nodesGroup                     *resources.ResourceGroup
 	pki                            clusterPKI
@@ -74,9 +78,10 @@ type ControlPlane struct {
 	agentURL                       pulumi.StringInput
 	memberConfig                   pulumi.StringOutput
 	// gateVM runs the gates that are the whole cluster's.
-	gateVM      *compute.VirtualMachine
-	memberGates []pulumi.Resource
-	poolNames   map[string]bool
+	gateVM memberVM
+	// readyForWorkers are the gates that a rollout waits for.
+	readyForWorkers []pulumi.Resource
+	poolNames       map[string]bool
 }
 
 // NewControlPlane registers a [ControlPlane].
@@ -90,6 +95,9 @@ func NewControlPlane(ctx *pulumi.Context, name string, args *ControlPlaneArgs, o
 		return nil, err
 	}
 	if c.caller, err = authorization.GetClientConfig(ctx, c.parent()); err != nil {
+		return nil, err
+	}
+	if err := c.examine(ctx); err != nil {
 		return nil, err
 	}
 	if c.pki, err = newPKI(ctx, name, c.parent(), protection(c.common.Protect)); err != nil {
@@ -113,10 +121,12 @@ func NewControlPlane(ctx *pulumi.Context, name string, args *ControlPlaneArgs, o
 	}
 	c.IPs, c.APIIPs = addresses.ToStringArrayOutput(), c.apiAddresses.ToStringArrayOutput()
 	c.APIEndpoint = pulumi.Sprintf("https://%s:%d", c.apiAddresses[0], layout.APIPort)
-	c.Kubeconfig = after(c.pki.kubeconfig(c.common.Name, c.APIEndpoint), settled)
+	c.Kubeconfig = mapString(after(c.pki.kubeconfig(c.common.Name, c.APIEndpoint), settled), func(kubeconfig string) (string, error) {
+		return kubeconfig, c.examiner.checkCured()
+	})
 	c.ClusterIdentifier = mapString(c.pki.cluster.certificate, func(ca string) (string, error) { return c.common.Name + "-" + digest.Short(ca), nil })
 	c.NodeResourceGroupName = c.nodesGroup.Name
-	c.PrincipalID, c.WorkerPrincipalID = c.memberIdentity.PrincipalId, c.workerIdentity.PrincipalId
+	c.PrincipalID, c.WorkerPrincipalID = c.memberIdentity.principalID, c.workerIdentity.principalID
 	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{"apiEndpoint": c.APIEndpoint, "ips": c.IPs, "nodeResourceGroup": c.NodeResourceGroupName})
 }
 
@@ -136,6 +146,18 @@ func (c *ControlPlane) resolveArgs() error {
 		required("StateStore", args.StateStore != nil), required("EtcdVolumes", args.EtcdVolumes != nil),
 		required("SubnetID", args.SubnetID != nil), required("SubnetCIDR", args.SubnetCIDR != nil),
 		required("NodeSubnetID", args.NodeSubnetID != nil), required("RouteTableID", args.RouteTableID != nil))
+}
+
+func (c *ControlPlane) examine(ctx *pulumi.Context) error {
+	if c.examiner = c.args.examiner; c.examiner != nil {
+		return nil
+	}
+	storeGroup, err := awaitString(ctx, c.args.StateStore.group)
+	if err != nil {
+		return err
+	}
+	c.examiner = &examiner{ctx: ctx, parent: c, wanted: wantedControlPlane(c.args.Spec, c.common, c.agent), cluster: c.common.Name, storeGroup: storeGroup}
+	return c.examiner.admit(c.args.StateStore.name)
 }
 
 func (c *ControlPlane) parent() pulumi.ResourceOrInvokeOption { return pulumi.Parent(c) }

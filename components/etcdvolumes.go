@@ -32,6 +32,8 @@ type EtcdVolumes struct {
 
 	disks []*compute.Disk
 	zones []int
+	// former are the indexes of the members that were removed.
+	former []int
 }
 
 // NewEtcdVolumes registers [EtcdVolumes].
@@ -55,6 +57,7 @@ func NewEtcdVolumes(ctx *pulumi.Context, name string, args *EtcdVolumesArgs, opt
 			} else if !kept {
 				continue
 			}
+			volumes.former = append(volumes.former, i)
 		}
 		disk, err := compute.NewDisk(ctx, diskName, &compute.DiskArgs{
 			ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(),

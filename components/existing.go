@@ -14,7 +14,7 @@ import (
 )
 
 // An invoke's error reaches the program only as text.
-var notFoundPattern = regexp.MustCompile(`\b(ResourceNotFound|ResourceGroupNotFound)\b|Status=404`)
+var notFoundPattern = regexp.MustCompile(`\b(Resource|ResourceGroup|ParentResource|Container)NotFound\b|Status=404`)
 
 func found(lookupErr error) (bool, error) {
 	if lookupErr != nil && notFoundPattern.MatchString(lookupErr.Error()) {
@@ -23,19 +23,35 @@ func found(lookupErr error) (bool, error) {
 	return lookupErr == nil, lookupErr
 }
 
-func vmExists(ctx *pulumi.Context, group, name string, parent pulumi.InvokeOption) (bool, error) {
-	_, err := compute.LookupVirtualMachine(ctx, &compute.LookupVirtualMachineArgs{ResourceGroupName: group, VmName: name}, parent)
+// awaitString is for a value that decides which resources are declared. It is empty if a preview does not know it.
+func awaitString(ctx *pulumi.Context, input pulumi.StringInput) (string, error) {
+	result, err := internals.UnsafeAwaitOutput(ctx.Context(), input.ToStringOutput())
+	text, _ := result.Value.(string)
+	return text, err
+}
+
+func diskExists(ctx *pulumi.Context, group pulumi.StringInput, name string, parent pulumi.InvokeOption) (bool, error) {
+	groupName, err := awaitString(ctx, group)
+	if groupName == "" {
+		return false, err
+	}
+	_, err = compute.LookupDisk(ctx, &compute.LookupDiskArgs{ResourceGroupName: groupName, DiskName: name}, parent)
 	return found(err)
 }
 
-// diskExists waits for the group's name, since the answer decides which resources are declared.
-func diskExists(ctx *pulumi.Context, group pulumi.StringInput, name string, parent pulumi.InvokeOption) (bool, error) {
-	groupName, err := internals.UnsafeAwaitOutput(ctx.Context(), group.ToStringOutput())
-	if err != nil || !groupName.Known {
-		return false, err
+// steady returns an output that no update of its resource changes. The provider leaves it unknown
+// in the preview of any update, even of a tag, so there it is looked up.
+func steady(ctx *pulumi.Context, output pulumi.StringOutput, group, name pulumi.StringInput, lookUp func(group, name string) (string, error)) pulumi.StringOutput {
+	if !ctx.DryRun() {
+		return output
 	}
-	_, err = compute.LookupDisk(ctx, &compute.LookupDiskArgs{ResourceGroupName: groupName.Value.(string), DiskName: name}, parent)
-	return found(err)
+	return pulumi.StringArray{group, name}.ToStringArrayOutput().ApplyT(func(names []string) (pulumi.StringOutput, error) {
+		value, err := lookUp(names[0], names[1])
+		if exists, err := found(err); !exists {
+			return output, err
+		}
+		return pulumi.String(value).ToStringOutput(), nil
+	}).(pulumi.StringOutput)
 }
 
 // refuseChanges keeps the first value of each setting in the stack's state, and refuses any other.
@@ -52,13 +68,13 @@ func refuseChanges(ctx *pulumi.Context, name string, settings pulumi.StringMap, 
 	firstValues, _ := first.Value.(map[string]any) // Nothing is stored before the first update.
 	var problems spec.Problems
 	for _, path := range slices.Sorted(maps.Keys(settings)) {
-		now, err := internals.UnsafeAwaitOutput(ctx.Context(), settings[path].ToStringOutput())
+		now, err := awaitString(ctx, settings[path])
 		if err != nil {
 			return err
 		}
-		if was, stored := firstValues[path].(string); stored && now.Known && now.Value != was {
+		if was, stored := firstValues[path].(string); stored && now != "" && now != was {
 			problems = append(problems, spec.Problem{
-				Path: path, Value: now.Value.(string),
+				Path: path, Value: now,
 				Remedy: fmt.Sprintf("the cluster was created with %q, which cannot change; set it back, or make a new cluster", was),
 			})
 		}

@@ -1,40 +1,72 @@
 package components
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/internal/digest"
+	"github.com/lazuli-k8s/lazuli/internal/survey"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // gate has the agent on a member run a task, and fails the deployment if the task fails. It is a
 // managed Run Command, so it needs neither SSH nor a route from the deployer.
 type gate struct {
-	// command is unique on the VM.
+	// command starts a name that is unique on the VM.
 	command     string
-	vm          *compute.VirtualMachine
+	vm          memberVM
 	task        nodeconfig.Task
 	documentURL pulumi.StringOutput
 	// rerunOn is whatever else should make the task run again when it changes.
 	rerunOn pulumi.StringArray
-	after   []pulumi.Resource
+	// force runs it even if nothing has changed.
+	force bool
+	after []pulumi.Resource
 }
 
 func (c *ControlPlane) newGate(ctx *pulumi.Context, name string, g gate, parent pulumi.ResourceOption) (pulumi.Resource, error) {
 	const longestRun = 90 * 60
+	command, err := c.freeCommandName(ctx, g)
+	if err != nil {
+		return nil, err
+	}
+	// The free name is never that of the last run, so it counts as a change only when one is wanted.
+	ignored := []string{"runCommandName"}
+	if g.force {
+		ignored = nil
+	}
 	trigger := g.rerunOn.ToStringArrayOutput().ApplyT(func(values []string) string { return digest.Short(strings.Join(values, "\n")) }).(pulumi.StringOutput)
 	return compute.NewVirtualMachineRunCommandByVirtualMachine(ctx, name, &compute.VirtualMachineRunCommandByVirtualMachineArgs{
-		ResourceGroupName: c.nodesGroup.Name, Location: c.nodesGroup.Location, VmName: g.vm.Name, RunCommandName: pulumi.String(g.command),
+		ResourceGroupName: c.nodesGroup.Name, Location: c.nodesGroup.Location, VmName: g.vm.Name, RunCommandName: pulumi.String(command),
 		Source:                          compute.VirtualMachineRunCommandScriptSourceArgs{Script: script(c.memberConfig, g.task, g.documentURL)},
 		Parameters:                      compute.RunCommandInputParameterArray{compute.RunCommandInputParameterArgs{Name: pulumi.String("TRIGGER"), Value: trigger}},
 		TimeoutInSeconds:                pulumi.Int(longestRun),
 		AsyncExecution:                  pulumi.Bool(false),
 		TreatFailureAsDeploymentFailure: pulumi.Bool(true),
 		// An update may not run the script again; a new command always does. Only "*" also replaces one that failed.
-	}, parent, pulumi.DependsOn(g.after), pulumi.ReplaceOnChanges([]string{"*"}), pulumi.DeleteBeforeReplace(true), pulumi.DeletedWith(g.vm))
+	}, parent, pulumi.DependsOn(g.after), pulumi.ReplaceOnChanges([]string{"*"}), pulumi.DeleteBeforeReplace(true), pulumi.DeletedWith(g.vm.VirtualMachine),
+		pulumi.IgnoreChanges(ignored))
+}
+
+// freeCommandName steps around a command that a killed update left in Azure and not in the state.
+func (c *ControlPlane) freeCommandName(ctx *pulumi.Context, g gate) (string, error) {
+	before := c.examiner.before
+	const mostCommands = 25
+	for i := range mostCommands {
+		name := fmt.Sprintf("%s-%d", g.command, i)
+		if before.VMs[g.vm.member] == survey.Absent {
+			return name, nil
+		}
+		_, err := compute.LookupVirtualMachineRunCommandByVirtualMachine(ctx,
+			&compute.LookupVirtualMachineRunCommandByVirtualMachineArgs{ResourceGroupName: before.Group, VmName: g.vm.member, RunCommandName: name}, c.parent())
+		if taken, err := found(err); !taken {
+			return name, err
+		}
+	}
+	return "", fmt.Errorf("VM %s has no room for another Run Command; delete those that killed updates left, with az vm run-command delete", g.vm.member)
 }
 
 // script renders a task's script for the agent and the identity of an encoded node config.

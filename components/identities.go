@@ -64,18 +64,38 @@ var networkActions = []string{
 // identity is a managed identity and the role assignments that its machines wait for.
 type identity struct {
 	*managedidentity.UserAssignedIdentity
-	grants []pulumi.Resource
+	clientID, principalID pulumi.StringOutput
+	grants                []pulumi.Resource
 }
 
-func (c *ControlPlane) newIdentities(ctx *pulumi.Context) error {
-	at, store := c.args.Placement, c.args.StateStore
-	for role, target := range map[string]*identity{"members": &c.memberIdentity, "workers": &c.workerIdentity} {
-		var err error
-		target.UserAssignedIdentity, err = managedidentity.NewUserAssignedIdentity(ctx, c.name+"-"+role,
-			&managedidentity.UserAssignedIdentityArgs{ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags()}, c.parent())
-		if err != nil {
-			return err
-		}
+func (c *ControlPlane) newIdentity(ctx *pulumi.Context, role string) (identity, error) {
+	at := c.args.Placement
+	made, err := managedidentity.NewUserAssignedIdentity(ctx, c.name+"-"+role,
+		&managedidentity.UserAssignedIdentityArgs{ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags()}, c.parent())
+	if err != nil {
+		return identity{}, err
+	}
+	type live = managedidentity.LookupUserAssignedIdentityResult
+	id := func(output pulumi.StringOutput, pick func(*live) string) pulumi.StringOutput {
+		return steady(ctx, output, at.ResourceGroupName, made.Name, func(group, name string) (string, error) {
+			result, err := managedidentity.LookupUserAssignedIdentity(ctx, &managedidentity.LookupUserAssignedIdentityArgs{ResourceGroupName: group, ResourceName: name}, c.parent())
+			return pick(orEmpty(result)), err
+		})
+	}
+	return identity{
+		UserAssignedIdentity: made,
+		clientID:             id(made.ClientId, func(result *live) string { return result.ClientId }),
+		principalID:          id(made.PrincipalId, func(result *live) string { return result.PrincipalId }),
+	}, nil
+}
+
+func (c *ControlPlane) newIdentities(ctx *pulumi.Context) (err error) {
+	store := c.args.StateStore
+	if c.memberIdentity, err = c.newIdentity(ctx, "members"); err != nil {
+		return err
+	}
+	if c.workerIdentity, err = c.newIdentity(ctx, "workers"); err != nil {
+		return err
 	}
 
 	nodesRole, err := c.newRole(ctx, "nodes", nodesActions, pulumi.StringArray{c.nodesGroup.ID()}.ToStringArrayOutput())
@@ -115,7 +135,7 @@ func (c *ControlPlane) newIdentities(ctx *pulumi.Context) error {
 		{"write-routes", &c.memberIdentity, networkRole, c.args.RouteTableID},
 	} {
 		assignment, err := authorization.NewRoleAssignment(ctx, c.name+"-"+grant.name, &authorization.RoleAssignmentArgs{
-			PrincipalId: grant.to.PrincipalId,
+			PrincipalId: grant.to.principalID,
 			// Without this, Azure looks the principal up and may not see a new one yet.
 			PrincipalType:    pulumi.String("ServicePrincipal"),
 			RoleDefinitionId: pulumi.Sprintf("/subscriptions/%s/providers/Microsoft.Authorization/roleDefinitions/%s", c.caller.SubscriptionId, grant.role),

@@ -38,12 +38,12 @@ func (c *ControlPlane) newLoadBalancers(ctx *pulumi.Context) error {
 		return err
 	}
 
-	address, err := newPublicIP(ctx, c.name+"-api", c.args.Placement, zones, c.parent())
+	public, err := newPublicIP(ctx, c.name+"-api", c.args.Placement, zones, c.parent(), c.common.Protect)
 	if err != nil {
 		return err
 	}
-	c.apiAddresses = append(pulumi.StringArray{address.IpAddress.Elem()}, c.apiAddresses...)
-	return c.newLoadBalancer(ctx, "public", network.FrontendIPConfigurationArgs{PublicIPAddress: network.PublicIPAddressTypeArgs{Id: address.ID()}}, apiPort)
+	c.apiAddresses = append(pulumi.StringArray{public.address}, c.apiAddresses...)
+	return c.newLoadBalancer(ctx, "public", network.FrontendIPConfigurationArgs{PublicIPAddress: network.PublicIPAddressTypeArgs{Id: public.ID()}}, apiPort)
 }
 
 func (c *ControlPlane) newLoadBalancer(ctx *pulumi.Context, kind string, frontend network.FrontendIPConfigurationArgs, ports ...balancedPort) error {

@@ -4,16 +4,26 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/pulumi/pulumi-azure-native-sdk/storage/v2"
+
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi-azure-native-sdk/network/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/lazuli-k8s/lazuli/internal/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/layout"
 	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/survey"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
-// newMembers registers each member's VM and gate, and returns the gate that waits for them all.
+// memberVM is a member's VM, under the name that it has in Azure.
+type memberVM struct {
+	*compute.VirtualMachine
+	member string
+}
+
+// newMembers registers each member's wish, VM and gate, and returns the gate that waits for them all.
 //
 // Members that have no VM go first and side by side: they disturb nothing, and the others may need
 // them for a quorum. Each of the rest waits for all before it, so that a change reaches one at a time.
@@ -26,46 +36,69 @@ func (c *ControlPlane) newMembers(ctx *pulumi.Context) (settled pulumi.Resource,
 	if err != nil {
 		return nil, err
 	}
-	var absent, present []int
-	for i := range c.args.Spec.Count {
-		exists, err := vmExists(ctx, naming.NodesGroup(c.common.Name), naming.Member(c.common.Name, i), c.parent())
-		switch {
-		case err != nil:
-			return nil, err
-		case exists:
-			present = append(present, i)
-		default:
-			absent = append(absent, i)
-		}
-	}
-
-	vmIDs := make(pulumi.StringArray, c.args.Spec.Count)
-	for _, i := range slices.Concat(absent, present) {
+	before, wanted := c.examiner.before, c.examiner.wanted
+	var gates []pulumi.Resource
+	var repairing bool
+	vmIDs := make(pulumi.StringArray, len(wanted.Members))
+	for _, member := range before.Order(wanted.Members) {
 		var turn []pulumi.Resource
-		if slices.Contains(present, i) {
-			turn = slices.Clone(c.memberGates)
+		if before.VMs[member] != survey.Absent {
+			turn = slices.Clone(gates)
 		}
-		name := fmt.Sprintf("%s-%d", c.name, i)
-		vm, err := c.newMemberVM(ctx, name, i, spread, turn)
+		i := slices.Index(wanted.Members, member)
+		wish, err := c.newWish(ctx, i, heartbeat.Wish(wanted.Machine), turn)
 		if err != nil {
 			return nil, err
 		}
+		name, vm := fmt.Sprintf("%s-%d", c.name, i), memberVM{member: member}
+		if vm.VirtualMachine, err = c.newMemberVM(ctx, name, i, spread, pulumi.Composite(pulumi.DependsOn(turn), c.examiner.whenRetired(member, wish))); err != nil {
+			return nil, err
+		}
+		repair := before.NeedsApply(member, wanted.Members)
+		vmIDs[i] = steady(ctx, vm.VmId, c.nodesGroup.Name, vm.Name, func(group, name string) (string, error) {
+			live, err := compute.LookupVirtualMachine(ctx, &compute.LookupVirtualMachineArgs{ResourceGroupName: group, VmName: name}, c.parent())
+			return orEmpty(live).VmId, err
+		})
 		applied, err := c.newGate(ctx, name, gate{
 			command: "lazuli-apply", vm: vm, task: nodeconfig.Apply, documentURL: configURL,
-			rerunOn: pulumi.StringArray{pulumi.String(c.args.Spec.Size)}, // A resize reboots the VM.
-			after:   slices.Concat(turn, c.memberIdentity.grants),
+			force: repair, after: slices.Concat(turn, c.memberIdentity.grants),
 		}, c.parent())
 		if err != nil {
 			return nil, err
 		}
-		c.memberGates, vmIDs[i] = append(c.memberGates, applied), vm.VmId
+		gates, repairing = append(gates, applied), repairing || repair
 		if i == 0 {
 			c.gateVM = vm
 		}
 	}
-	return c.newGate(ctx, c.name+"-settle", gate{
-		command: "lazuli-settle", vm: c.gateVM, task: nodeconfig.Settle, documentURL: configURL, rerunOn: vmIDs, after: c.memberGates,
+
+	settleAfter := slices.Clone(gates)
+	for _, i := range c.args.EtcdVolumes.former {
+		wish, err := c.newWish(ctx, i, heartbeat.NoMachine, gates)
+		if err != nil {
+			return nil, err
+		}
+		settleAfter = append(settleAfter, wish)
+	}
+	settled, err = c.newGate(ctx, c.name+"-settle", gate{
+		command: "lazuli-settle", vm: c.gateVM, task: nodeconfig.Settle, documentURL: configURL, rerunOn: vmIDs, force: repairing, after: settleAfter,
 	}, c.parent())
+	// A new cluster has nothing to drain, so its workers need not wait for its DNS.
+	if c.readyForWorkers = gates; len(before.Beats) > 0 {
+		c.readyForWorkers = []pulumi.Resource{settled}
+	}
+	return settled, err
+}
+
+// newWish tells a member which VM it is to have, once its turn has come.
+func (c *ControlPlane) newWish(ctx *pulumi.Context, index int, wish heartbeat.Wish, turn []pulumi.Resource) (pulumi.Resource, error) {
+	content, err := wish.Encode()
+	if err != nil {
+		return nil, err
+	}
+	store, blobName := c.args.StateStore, heartbeat.WishName(naming.Member(c.common.Name, index))
+	return storage.NewBlob(ctx, fmt.Sprintf("%s-%d-wish", c.name, index),
+		store.blobArgs(store.records, pulumi.String(blobName), pulumi.NewStringAsset(string(content))), c.parent(), pulumi.DependsOn(turn))
 }
 
 // newAvailabilitySet spreads the members over racks where there are no zones to spread them over.
@@ -90,7 +123,7 @@ func (c *ControlPlane) newAvailabilitySet(ctx *pulumi.Context) (compute.SubResou
 var fixedOnVM = []string{"osProfile", "storageProfile.imageReference", "storageProfile.osDisk"}
 
 // newMemberVM gives the VM no custom data, which could never change. Its gate brings the config.
-func (c *ControlPlane) newMemberVM(ctx *pulumi.Context, name string, index int, spread compute.SubResourcePtrInput, turn []pulumi.Resource) (*compute.VirtualMachine, error) {
+func (c *ControlPlane) newMemberVM(ctx *pulumi.Context, name string, index int, spread compute.SubResourcePtrInput, inTurn pulumi.ResourceOption) (*compute.VirtualMachine, error) {
 	at, settings := c.nodesPlacement(), c.args.Spec
 	host := pulumi.String(naming.Member(c.common.Name, index))
 	nic, err := network.NewNetworkInterface(ctx, name, &network.NetworkInterfaceArgs{
@@ -126,5 +159,5 @@ func (c *ControlPlane) newMemberVM(ctx *pulumi.Context, name string, index int, 
 				Caching:     compute.CachingTypesNone, // etcd's promise rests on fsync reaching the disk.
 			}},
 		},
-	}, c.parent(), pulumi.DependsOn(turn), pulumi.ReplaceOnChanges(fixedOnVM), pulumi.DeleteBeforeReplace(true))
+	}, c.parent(), inTurn, pulumi.ReplaceOnChanges(fixedOnVM), pulumi.DeleteBeforeReplace(true))
 }

@@ -13,6 +13,8 @@ import (
 type NetworkArgs struct {
 	Spec      spec.Network
 	Placement Placement
+	// Protect keeps the egress address from being deleted. Default: true.
+	Protect *bool
 }
 
 // Network is a virtual network with a control-plane and a node subnet, which share a route table
@@ -53,7 +55,7 @@ func NewNetwork(ctx *pulumi.Context, name string, args *NetworkArgs, opts ...pul
 	if err != nil {
 		return nil, err
 	}
-	egressIP, err := newPublicIP(ctx, name+"-egress", at, nil, parent)
+	egressIP, err := newPublicIP(ctx, name+"-egress", at, nil, parent, args.Protect)
 	if err != nil {
 		return nil, err
 	}
@@ -89,14 +91,28 @@ func NewNetwork(ctx *pulumi.Context, name string, args *NetworkArgs, opts ...pul
 	component.ControlPlaneSubnetCIDR = pulumi.String(settings.ControlPlaneSubnetCIDR).ToStringOutput()
 	component.NodeSubnetID = nodes.ID().ToStringOutput()
 	component.RouteTableID = routes.ID().ToStringOutput()
-	component.EgressIP = egressIP.IpAddress.Elem()
+	component.EgressIP = egressIP.address
 	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{"virtualNetworkId": component.VirtualNetworkID, "egressIP": component.EgressIP})
 }
 
-func newPublicIP(ctx *pulumi.Context, name string, at Placement, zones []int, parent pulumi.ResourceOption) (*network.PublicIPAddress, error) {
-	return network.NewPublicIPAddress(ctx, name, &network.PublicIPAddressArgs{
+type publicIP struct {
+	*network.PublicIPAddress
+	address pulumi.StringOutput
+}
+
+// newPublicIP makes an address worth protecting: others' firewalls and kubeconfigs name it, and Azure never gives it back.
+func newPublicIP(ctx *pulumi.Context, name string, at Placement, zones []int, parent pulumi.ResourceOrInvokeOption, protect *bool) (ip publicIP, err error) {
+	ip.PublicIPAddress, err = network.NewPublicIPAddress(ctx, name, &network.PublicIPAddressArgs{
 		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(), Zones: zoneList(zones),
 		Sku:                      network.PublicIPAddressSkuArgs{Name: pulumi.String("Standard")},
 		PublicIPAllocationMethod: pulumi.String("Static"),
-	}, parent)
+	}, parent, protection(protect))
+	if err != nil {
+		return ip, err
+	}
+	ip.address = steady(ctx, ip.IpAddress.Elem(), at.ResourceGroupName, ip.Name, func(group, name string) (string, error) {
+		live, err := network.LookupPublicIPAddress(ctx, &network.LookupPublicIPAddressArgs{ResourceGroupName: group, PublicIpAddressName: name}, parent)
+		return *orEmpty(orEmpty(live).IpAddress), err
+	})
+	return ip, nil
 }

@@ -13,10 +13,10 @@ func (c *ControlPlane) newRollout(ctx *pulumi.Context, name, owner string, pools
 	inputs := bindings{}
 	setIDs := pulumi.StringArray{}
 	for i, pool := range pools {
-		count, pace := *pool.settings.Count, pool.settings.Rollout
-		wanted := &plan.Sets[i]
-		wanted.Name, wanted.Count, wanted.DrainTimeoutSeconds = pool.setName, count, int(pace.DrainTimeout.Seconds())
-		wanted.MaxSurge, wanted.MaxUnavailable = pace.Limits(count)
+		pace, wanted := pool.settings.Rollout, &plan.Sets[i]
+		wanted.Name, wanted.DrainTimeoutSeconds = pool.setName, int(pace.DrainTimeout.Seconds())
+		wanted.MinCount, wanted.MaxCount = pool.settings.Bounds()
+		wanted.MaxSurge, wanted.MaxUnavailable = string(pace.MaxSurge), string(pace.MaxUnavailable)
 		inputs[&wanted.ConfigURL] = pool.configURL
 		setIDs = append(setIDs, pool.set.UniqueId) // A set that was lost comes back empty.
 	}
@@ -31,6 +31,6 @@ func (c *ControlPlane) newRollout(ctx *pulumi.Context, name, owner string, pools
 		return nil, err
 	}
 	return c.newGate(ctx, name, gate{
-		command: "lazuli-roll-" + owner, vm: c.gateVM, task: nodeconfig.Roll, documentURL: blob.Url, rerunOn: setIDs, after: c.memberGates,
+		command: "lazuli-" + owner + "-roll", vm: c.gateVM, task: nodeconfig.Roll, documentURL: blob.Url, rerunOn: setIDs, after: c.readyForWorkers,
 	}, parent)
 }

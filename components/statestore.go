@@ -24,16 +24,19 @@ type StateStore struct {
 
 	AccountName pulumi.StringOutput
 
+	name  string
 	group pulumi.StringInput
 	// nodes holds the agent and the configs, and every node may read it. The rest are the control plane's.
 	nodes, secrets, records, backups *storage.BlobContainer
 }
 
+const recordsContainer = "records"
+
 // NewStateStore registers a [StateStore].
 func NewStateStore(ctx *pulumi.Context, name string, args *StateStoreArgs, opts ...pulumi.ResourceOption) (*StateStore, error) {
 	args = orEmpty(args)
 	at := args.Placement
-	store := &StateStore{group: at.ResourceGroupName}
+	store := &StateStore{name: name, group: at.ResourceGroupName}
 	if err := register(ctx, "StateStore", name, store, at.validate(), opts); err != nil {
 		return nil, err
 	}
@@ -71,11 +74,12 @@ func NewStateStore(ctx *pulumi.Context, name string, args *StateStoreArgs, opts 
 		return nil, err
 	}
 	for containerName, container := range map[string]**storage.BlobContainer{
-		"nodes": &store.nodes, "secrets": &store.secrets, "records": &store.records, "backups": &store.backups,
+		"nodes": &store.nodes, "secrets": &store.secrets, recordsContainer: &store.records, "backups": &store.backups,
 	} {
 		*container, err = storage.NewBlobContainer(ctx, name+"-"+containerName, &storage.BlobContainerArgs{
 			ResourceGroupName: at.ResourceGroupName, AccountName: account.Name, ContainerName: pulumi.String(containerName),
-		}, parent, protect, pulumi.DependsOn([]pulumi.Resource{service}))
+			// The members keep their heartbeats in the metadata.
+		}, parent, protect, pulumi.DependsOn([]pulumi.Resource{service}), pulumi.IgnoreChanges([]string{"metadata"}))
 		if err != nil {
 			return nil, err
 		}

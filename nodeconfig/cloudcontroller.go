@@ -42,6 +42,7 @@ type azureConfig struct {
 
 	InstanceCacheSeconds int `json:"vmssVirtualMachinesCacheTTLInSeconds"`
 	NewNodeGraceSeconds  int `json:"nodeInstanceNotFoundGracePeriodInSeconds"`
+	RouteCacheSeconds    int `json:"routeTableCacheTTLInSeconds"`
 	RouteBatchSeconds    int `json:"routeUpdateIntervalInSeconds"`
 	RouteSettleSeconds   int `json:"routeUpdateWaitingInSeconds"`
 }
@@ -63,6 +64,8 @@ func (c Config) azureJSON() ([]byte, error) {
 		BackendPoolType: "nodeIP", DisableOutboundSNAT: true,
 		// By default a vanished node lingers for ten minutes, and a new one waits a minute for its route.
 		InstanceCacheSeconds: 30, NewNodeGraceSeconds: 60, RouteBatchSeconds: 2, RouteSettleSeconds: 5,
+		// The controller caches a route that it failed to write, as it does after a tag edit has changed the table's ETag.
+		RouteCacheSeconds: 1,
 	}, "", "  ")
 }
 

@@ -83,9 +83,12 @@ type ControlPlane struct {
 	SANs                 []string          `json:"sans"`
 	APIServerArgs        map[string]string `json:"apiServerArgs,omitempty"`
 	CloudControllerImage string            `json:"cloudControllerImage"`
-	// PKIURL locates the [PKI] document, and RecordURL the cluster record.
-	PKIURL    string `json:"pkiUrl"`
-	RecordURL string `json:"recordUrl"`
+	// Machine is a fingerprint of the settings that shape the VMs, and Settings of those applied in place.
+	Machine  string `json:"machine"`
+	Settings string `json:"settings"`
+	// PKIURL locates the [PKI] document, and RecordsURL the container with the cluster record and the heartbeats.
+	PKIURL     string `json:"pkiUrl"`
+	RecordsURL string `json:"recordsUrl"`
 	// The rest is what the cloud controller manages.
 	NodeSubnetID      string `json:"nodeSubnetId"`
 	RouteTableID      string `json:"routeTableId"`
@@ -130,11 +133,14 @@ type Rollout struct {
 
 // WantedSet is the current generation of one pool.
 type WantedSet struct {
-	Name                string            `json:"name"`
-	ConfigURL           string            `json:"configUrl"`
-	Tags                map[string]string `json:"tags"`
-	Count               int               `json:"count"`
-	MaxSurge            int               `json:"maxSurge"`
-	MaxUnavailable      int               `json:"maxUnavailable"`
-	DrainTimeoutSeconds int               `json:"drainTimeoutSeconds"`
+	Name      string            `json:"name"`
+	ConfigURL string            `json:"configUrl"`
+	Tags      map[string]string `json:"tags"`
+	// The pool keeps its live size if that is from MinCount to MaxCount. They are equal for a fixed size.
+	MinCount int `json:"minCount"`
+	MaxCount int `json:"maxCount"`
+	// MaxSurge and MaxUnavailable are a number of nodes, such as "2", or a share of the pool, such as "25%".
+	MaxSurge            string `json:"maxSurge"`
+	MaxUnavailable      string `json:"maxUnavailable"`
+	DrainTimeoutSeconds int    `json:"drainTimeoutSeconds"`
 }

@@ -56,7 +56,7 @@ const cniTemplate = `{
   "plugins": [
     {
       "type": "bridge",
-      "bridge": "pods0",
+      "bridge": "` + layout.PodBridge + `",
       "isDefaultGateway": true,
       "hairpinMode": true,
       "ipam": {"type": "host-local", "dataDir": "/run/cni-addresses", "ranges": [[{"subnet": "{{.PodCIDR}}"}]]}

@@ -77,10 +77,11 @@ func (c Config) Kubeadm(machine Machine, joinedPeers string) ([]byte, error) {
 	node.NodeRegistration.CRISocket = layout.ContainerdSocket
 
 	apiServerArgs := map[string]string{
-		"admission-control-config-file": apiServerConfigDir + "/admission.yaml",
-		"enable-bootstrap-token-auth":   "false",
-		"kubelet-certificate-authority": layout.ClusterCA,
-		"shutdown-delay-duration":       "15s", // Long enough for the load balancers' probes to notice.
+		"admission-control-config-file":           apiServerConfigDir + "/admission.yaml",
+		"enable-bootstrap-token-auth":             "false",
+		"kubelet-certificate-authority":           layout.ClusterCA,
+		"shutdown-delay-duration":                 "15s", // Long enough for the load balancers' probes to notice.
+		"shutdown-watch-termination-grace-period": "5s",  // Open watches would keep it running until it is killed.
 	}
 	maps.Copy(apiServerArgs, c.ControlPlane.APIServerArgs)
 

@@ -77,7 +77,7 @@ func NewMetricsServer(ctx *pulumi.Context, name string, _ *MetricsServerArgs, op
 	// Registered last: while an API is listed but does not answer, discovery fails for every client.
 	untilAvailable := pulumi.StringMap{"pulumi.com/waitFor": pulumi.String("condition=Available")}
 	_, err = apiregistrationv1.NewAPIService(ctx, name, &apiregistrationv1.APIServiceArgs{
-		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("v1beta1.metrics.k8s.io"), Annotations: untilAvailable},
+		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("v1beta1.metrics.k8s.io"), Annotations: takingOver(untilAvailable)},
 		Spec: apiregistrationv1.APIServiceSpecArgs{
 			Group: pulumi.String("metrics.k8s.io"), Version: pulumi.String("v1beta1"),
 			GroupPriorityMinimum: pulumi.Int(100), VersionPriority: pulumi.Int(100),

@@ -2,16 +2,9 @@ package addons
 
 import (
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
-	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	rbacv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/rbac/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
-
-const systemNamespace = "kube-system"
-
-func inSystemNamespace(name string) metav1.ObjectMetaArgs {
-	return metav1.ObjectMetaArgs{Name: pulumi.String(name), Namespace: pulumi.String(systemNamespace)}
-}
 
 type rule struct {
 	group            string
@@ -40,7 +33,7 @@ func newAccount(ctx *pulumi.Context, name string, a account, parent pulumi.Resou
 		return nil, err
 	}
 	role, err := rbacv1.NewClusterRole(ctx, name, &rbacv1.ClusterRoleArgs{
-		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String("lazuli:" + a.name)}, Rules: policy(a.rules...),
+		Metadata: named("lazuli:" + a.name), Rules: policy(a.rules...),
 	}, parent)
 	if err != nil {
 		return nil, err
@@ -63,7 +56,7 @@ func (a account) letExtendAPI(ctx *pulumi.Context, name string, parent pulumi.Re
 
 func (a account) bindClusterRole(ctx *pulumi.Context, name, binding, role string, parent pulumi.ResourceOption) (pulumi.Resource, error) {
 	return rbacv1.NewClusterRoleBinding(ctx, name, &rbacv1.ClusterRoleBindingArgs{
-		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String(binding)}, Subjects: a.subjects(), RoleRef: roleRef("ClusterRole", role),
+		Metadata: named(binding), Subjects: a.subjects(), RoleRef: roleRef("ClusterRole", role),
 	}, parent)
 }
 
@@ -77,8 +70,7 @@ func roleRef(kind, name string) rbacv1.RoleRefArgs {
 
 // newViewerRole extends the built-in view role, and so edit and admin.
 func newViewerRole(ctx *pulumi.Context, name, role string, allowed rule, parent pulumi.ResourceOption) (pulumi.Resource, error) {
-	return rbacv1.NewClusterRole(ctx, name, &rbacv1.ClusterRoleArgs{
-		Metadata: metav1.ObjectMetaArgs{Name: pulumi.String(role), Labels: pulumi.StringMap{"rbac.authorization.k8s.io/aggregate-to-view": pulumi.String("true")}},
-		Rules:    policy(allowed),
-	}, parent)
+	metadata := named(role)
+	metadata.Labels = pulumi.StringMap{"rbac.authorization.k8s.io/aggregate-to-view": pulumi.String("true")}
+	return rbacv1.NewClusterRole(ctx, name, &rbacv1.ClusterRoleArgs{Metadata: metadata, Rules: policy(allowed)}, parent)
 }

@@ -15,7 +15,7 @@ type Cluster struct {
 	Name string `json:"name"`
 	// KubernetesVersion is required, such as 1.34.3.
 	KubernetesVersion string `json:"kubernetesVersion"`
-	// Protect keeps etcd disks, the state store and the CAs from being deleted. Default: true.
+	// Protect keeps etcd disks, the state store, the CAs and the public addresses from being deleted. Default: true.
 	Protect *bool `json:"protect"`
 	// Tags go on every Azure resource that takes tags.
 	Tags         Tags         `json:"tags"`

@@ -90,8 +90,8 @@ func (c *Cluster) checkRoom(at place) {
 	const maxRoutes, reservedByAzure = 400, 5
 	workers := 0
 	for _, pool := range c.NodePools {
-		surge, _ := pool.Rollout.Limits(*pool.Count)
-		workers += *pool.Count + min(surge, *pool.Count)
+		_, most := pool.Bounds()
+		workers += most + min(pool.Rollout.surge(most), most)
 	}
 	nodes := workers + c.ControlPlane.Count
 	if nodes > maxRoutes {

@@ -1,8 +1,10 @@
 package spec
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/naming"
@@ -12,8 +14,12 @@ import (
 type NodePool struct {
 	// Size defaults to Standard_D4s_v5.
 	Size string `json:"size"`
-	// Count defaults to 3, and may be 0.
+	// Count is a fixed size, and may be 0. Default: 3, unless MinCount and MaxCount are given.
 	Count *int `json:"count"`
+	// MinCount and MaxCount, given together instead of Count, leave the size to an autoscaler. The
+	// pool starts at MinCount, and an update changes its size only to bring it between the two.
+	MinCount *int `json:"minCount"`
+	MaxCount *int `json:"maxCount"`
 	// Zones spread the workers. Default: none.
 	Zones []int `json:"zones"`
 	// OS defaults to linux.
@@ -50,8 +56,7 @@ func (p *NodePool) resolve(pools place, name string) {
 	at := pools.key(name)
 	checkName(at, name)
 	resolveSize(at.key("size"), &p.Size)
-	defaultTo(&p.Count, new(3))
-	at.key("count").between(*p.Count, 0, 1000)
+	p.resolveCounts(at)
 	checkZones(at.key("zones"), p.Zones)
 	p.Zones = slices.Sorted(slices.Values(p.Zones))
 	choose(at.key("os"), &p.OS, []OS{Linux}, "windows")
@@ -62,6 +67,29 @@ func (p *NodePool) resolve(pools place, name string) {
 	defaultTo(&p.Kubelet.MaxPods, 110)
 	at.key("kubelet").key("maxPods").between(p.Kubelet.MaxPods, 10, 250) // A node has one /24.
 	p.Rollout.resolve(at.key("rollout"))
+}
+
+func (p *NodePool) resolveCounts(at place) {
+	const largestSet = 1000
+	switch {
+	case p.MinCount == nil && p.MaxCount == nil:
+		defaultTo(&p.Count, new(3))
+		at.key("count").between(*p.Count, 0, largestSet)
+	case p.Count != nil:
+		at.key("count").refuse(strconv.Itoa(*p.Count), "give either count, or minCount and maxCount")
+	case p.MinCount == nil:
+		at.key("minCount").refuse("", "give it together with maxCount; it may be 0")
+	case p.MaxCount == nil:
+		at.key("maxCount").refuse("", "give it together with minCount")
+	default:
+		at.key("minCount").between(*p.MinCount, 0, largestSet)
+		at.key("maxCount").between(*p.MaxCount, min(max(*p.MinCount, 0), largestSet), largestSet)
+	}
+}
+
+// Bounds returns the fewest and the most workers of a resolved pool.
+func (p NodePool) Bounds() (fewest, most int) {
+	return *cmp.Or(p.Count, p.MinCount, new(0)), *cmp.Or(p.Count, p.MaxCount, new(0))
 }
 
 const (

@@ -45,7 +45,7 @@ var plannedKeys = map[reflect.Type][]string{
 	reflect.TypeFor[API]():      {"dns", "authentication"},
 	reflect.TypeFor[Network]():  {"securityRules", "existing"},
 	reflect.TypeFor[Etcd]():     {"backup", "restoreFrom"},
-	reflect.TypeFor[NodePool](): {"minCount", "maxCount", "spot", "dataDisks"},
+	reflect.TypeFor[NodePool](): {"spot", "dataDisks"},
 	reflect.TypeFor[Addons]():   {"clusterAutoscaler"},
 }
 

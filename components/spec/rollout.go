@@ -25,21 +25,13 @@ func (a Amount) parse() (number int, percent, ok bool) {
 	return number, percent, err == nil && number >= 0 && number <= 1000 && (!percent || number <= 100)
 }
 
-// Limits returns MaxSurge and MaxUnavailable in nodes for a pool of count. As in a Deployment, surge
-// rounds up and unavailability down, but never so that both are zero.
-func (r Rollout) Limits(count int) (surge, unavailable int) {
+// surge is MaxSurge in nodes for a pool of count.
+func (r Rollout) surge(count int) int {
 	surge, percent, _ := r.MaxSurge.parse()
 	if percent {
-		surge = (surge*count + 99) / 100
+		return (surge*count + 99) / 100
 	}
-	unavailable, percent, _ = r.MaxUnavailable.parse()
-	if percent {
-		unavailable = unavailable * count / 100
-	}
-	if surge == 0 {
-		unavailable = max(unavailable, 1)
-	}
-	return surge, unavailable
+	return surge
 }
 
 func (r *Rollout) resolve(at place) {

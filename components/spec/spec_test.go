@@ -120,6 +120,11 @@ func TestEachMistakeGetsOneProblem(t *testing.T) {
 
 		minimal + "nodePools: {A_b: {}}":    `nodePools.A_b: "A_b": use up to 40`,
 		pool("count: -1"):                   `nodePools.a.count: "-1": use a number from 0 to 1000`,
+		pool("count: 1, maxCount: 2"):       `nodePools.a.count: "1": give either count, or minCount and maxCount`,
+		pool("maxCount: 2"):                 `nodePools.a.minCount: give it together with maxCount`,
+		pool("minCount: 2"):                 `nodePools.a.maxCount: give it together with minCount`,
+		pool("minCount: 3, maxCount: 2"):    `nodePools.a.maxCount: "2": use a number from 3 to 1000`,
+		pool("minCount: 0, maxCount: 253"):  `network.podCIDR: "10.244.0.0/16": 257 nodes, surge included`,
 		pool("image: 'a:b:c:latest'"):       `nodePools.a.image: "a:b:c:latest": give publisher:offer:sku:version`,
 		pool("labels: {lazuli.io/pool: b}"): `nodePools.a.labels["lazuli.io/pool"]: "lazuli.io/pool": Kubernetes or Lazuli sets this label`,
 		pool("labels: {a: $(reboot)}"):      `nodePools.a.labels.a: "$(reboot)": use a value of up to 63`,
@@ -156,20 +161,4 @@ func TestAliasesCannotExpandWithoutEnd(t *testing.T) {
 		text += fmt.Sprintf("  a%d: &a%[1]d {<<: [%s]}\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
 	}
 	assert.Equal(t, []string{"lazuli:cluster: the settings expand to over 100,000 values; use fewer aliases"}, problems(t, text))
-}
-
-func TestRolloutLimits(t *testing.T) {
-	for _, c := range []struct {
-		surge, unavailable spec.Amount
-		count              int
-		want               [2]int
-	}{
-		{"1", "0", 10, [2]int{1, 0}},
-		{"25%", "25%", 10, [2]int{3, 2}},
-		{"0", "10%", 3, [2]int{0, 1}},
-		{"10%", "0", 0, [2]int{0, 1}},
-	} {
-		surge, unavailable := spec.Rollout{MaxSurge: c.surge, MaxUnavailable: c.unavailable}.Limits(c.count)
-		assert.Equal(t, c.want, [2]int{surge, unavailable}, "%+v", c)
-	}
 }

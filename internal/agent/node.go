@@ -95,7 +95,7 @@ func describeMachine(ctx context.Context) (nodeconfig.Machine, error) {
 
 func (n node) checkMachine(context.Context) error {
 	var missing []error
-	for _, program := range []string{"systemctl", "nft", "iptables", "mount", "mountpoint", "blkid", "mkfs.ext4"} {
+	for _, program := range []string{"systemctl", "ip", "nft", "iptables", "mount", "mountpoint", "blkid", "mkfs.ext4"} {
 		if _, err := exec.LookPath(program); err != nil {
 			missing = append(missing, fmt.Errorf("the machine image lacks %s; use one that has it", program))
 		}

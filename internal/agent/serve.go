@@ -22,6 +22,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/layout"
 	"github.com/lazuli-k8s/lazuli/internal/naming"
 	"github.com/lazuli-k8s/lazuli/internal/pki"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // serve runs on every member until it is stopped.
@@ -36,12 +37,19 @@ func serve(ctx context.Context) error {
 	credential, credentialErr := azure.Identity(config.Azure.ClientID)
 	client, clientErr := kube.Connect()
 	authority, authorityErr := clusterAuthority()
-	self, nameErr := os.Hostname()
+	hostName, nameErr := os.Hostname()
 	if err := errors.Join(credentialErr, clientErr, authorityErr, nameErr); err != nil {
 		return err
 	}
-	fleet, err := azure.NewFleet(config, credential)
-	if err != nil {
+	self := node{config: config, machine: nodeconfig.Machine{Name: hostName}, store: azure.Store{Credential: credential}}
+	for _, member := range config.ControlPlane.Members {
+		if member.Name == hostName {
+			self.machine.Address = member.Address
+		}
+	}
+	members, membersErr := self.etcdMembers()
+	fleet, fleetErr := azure.NewFleet(config, credential)
+	if err := errors.Join(membersErr, fleetErr); err != nil {
 		return err
 	}
 	workers := &azure.Directory{List: fleet.Workers}
@@ -67,7 +75,8 @@ func serve(ctx context.Context) error {
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return leader.Run(ctx, self) })
+	group.Go(func() error { return leader.Run(ctx, hostName) })
+	group.Go(func() error { return (&keeper{node: self, members: members, client: client}).run(ctx) })
 	group.Go(func() error { return listen(ctx, joins.Handler(), authority, naming.APIHost(config.Cluster.Name)) })
 	return group.Wait()
 }

@@ -1,21 +1,26 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	applymetav1 "k8s.io/client-go/applyconfigurations/meta/v1"
+	applypolicyv1 "k8s.io/client-go/applyconfigurations/policy/v1"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/kube"
-	"github.com/lazuli-k8s/lazuli/internal/layout"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
-	"github.com/lazuli-k8s/lazuli/internal/rollout"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -42,12 +47,33 @@ func settle(ctx context.Context, store azure.Store, configURL string) error {
 	return runSteps(ctx,
 		step{"connect to the API", c.connect},
 		step{"install kube-proxy", func(ctx context.Context) error { return kubeadmPhase(ctx, "addon", "kube-proxy") }},
+		step{"label the members' nodes", func(ctx context.Context) error { return c.labelSizes(ctx, n) }},
 		step{"wait for the members' nodes", func(ctx context.Context) error { return c.awaitMembers(ctx, n.config) }},
 		// Installed any sooner, both replicas would land on the first member.
 		step{"install CoreDNS", func(ctx context.Context) error { return kubeadmPhase(ctx, "addon", "coredns") }},
+		step{"budget CoreDNS", func(ctx context.Context) error { return c.budgetDNS(ctx, n.config) }},
 		step{"wait for CoreDNS", c.awaitDNS},
 		step{"remove surplus members", func(ctx context.Context) error { return c.removeSurplus(ctx, n) }},
+		step{"wait for the members' heartbeats", n.awaitBeats},
 	)
+}
+
+// labelSizes is for Nodes that outlive a resized or replaced VM. The controller labels new ones.
+func (c *cluster) labelSizes(ctx context.Context, n node) error {
+	fleet, err := azure.NewFleet(n.config, n.store.Credential)
+	if err != nil {
+		return err
+	}
+	for _, member := range n.config.ControlPlane.Members {
+		machine, err := fleet.Member(ctx, member)
+		if err == nil {
+			err = kube.Label(ctx, c.client, member.Name, corev1.LabelInstanceTypeStable, machine.Size)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *cluster) awaitMembers(ctx context.Context, config nodeconfig.Config) error {
@@ -57,12 +83,28 @@ func (c *cluster) awaitMembers(ctx context.Context, config nodeconfig.Config) er
 			if err := kube.CheckUsable(member.Name, node); err != nil {
 				return err
 			}
+			if kube.IsClosed(node) {
+				return fmt.Errorf("node %s has not returned to service; see journalctl -u lazuli-node on it", member.Name)
+			}
 			if running := node.Status.NodeInfo.KubeletVersion; running != "v"+config.Cluster.KubernetesVersion {
 				return fmt.Errorf("node %s still reports kubelet %s", member.Name, running)
 			}
 		}
 		return nil
 	})
+}
+
+// budgetDNS keeps a drain from taking both replicas at once. With a single member they may have nowhere else to go.
+func (c *cluster) budgetDNS(ctx context.Context, config nodeconfig.Config) error {
+	const name = "lazuli-coredns"
+	budgets := c.client.PolicyV1().PodDisruptionBudgets(metav1.NamespaceSystem)
+	if len(config.ControlPlane.Members) == 1 {
+		return kube.IgnoreNotFound(budgets.Delete(ctx, name, metav1.DeleteOptions{}))
+	}
+	_, err := budgets.Apply(ctx, applypolicyv1.PodDisruptionBudget(name, metav1.NamespaceSystem).WithSpec(applypolicyv1.PodDisruptionBudgetSpec().
+		WithMaxUnavailable(intstr.FromInt32(1)).WithUnhealthyPodEvictionPolicy(policyv1.AlwaysAllow).
+		WithSelector(applymetav1.LabelSelector().WithMatchLabels(map[string]string{"k8s-app": "kube-dns"}))), kube.Owned)
+	return err
 }
 
 func (c *cluster) awaitDNS(ctx context.Context) error {
@@ -87,11 +129,23 @@ func (c *cluster) removeSurplus(ctx context.Context, n node) error {
 	}
 	var surplus []string
 	for _, node := range members {
-		if !slices.ContainsFunc(n.config.ControlPlane.Members, func(member nodeconfig.Member) bool { return member.Name == node.Name }) {
+		if !n.isDeclared(node.Name) {
 			surplus = append(surplus, node.Name)
 		}
 	}
 	if err := kube.DrainAll(ctx, c.client, c.nodes, surplus, drainTimeout); err != nil {
+		return err
+	}
+	// Each sees its own wish and stops its API server, which would fail its clients once its etcd is out.
+	err = n.watchBeats(ctx, func(beats map[string]heartbeat.Beat) error {
+		for name, beat := range beats {
+			if !n.isDeclared(name) && beat.IsFresh(time.Now()) && beat.Problem == "" && beat.RetiredFor != string(heartbeat.NoMachine) {
+				return fmt.Errorf("%s has not left service: %s", name, beat.Waiting)
+			}
+		}
+		return nil
+	})
+	if err != nil {
 		return err
 	}
 	etcdMembers, err := n.etcdMembers()
@@ -109,26 +163,28 @@ func (c *cluster) removeSurplus(ctx context.Context, n node) error {
 	return err
 }
 
-func roll(ctx context.Context, store azure.Store, rolloutURL string) error {
-	var c cluster
-	return runSteps(ctx,
-		step{"connect to the API", c.connect},
-		step{"roll out the pools", func(ctx context.Context) error {
-			config, err := readConfig(layout.Config)
-			if err != nil {
-				return err
+func (n node) watchBeats(ctx context.Context, check func(map[string]heartbeat.Beat) error) error {
+	return retry.Poll(ctx, 2*heartbeat.Lifetime, func() error {
+		metadata, err := n.store.Metadata(ctx, n.config.ControlPlane.RecordsURL)
+		if err != nil {
+			return err
+		}
+		beats, err := heartbeat.Decode(metadata)
+		return cmp.Or(err, check(beats))
+	})
+}
+
+// awaitBeats makes sure that the next run of the program finds the control plane as this one leaves it.
+func (n node) awaitBeats(ctx context.Context) error {
+	wanted := n.config.ControlPlane
+	return n.watchBeats(ctx, func(beats map[string]heartbeat.Beat) error {
+		for _, member := range wanted.Members {
+			beat := beats[member.Name]
+			if !beat.IsFresh(time.Now()) || !beat.IsWell() || len(beat.Voters) != len(wanted.Members) ||
+				beat.Machine != wanted.Machine || beat.Settings != wanted.Settings || beat.RetiredFor+beat.Waiting != "" {
+				return fmt.Errorf("%s does not report that it is well on this config; see journalctl -u lazuli-node on it. Its last report: %+v", member.Name, beat)
 			}
-			plan, err := azure.Fetch[nodeconfig.Rollout](ctx, store, rolloutURL)
-			if err != nil {
-				return err
-			}
-			fleet, err := azure.NewFleet(config, store.Credential)
-			if err != nil {
-				return err
-			}
-			return rollout.Roller{Fleet: fleet, Client: c.client, Nodes: c.nodes, Config: func(ctx context.Context, url string) (nodeconfig.Config, error) {
-				return azure.Fetch[nodeconfig.Config](ctx, store, url)
-			}}.Run(ctx, plan)
-		}},
-	)
+		}
+		return nil
+	})
 }

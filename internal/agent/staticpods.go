@@ -42,11 +42,12 @@ func (n node) pullImages(ctx context.Context) error {
 	})
 }
 
-func (n node) startAPIServer(ctx context.Context) error {
-	return runStaticPods(ctx, func() error { return kubeadmPhase(ctx, "control-plane", "all") },
-		staticPod{"kube-apiserver", localProbe(ctx, layout.APIPort, "/readyz")},
-		staticPod{"kube-controller-manager", localProbe(ctx, 10257, "/healthz")},
-		staticPod{"kube-scheduler", localProbe(ctx, 10259, "/livez")},
+var apiServer = staticPod{"kube-apiserver", localProbe(layout.APIPort, "/readyz")}
+
+func startAPIServer(ctx context.Context) error {
+	return runStaticPods(ctx, func() error { return kubeadmPhase(ctx, "control-plane", "all") }, apiServer,
+		staticPod{"kube-controller-manager", localProbe(10257, "/healthz")},
+		staticPod{"kube-scheduler", localProbe(10259, "/livez")},
 	)
 }
 
@@ -55,14 +56,14 @@ func (n node) startCloudController(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	pod := staticPod{"cloud-controller-manager", localProbe(ctx, 10258, "/healthz")}
+	pod := staticPod{"cloud-controller-manager", localProbe(10258, "/healthz")}
 	return runStaticPods(ctx, func() error { return host.WriteFile(pod.manifestPath(), manifest, 0o600) }, pod)
 }
 
 // staticPod has one name for its manifest, its container and its process.
 type staticPod struct {
 	name  string
-	check func() error
+	check func(context.Context) error
 }
 
 func (p staticPod) manifestPath() string { return filepath.Join(layout.ManifestDir, p.name+".yaml") }
@@ -72,13 +73,18 @@ func (p staticPod) manifest() []byte {
 	return content
 }
 
+// logs has a file for each of the pod's latest starts.
+func (p staticPod) logs() []string {
+	paths, _ := filepath.Glob(fmt.Sprintf("/var/log/pods/kube-system_%[1]s-*/%[1]s/*.log", p.name)) // The pattern is well formed.
+	return paths
+}
+
 func (p staticPod) logTail() string {
-	logs, _ := filepath.Glob(fmt.Sprintf("/var/log/pods/kube-system_%[1]s-*/%[1]s/*.log", p.name)) // The pattern is well formed.
 	var newest time.Time
 	tail := "(it never started; see journalctl -u kubelet)"
-	for _, path := range logs {
+	for _, path := range p.logs() {
 		info, statErr := os.Stat(path)
-		if content, err := os.ReadFile(path); statErr == nil && err == nil && info.ModTime().After(newest) {
+		if content, err := os.ReadFile(path); statErr == nil && err == nil && len(content) > 0 && info.ModTime().After(newest) {
 			newest, tail = info.ModTime(), host.Tail(string(content), 6, 1200)
 		}
 	}
@@ -87,34 +93,53 @@ func (p staticPod) logTail() string {
 
 // runStaticPods has write put the pods' manifests in place, and waits until they run on them.
 func runStaticPods(ctx context.Context, write func() error, pods ...staticPod) error {
-	manifests, processes := map[string][]byte{}, map[string][]string{}
-	for _, pod := range pods {
-		manifests[pod.name], processes[pod.name] = pod.manifest(), host.Processes(pod.name)
+	before := make([]podState, len(pods))
+	for i, pod := range pods {
+		before[i] = podState{pod.manifest(), host.Processes(pod.name), pod.logs()}
 	}
 	if err := write(); err != nil {
 		return err
 	}
-	for _, pod := range pods {
-		changed := !bytes.Equal(manifests[pod.name], pod.manifest())
-		err := retry.Poll(ctx, 4*time.Minute, func() error {
-			// The old process would pass the check in place of the new one.
-			if changed && slices.ContainsFunc(processes[pod.name], host.Exists) {
-				return fmt.Errorf("the previous %s is still running", pod.name)
-			}
-			return pod.check()
-		})
-		if err != nil {
+	for i, pod := range pods {
+		if err := pod.await(ctx, before[i]); err != nil {
 			return fmt.Errorf("%w\nend of the log of %s:\n%s", err, pod.name, pod.logTail())
 		}
 	}
 	return nil
 }
 
+type podState struct {
+	manifest        []byte
+	processes, logs []string
+}
+
+func (p staticPod) await(ctx context.Context, before podState) error {
+	const startsToGiveUp = 3
+	replaced, starts := len(before.processes) > 0 && !bytes.Equal(before.manifest, p.manifest()), map[string]bool{}
+	return retry.Poll(ctx, 4*time.Minute, func() error {
+		// The old process would pass the check in place of the new one.
+		if replaced && slices.ContainsFunc(before.processes, host.Exists) {
+			return fmt.Errorf("the previous %s is still running", p.name)
+		}
+		for _, log := range p.logs() {
+			if !slices.Contains(before.logs, log) {
+				starts[log] = true
+			}
+		}
+		err := p.check(ctx)
+		// On a new machine it may be waiting for something. Here it ran until it was changed.
+		if err != nil && replaced && len(starts) >= startsToGiveUp {
+			return retry.Stop(fmt.Errorf("%s keeps crashing", p.name))
+		}
+		return err
+	})
+}
+
 // The controllers' certificates are self-signed, and a health check on loopback sends no secret.
 var loopbackClient = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}}
 
-func localProbe(ctx context.Context, port int, path string) func() error {
-	return func() error {
+func localProbe(port int, path string) func(context.Context) error {
+	return func(ctx context.Context) error {
 		return checkHealth(ctx, loopbackClient, fmt.Sprintf("https://127.0.0.1:%d%s", port, path))
 	}
 }

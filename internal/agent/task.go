@@ -15,6 +15,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/host"
 	"github.com/lazuli-k8s/lazuli/internal/layout"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 type taskFunc func(ctx context.Context, store azure.Store, url string) error
@@ -67,8 +68,12 @@ func (t task) runHere(ctx context.Context, report string) error {
 	return errors.Join(err, os.WriteFile(report, []byte(describeFailure(err, logPath, string(logged))), 0o600))
 }
 
+func taskLock(name nodeconfig.Task) *flock.Flock {
+	return flock.New("/run/lazuli-" + string(name) + ".lock")
+}
+
 func (t task) runLocked(ctx context.Context) error {
-	lock := flock.New("/run/lazuli-" + t.name + ".lock")
+	lock := taskLock(nodeconfig.Task(t.name))
 	if _, err := lock.TryLockContext(ctx, time.Second); err != nil {
 		return err
 	}

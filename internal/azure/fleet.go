@@ -1,10 +1,12 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -42,14 +44,17 @@ type Machine struct {
 // Fleet reads and changes the machines in a cluster's nodes group.
 type Fleet struct {
 	cluster, group, location string
+	routeTable               *arm.ResourceID
 
-	vms       *armcompute.VirtualMachinesClient
-	sets      *armcompute.VirtualMachineScaleSetsClient
-	instances *armcompute.VirtualMachineScaleSetVMsClient
-	nics      *armnetwork.InterfacesClient
+	vms         *armcompute.VirtualMachinesClient
+	sets        *armcompute.VirtualMachineScaleSetsClient
+	instances   *armcompute.VirtualMachineScaleSetVMsClient
+	nics        *armnetwork.InterfacesClient
+	balancers   *armnetwork.LoadBalancersClient
+	routeTables *armnetwork.RouteTablesClient
 }
 
-// NewFleet connects to Resource Manager.
+// NewFleet connects a member to Resource Manager.
 func NewFleet(config nodeconfig.Config, credential azcore.TokenCredential) (*Fleet, error) {
 	subscription := config.Azure.SubscriptionID
 	options := &arm.ClientOptions{ClientOptions: clientOptions(`"Lazuli nodes" or "Lazuli network"`), DisableRPRegistration: true}
@@ -57,8 +62,11 @@ func NewFleet(config nodeconfig.Config, credential azcore.TokenCredential) (*Fle
 	sets, setsErr := armcompute.NewVirtualMachineScaleSetsClient(subscription, credential, options)
 	instances, instancesErr := armcompute.NewVirtualMachineScaleSetVMsClient(subscription, credential, options)
 	nics, nicsErr := armnetwork.NewInterfacesClient(subscription, credential, options)
-	return &Fleet{config.Cluster.Name, config.Azure.NodeResourceGroup, config.Azure.Location, vms, sets, instances, nics},
-		errors.Join(vmsErr, setsErr, instancesErr, nicsErr)
+	balancers, balancersErr := armnetwork.NewLoadBalancersClient(subscription, credential, options)
+	routeTables, routeTablesErr := armnetwork.NewRouteTablesClient(subscription, credential, options)
+	routeTable, idErr := arm.ParseResourceID(config.ControlPlane.RouteTableID)
+	return &Fleet{config.Cluster.Name, config.Azure.NodeResourceGroup, config.Azure.Location, routeTable, vms, sets, instances, nics, balancers, routeTables},
+		errors.Join(vmsErr, setsErr, instancesErr, nicsErr, balancersErr, routeTablesErr, idErr)
 }
 
 // Sets lists the scale sets that carry this cluster's tag.
@@ -78,7 +86,7 @@ func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
 	return sets, err
 }
 
-// Instances lists a set's machines, without their addresses.
+// Instances lists a set's machines, oldest first, without their addresses.
 func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
 	options := &armcompute.VirtualMachineScaleSetVMsClientListOptions{}
 	if !set.Zonal {
@@ -101,6 +109,9 @@ func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
 				Zone:       f.zone(instance.Zones, value(properties.InstanceView).PlatformFaultDomain),
 			})
 		}
+	})
+	slices.SortFunc(machines, func(a, b Machine) int {
+		return cmp.Or(len(a.InstanceID)-len(b.InstanceID), strings.Compare(a.InstanceID, b.InstanceID))
 	})
 	return machines, err
 }
@@ -190,4 +201,12 @@ func value[T any](pointer *T) (zero T) {
 		return zero
 	}
 	return *pointer
+}
+
+func pointers(texts map[string]string) map[string]*string {
+	converted := map[string]*string{}
+	for key, text := range texts {
+		converted[key] = &text
+	}
+	return converted
 }

@@ -17,11 +17,7 @@ func (f *Fleet) Grow(ctx context.Context, set Set, capacity int) error {
 
 // Retag replaces a set's tags and leaves its size alone.
 func (f *Fleet) Retag(ctx context.Context, set Set, tags map[string]string) error {
-	update := armcompute.VirtualMachineScaleSetUpdate{Tags: map[string]*string{}}
-	for name, text := range tags {
-		update.Tags[name] = &text
-	}
-	return f.patch(ctx, set, update)
+	return f.patch(ctx, set, armcompute.VirtualMachineScaleSetUpdate{Tags: pointers(tags)})
 }
 
 func (f *Fleet) patch(ctx context.Context, set Set, update armcompute.VirtualMachineScaleSetUpdate) error {

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -73,4 +75,31 @@ func Fetch[D nodeconfig.Document](ctx context.Context, store Store, url string) 
 		return none, fmt.Errorf("%s was changed after it was written; restore its first version", url)
 	}
 	return nodeconfig.Decode[D](content)
+}
+
+// Metadata reads a container's metadata, with its keys in lower case.
+func (s Store) Metadata(ctx context.Context, containerURL string) (map[string]string, error) {
+	client, err := s.container(containerURL)
+	if err != nil {
+		return nil, err
+	}
+	response, err := client.GetProperties(ctx, nil)
+	metadata := map[string]string{}
+	for key, text := range response.Metadata {
+		metadata[strings.ToLower(key)] = value(text)
+	}
+	return metadata, err
+}
+
+// SetMetadata replaces a container's metadata. Azure takes no ETag here, so the last writer wins.
+func (s Store) SetMetadata(ctx context.Context, containerURL string, metadata map[string]string) error {
+	client, err := s.container(containerURL)
+	if err == nil {
+		_, err = client.SetMetadata(ctx, &container.SetMetadataOptions{Metadata: pointers(metadata)})
+	}
+	return err
+}
+
+func (s Store) container(url string) (*container.Client, error) {
+	return container.NewClient(url, s.Credential, &container.ClientOptions{ClientOptions: clientOptions("Storage Blob Data Contributor")})
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -159,43 +158,4 @@ func (m Members) CheckSelf(ctx context.Context) error {
 		return err
 	}
 	return local.Close()
-}
-
-// CheckOthers fails unless every other voter is healthy, so that this one may restart.
-func (m Members) CheckOthers(ctx context.Context) error {
-	local, err := m.connect(ctx, m.self.Address)
-	if err != nil {
-		return err
-	}
-	defer local.Close()
-	for _, member := range local.members {
-		if m.isSelf(member) || member.IsLearner {
-			continue
-		}
-		other, err := m.connect(ctx, addressOf(member))
-		if err != nil {
-			return fmt.Errorf("%s is down, and must be repaired before another member is disturbed: %w", member.Name, err)
-		}
-		other.Close()
-	}
-	return nil
-}
-
-// RemoveSurplus takes one member that is no longer declared out of etcd, and reports whether there was one.
-func (m Members) RemoveSurplus(ctx context.Context) (removed bool, err error) {
-	local, err := m.connect(ctx, m.self.Address)
-	if err != nil {
-		return false, err
-	}
-	defer local.Close()
-	i := slices.IndexFunc(local.members, m.isSurplus)
-	if i < 0 {
-		return false, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	slog.Info("removing an etcd member", "member", local.members[i].Name)
-	// etcd refuses a removal that would cost the quorum.
-	_, err = local.MemberRemove(ctx, local.members[i].ID)
-	return err == nil, err
 }

@@ -13,68 +13,64 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
 // DrainAll evicts the named nodes' pods within their disruption budgets. If one cannot be emptied,
-// it reopens the nodes that it closed. It does without kubectl's package, which would bring
-// Kustomize into the agent.
+// it reopens them all. It does without kubectl's package, which would bring Kustomize into the agent.
 func DrainAll(ctx context.Context, client kubernetes.Interface, nodes Nodes, names []string, limit time.Duration) (err error) {
+	defer func() {
+		for _, name := range names {
+			if err != nil {
+				err = errors.Join(err, Reopen(context.WithoutCancel(ctx), client, name))
+			}
+		}
+	}()
 	// All are closed first, or a pod could move to a node that is next in line.
 	for _, name := range names {
-		if node := nodes.Find(name); node == nil || node.Spec.Unschedulable {
-			continue
-		}
-		if err := cordon(ctx, client, name, true); err != nil {
-			return err
-		}
-		defer func() {
-			if err != nil {
-				err = errors.Join(err, cordon(context.WithoutCancel(ctx), client, name, false))
+		if node := nodes.Find(name); node != nil {
+			if err := retry.Poll(ctx, time.Minute, func() error { return Close(ctx, client, node) }); err != nil {
+				return err
 			}
-		}()
+		}
 	}
 	group, drainCtx := errgroup.WithContext(ctx)
 	for _, name := range names {
-		group.Go(func() error { return drain(drainCtx, client, name, limit) })
+		group.Go(func() error {
+			slog.Info("draining", "node", name)
+			if err := retry.Poll(drainCtx, limit, func() error { return Evacuate(drainCtx, client, name) }); err != nil {
+				return fmt.Errorf("drain node %s: %w", name, err)
+			}
+			return nil
+		})
 	}
 	return group.Wait()
 }
 
-func cordon(ctx context.Context, client kubernetes.Interface, node string, closed bool) error {
-	patch := fmt.Appendf(nil, `{"spec":{"unschedulable":%t}}`, closed)
-	_, err := client.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{})
-	return IgnoreNotFound(err)
-}
-
-func drain(ctx context.Context, client kubernetes.Interface, name string, limit time.Duration) error {
-	slog.Info("draining", "node", name)
-	err := retry.Poll(ctx, limit, func() error {
-		node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-		if err != nil {
-			return IgnoreNotFound(err)
-		}
-		pods, err := client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", name).String()})
-		if err != nil {
-			return err
-		}
-		// A kubelet that is gone will never confirm that its pods have stopped.
-		alive := Condition(node, corev1.NodeReady).Status != corev1.ConditionUnknown
-		var remaining []error
-		for _, pod := range pods.Items {
-			if mustLeave(pod) && (pod.DeletionTimestamp == nil || alive) {
-				remaining = append(remaining, evict(ctx, client, pod))
-			}
-		}
-		return errors.Join(remaining...)
-	})
+// Evacuate closes a node and asks its pods to leave. It fails, naming them, until they have.
+func Evacuate(ctx context.Context, client kubernetes.Interface, name string) error {
+	node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return fmt.Errorf("drain node %s: %w", name, err)
+		return IgnoreNotFound(err)
 	}
-	return nil
+	if err := Close(ctx, client, node); err != nil {
+		return err
+	}
+	pods, err := client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", name).String()})
+	if err != nil {
+		return err
+	}
+	// A kubelet that is gone will never confirm that its pods have stopped.
+	alive := Condition(node, corev1.NodeReady).Status != corev1.ConditionUnknown
+	var remaining []error
+	for _, pod := range pods.Items {
+		if mustLeave(pod) && (pod.DeletionTimestamp == nil || alive) {
+			remaining = append(remaining, evict(ctx, client, pod))
+		}
+	}
+	return errors.Join(remaining...)
 }
 
 func mustLeave(pod corev1.Pod) bool {
@@ -87,11 +83,14 @@ func mustLeave(pod corev1.Pod) bool {
 // evict returns why the pod is still there, or nil if it has gone.
 func evict(ctx context.Context, client kubernetes.Interface, pod corev1.Pod) error {
 	if pod.DeletionTimestamp == nil {
-		err := client.PolicyV1().Evictions(pod.Namespace).Evict(ctx, &policyv1.Eviction{
+		eviction := &policyv1.Eviction{
 			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace},
 			// A StatefulSet's next pod has the same name.
 			DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
-		})
+		}
+		// A budget's refusal asks for a retry, which the client would by default keep at for 100 seconds.
+		err := client.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
+			SubResource("eviction").MaxRetries(0).Body(eviction).Do(ctx).Error()
 		if apierrors.IsNotFound(err) {
 			return nil
 		}

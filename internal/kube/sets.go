@@ -22,6 +22,8 @@ type SetRecord struct {
 	Pool                string            `json:"pool"`
 	Labels              map[string]string `json:"labels,omitempty"`
 	DrainTimeoutSeconds int               `json:"drainTimeoutSeconds"`
+	// RollingTo is the pool's size when a roll to this set began, which surge hides from a later run.
+	RollingTo int `json:"rollingTo,omitempty"`
 }
 
 const (

@@ -33,6 +33,9 @@ const (
 const (
 	BinDir    = "/usr/local/bin"
 	CNIBinDir = "/opt/cni/bin"
+	// CNIConfig is what containerd makes of its template, once the node has a pod range.
+	CNIConfig = "/etc/cni/net.d/10-containerd-net.conflist"
+	PodBridge = "pods0"
 
 	PKIDir        = "/etc/kubernetes/pki"
 	ClusterCA     = PKIDir + "/ca.crt"

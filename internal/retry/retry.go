@@ -15,7 +15,12 @@ func Stop(err error) error { return backoff.Permanent(err) }
 
 // Poll checks something near and cheap until it holds, and logs each new reason why it does not.
 func Poll(ctx context.Context, limit time.Duration, check func() error) error {
-	return repeat(ctx, limit, backoff.NewConstantBackOff(500*time.Millisecond), check)
+	return Every(ctx, 500*time.Millisecond, limit, check)
+}
+
+// Every is [Poll] with a pause of the caller's choice.
+func Every(ctx context.Context, pause, limit time.Duration, check func() error) error {
+	return repeat(ctx, limit, backoff.NewConstantBackOff(pause), check)
 }
 
 // Patiently calls a remote service until it answers, with growing and jittered pauses.

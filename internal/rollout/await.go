@@ -20,7 +20,7 @@ const (
 	quietPeriod = 40 * time.Second
 )
 
-// await waits for a pool's workers to become usable, and fails as soon as one says that it cannot.
+// await waits until a pool's workers are usable or others have taken their place, and fails as soon as one says that it cannot boot.
 func (r Roller) await(ctx context.Context, pool *pool, workers []worker) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -29,7 +29,15 @@ func (r Roller) await(ctx context.Context, pool *pool, workers []worker) error {
 			stop(err)
 		}
 	}()
+	listed := time.Now()
 	return retry.Poll(ctx, bootPatience, func() error {
+		if time.Since(listed) > quietPeriod {
+			listed = time.Now()
+			now, err := r.workers(ctx, pool.set)
+			if err != nil || !slices.EqualFunc(now, workers, func(a, b worker) bool { return a.VMID == b.VMID }) {
+				return err
+			}
+		}
 		for _, awaited := range workers {
 			if err := r.check(awaited.Machine); err != nil {
 				return err

@@ -1,7 +1,10 @@
 package rollout
 
 import (
+	"errors"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
@@ -13,6 +16,21 @@ type worker struct {
 	usable bool
 }
 
+// limits is a pool's size and pace, in nodes.
+type limits struct{ Count, MaxSurge, MaxUnavailable int }
+
+// limitsAt keeps a pool as near to its live size as it may be. As in a Deployment, surge rounds up
+// and unavailability down, but never so that both are zero.
+func limitsAt(wanted nodeconfig.WantedSet, live int) (limits, error) {
+	count := min(max(live, wanted.MinCount), wanted.MaxCount)
+	surge, surgeErr := intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(wanted.MaxSurge)), count, true)
+	unavailable, unavailableErr := intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(wanted.MaxUnavailable)), count, false)
+	if surge == 0 {
+		unavailable = max(unavailable, 1)
+	}
+	return limits{count, surge, unavailable}, errors.Join(surgeErr, unavailableErr)
+}
+
 // move is what one pool does next. If it does nothing, it is done or waits for its new workers.
 type move struct {
 	growTo int
@@ -22,7 +40,7 @@ type move struct {
 // nextMove plans for one pool, given the workers of its wanted set and those of its former sets.
 // The pool never has more than Count+MaxSurge machines by its doing, nor fewer than
 // Count-MaxUnavailable usable ones.
-func nextMove(wanted nodeconfig.WantedSet, current, outdated []worker) move {
+func nextMove(wanted limits, current, outdated []worker) move {
 	if surplus := len(current) - wanted.Count; surplus > 0 {
 		current = slices.Clone(current)
 		slices.Reverse(current) // The newest have the least on them.

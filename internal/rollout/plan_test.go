@@ -26,7 +26,7 @@ func TestAnyPoolConvergesWithinItsLimits(t *testing.T) {
 		return workers
 	}
 	for range 5000 {
-		wanted := nodeconfig.WantedSet{Count: random.IntN(8), MaxSurge: random.IntN(3), MaxUnavailable: random.IntN(3)}
+		wanted := limits{Count: random.IntN(8), MaxSurge: random.IntN(3), MaxUnavailable: random.IntN(3)}
 		if wanted.MaxSurge == 0 {
 			wanted.MaxUnavailable++
 		}
@@ -53,5 +53,22 @@ func TestAnyPoolConvergesWithinItsLimits(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestLimits(t *testing.T) {
+	for _, c := range []struct {
+		surge, unavailable string
+		fewest, most, live int
+		want               limits
+	}{
+		{"1", "0", 10, 10, 3, limits{10, 1, 0}},
+		{"25%", "25%", 0, 100, 10, limits{10, 3, 2}},
+		{"0", "10%", 1, 3, 7, limits{3, 0, 1}},
+		{"10%", "0", 0, 0, 2, limits{0, 0, 1}},
+	} {
+		got, err := limitsAt(nodeconfig.WantedSet{MinCount: c.fewest, MaxCount: c.most, MaxSurge: c.surge, MaxUnavailable: c.unavailable}, c.live)
+		require.NoError(t, err)
+		require.Equal(t, c.want, got, "%+v", c)
 	}
 }

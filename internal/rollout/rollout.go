@@ -3,15 +3,18 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
@@ -27,6 +30,8 @@ type Fleet interface {
 	Grow(ctx context.Context, set azure.Set, capacity int) error
 	Retag(ctx context.Context, set azure.Set, tags map[string]string) error
 	Delete(ctx context.Context, set string, instanceIDs []string) error
+	Balanced(ctx context.Context) ([]string, error)
+	Routes(ctx context.Context) (map[string]string, error)
 	RunScript(ctx context.Context, worker azure.Machine, script string) (string, error)
 }
 
@@ -44,6 +49,7 @@ type pool struct {
 	wanted     nodeconfig.WantedSet
 	set        azure.Set
 	former     []azure.Set
+	record     kube.SetRecord
 	bootScript string
 }
 
@@ -64,8 +70,7 @@ func (r Roller) Run(ctx context.Context, plan nodeconfig.Rollout) error {
 		}
 	}
 
-	records := kube.SetRecords{Client: r.Client}
-	known, err := records.List(ctx)
+	known, err := r.records().List(ctx)
 	if err != nil {
 		return err
 	}
@@ -75,13 +80,17 @@ func (r Roller) Run(ctx context.Context, plan nodeconfig.Rollout) error {
 		switch successor := pools[record.Pool]; {
 		case record.Owner != plan.Owner:
 		case !exists:
-			if err := records.Delete(ctx, record.Name); err != nil {
+			if err := r.records().Delete(ctx, record.Name); err != nil {
 				return err
 			}
 		case successor == nil:
-			dropped = append(dropped, &pool{set: set, wanted: nodeconfig.WantedSet{Name: set.Name, DrainTimeoutSeconds: record.DrainTimeoutSeconds}})
-		case successor.set.Name != set.Name:
-			successor.former = append(successor.former, set)
+			empty := nodeconfig.WantedSet{Name: set.Name, MaxSurge: "0", MaxUnavailable: "0", DrainTimeoutSeconds: record.DrainTimeoutSeconds}
+			dropped = append(dropped, &pool{wanted: empty, set: set, record: record})
+		default:
+			successor.record.RollingTo = max(successor.record.RollingTo, record.RollingTo)
+			if successor.set.Name != set.Name {
+				successor.former = append(successor.former, set)
+			}
 		}
 	}
 
@@ -98,7 +107,9 @@ func (r Roller) Run(ctx context.Context, plan nodeconfig.Rollout) error {
 	return nil
 }
 
-// adopt records a wanted set in the cluster, so that its workers get their labels.
+func (r Roller) records() kube.SetRecords { return kube.SetRecords{Client: r.Client} }
+
+// adopt checks a wanted set and brings its tags up to date.
 func (r Roller) adopt(ctx context.Context, owner string, wanted nodeconfig.WantedSet, set azure.Set) (*pool, error) {
 	if set.Name == "" {
 		return nil, fmt.Errorf("scale set %s is gone; run pulumi up --refresh", wanted.Name)
@@ -111,17 +122,15 @@ func (r Roller) adopt(ctx context.Context, owner string, wanted nodeconfig.Wante
 	if err != nil {
 		return nil, err
 	}
-	err = kube.SetRecords{Client: r.Client}.Put(ctx, kube.SetRecord{
-		Name: set.Name, Owner: owner, Pool: config.Pool.Name, Labels: config.Pool.Labels, DrainTimeoutSeconds: wanted.DrainTimeoutSeconds,
-	})
-	if err == nil && !maps.Equal(set.Tags, wanted.Tags) {
+	if !maps.Equal(set.Tags, wanted.Tags) {
 		err = r.Fleet.Retag(ctx, set, wanted.Tags)
 	}
-	return &pool{wanted: wanted, set: set, bootScript: config.Script(nodeconfig.Apply, wanted.ConfigURL)}, err
+	record := kube.SetRecord{Name: set.Name, Owner: owner, Pool: config.Pool.Name, Labels: config.Pool.Labels, DrainTimeoutSeconds: wanted.DrainTimeoutSeconds}
+	return &pool{wanted: wanted, set: set, record: record, bootScript: config.Script(nodeconfig.Apply, wanted.ConfigURL)}, err
 }
 
 func (r Roller) converge(ctx context.Context, pool *pool) error {
-	for {
+	for first := true; ; first = false {
 		current, err := r.workers(ctx, pool.set)
 		if err != nil {
 			return err
@@ -130,21 +139,53 @@ func (r Roller) converge(ctx context.Context, pool *pool) error {
 		if err != nil {
 			return err
 		}
-		switch next := nextMove(pool.wanted, current, outdated); {
+		if first {
+			if err := r.begin(ctx, pool, current, outdated); err != nil {
+				return err
+			}
+		}
+		limits, err := limitsAt(pool.wanted, cmp.Or(pool.record.RollingTo, len(current)))
+		if err != nil {
+			return err
+		}
+		switch next := nextMove(limits, current, outdated); {
 		case next.growTo > 0:
 			slog.Info("growing", "set", pool.set.Name, "to", next.growTo)
 			err = r.Fleet.Grow(ctx, pool.set, next.growTo)
 		case len(next.remove) > 0:
-			err = r.remove(ctx, next.remove, time.Duration(pool.wanted.DrainTimeoutSeconds)*time.Second)
+			err = r.remove(ctx, next.remove, current, time.Duration(pool.wanted.DrainTimeoutSeconds)*time.Second)
 		case countUsable(current) < len(current):
 			err = r.await(ctx, pool, current)
 		default:
-			return nil
+			pool.record.RollingTo = 0
+			return errors.Join(r.records().Put(ctx, pool.record), r.awaitRoutes(ctx, r.nodesOf(current)))
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+// begin records a set in the cluster, so that its workers get their labels, and clears what an earlier run left.
+func (r Roller) begin(ctx context.Context, pool *pool, current, outdated []worker) error {
+	if len(outdated) > 0 && pool.record.RollingTo == 0 {
+		pool.record.RollingTo = len(current) + len(outdated)
+	}
+	if err := r.records().Put(ctx, pool.record); err != nil {
+		return err
+	}
+	nodes, err := r.Nodes.List(labels.Everything())
+	for _, node := range nodes {
+		switch {
+		case !strings.HasPrefix(node.Name, naming.ComputerNamePrefix(pool.set.Name)):
+		case len(current) == 0:
+			// A set that was made again reuses names, and its new workers must not pass for ready.
+			err = errors.Join(err, r.forget(ctx, node.Name))
+		case kube.IsClosed(node):
+			err = errors.Join(err, kube.Reopen(ctx, r.Client, node.Name))
+		}
+	}
+	return err
 }
 
 func (r Roller) workers(ctx context.Context, sets ...azure.Set) ([]worker, error) {
@@ -163,29 +204,4 @@ func (r Roller) workers(ctx context.Context, sets ...azure.Set) ([]worker, error
 
 func (r Roller) check(machine azure.Machine) error {
 	return kube.CheckUsable(machine.Name, r.Nodes.Find(machine.Name))
-}
-
-// remove deletes nothing unless every drain succeeds.
-func (r Roller) remove(ctx context.Context, workers []worker, drainTimeout time.Duration) error {
-	var names []string
-	instanceIDs := map[string][]string{}
-	for _, leaving := range workers {
-		names = append(names, leaving.Name)
-		instanceIDs[leaving.Set] = append(instanceIDs[leaving.Set], leaving.InstanceID)
-	}
-	if err := kube.DrainAll(ctx, r.Client, r.Nodes, names, drainTimeout); err != nil {
-		return err
-	}
-	for set, ids := range instanceIDs {
-		slog.Info("deleting instances", "set", set, "instances", ids)
-		if err := r.Fleet.Delete(ctx, set, ids); err != nil {
-			return err
-		}
-	}
-	for _, name := range names {
-		if err := kube.IgnoreNotFound(r.Client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{})); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,0 +1,145 @@
+package components
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pulumi/pulumi-azure-native-sdk/authorization/v2"
+	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
+	"github.com/pulumi/pulumi-azure-native-sdk/storage/v2"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/digest"
+	"github.com/lazuli-k8s/lazuli/internal/heartbeat"
+	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+	"github.com/lazuli-k8s/lazuli/internal/survey"
+)
+
+// examiner reads the state of a control plane from Azure, so it needs no route to the cluster.
+type examiner struct {
+	ctx    *pulumi.Context
+	parent pulumi.Resource
+	wanted survey.Wanted
+	// cluster is its name. storeGroup is empty in a preview that does not know it yet.
+	cluster, storeGroup, storeAccount string
+	// before is what this run found at its start.
+	before survey.Survey
+}
+
+// wantedControlPlane sums up resolved settings as the members' heartbeats do.
+func wantedControlPlane(settings spec.ControlPlane, common spec.Common, agent agentSource) survey.Wanted {
+	version, _ := release.ParseVersion(common.KubernetesVersion) // Resolve has checked it.
+	fingerprint := func(values ...any) string { return digest.Short(fmt.Sprintf("%q", values)) }
+	wanted := survey.Wanted{
+		Kubernetes: version,
+		Machine:    fingerprint(settings.Size, settings.Image, strconv.Itoa(settings.OSDisk.SizeGB), common.SSH.PublicKeys),
+		Settings: fingerprint(common.KubernetesVersion, common.Software, common.Mirrors, common.API.ExtraSANs, settings.APIServer.ExtraArgs,
+			agent.prebuilt, agent.built.SourceID),
+	}
+	for i := range settings.Count {
+		wanted.Members = append(wanted.Members, naming.Member(common.Name, i))
+	}
+	return wanted
+}
+
+// admit looks at the control plane, warns of what is wrong with it, and refuses an edit that it cannot take.
+func (e *examiner) admit(storeName string) error {
+	caller, err := authorization.GetClientConfig(e.ctx, pulumi.Parent(e.parent))
+	if err != nil {
+		return err
+	}
+	e.storeAccount = naming.StorageAccount(caller.SubscriptionId, e.storeGroup, storeName)
+	if e.before, err = e.look(); err != nil {
+		return err
+	}
+	if refusals := e.before.Refusals(e.wanted); len(refusals) > 0 {
+		return refusals
+	}
+	for _, trouble := range e.before.Troubles(e.wanted.Members) {
+		err = errors.Join(err, e.ctx.Log.Warn(trouble, &pulumi.LogArgs{Resource: e.parent}))
+	}
+	return err
+}
+
+func (e *examiner) look() (survey.Survey, error) {
+	state := survey.Survey{Group: naming.NodesGroup(e.cluster), VMs: map[string]survey.Power{}}
+	for i := range naming.MaxMembers {
+		member := naming.Member(e.cluster, i)
+		vm, err := compute.LookupVirtualMachine(e.ctx,
+			&compute.LookupVirtualMachineArgs{ResourceGroupName: state.Group, VmName: member, Expand: new("instanceView")}, pulumi.Parent(e.parent))
+		if exists, err := found(err); err != nil {
+			return state, err
+		} else if exists {
+			state.VMs[member] = power(vm.InstanceView.Statuses)
+		}
+	}
+	return state, e.listen(&state)
+}
+
+func power(statuses []compute.InstanceViewStatusResponse) survey.Power {
+	for _, status := range statuses {
+		if code := *orEmpty(status.Code); strings.HasPrefix(code, "PowerState/stop") || strings.HasPrefix(code, "PowerState/dealloc") {
+			return survey.Stopped
+		}
+	}
+	return survey.Running
+}
+
+// listen brings a survey's heartbeats up to date.
+func (e *examiner) listen(state *survey.Survey) error {
+	if state.Now = time.Now(); e.storeGroup == "" {
+		return nil
+	}
+	records, err := storage.LookupBlobContainer(e.ctx,
+		&storage.LookupBlobContainerArgs{ResourceGroupName: e.storeGroup, AccountName: e.storeAccount, ContainerName: recordsContainer}, pulumi.Parent(e.parent))
+	if exists, err := found(err); !exists {
+		return err
+	}
+	state.Beats, err = heartbeat.Decode(records.Metadata)
+	return err
+}
+
+// await listens until check passes. A preview waits for nothing.
+func (e *examiner) await(limit time.Duration, check func(survey.Survey) error) error {
+	if e.ctx.DryRun() {
+		return nil
+	}
+	state, err := e.look()
+	if err != nil {
+		return err
+	}
+	// Resource Manager allows a subscription few reads of storage accounts.
+	return retry.Every(e.ctx.Context(), 3*time.Second, limit, func() error { return cmp.Or(e.listen(&state), check(state)) })
+}
+
+// whenRetired holds a member's VM back until the member has followed its wish and left service. It
+// hangs on no input of the VM: the engine deletes at once what takes an input from a replaced blob.
+func (e *examiner) whenRetired(member string, wish pulumi.Resource) pulumi.ResourceOption {
+	const drainTimeout = 15 * time.Minute
+	return pulumi.DependsOnInputs(wish.URN().ApplyT(func(pulumi.URN) ([]pulumi.Resource, error) {
+		if beat, hasRun := e.before.Beats[member]; !hasRun || beat.Machine == e.wanted.Machine {
+			return []pulumi.Resource{wish}, nil
+		}
+		return []pulumi.Resource{wish}, e.await(drainTimeout, func(state survey.Survey) error { return state.CheckRetired(member, heartbeat.Wish(e.wanted.Machine)) })
+	}).(pulumi.ResourceArrayOutput))
+}
+
+// checkCured fails an update that began with a damaged control plane, unless it has repaired it.
+func (e *examiner) checkCured() error {
+	if len(e.before.Troubles(e.wanted.Members)) == 0 {
+		return nil
+	}
+	return e.await(10*time.Second, func(state survey.Survey) error {
+		if troubles := state.Troubles(e.wanted.Members); len(troubles) > 0 {
+			return fmt.Errorf("the control plane is damaged: %s", strings.Join(troubles, "; and "))
+		}
+		return nil
+	})
+}

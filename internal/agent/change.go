@@ -1,0 +1,122 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"reflect"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/etcd"
+	"github.com/lazuli-k8s/lazuli/internal/host"
+	"github.com/lazuli-k8s/lazuli/internal/layout"
+	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+const (
+	// lastGoodConfig is the newest config that this member came up on.
+	lastGoodConfig = layout.StateDir + "/last-good.json"
+	// startedVersionFile holds the Kubernetes version that has been started here, whether or not it came up.
+	startedVersionFile = layout.StateDir + "/started-version"
+)
+
+// applyMember converges a control-plane member, and returns it to its last good config if the new
+// one does not come up.
+func (n node) applyMember(ctx context.Context) error {
+	lastGood, err := readConfig(lastGoodConfig)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	changing := err == nil && disturbs(lastGood, n.config)
+	if changing {
+		err := runSteps(ctx,
+			step{"check the version", func(context.Context) error { return release.CheckUpgrade(n.startedVersion(), version(n.config)) }},
+			step{"check the other members", n.awaitSafeMoment},
+		)
+		if err != nil {
+			return err
+		}
+	}
+	err = n.convergeAndRecord(ctx)
+	// A newer minor version may have changed what is stored, so there is no way back from it.
+	if failed, ok := errors.AsType[stepError](err); ok && changing && version(lastGood).Minor == n.startedVersion().Minor {
+		slog.Warn("rolling back", "error", err)
+		lastGood.ControlPlane.Machine = n.config.ControlPlane.Machine // The VM stays as it has become.
+		n.config = lastGood
+		outcome := "the member is back on its previous config"
+		if err := n.convergeAndRecord(ctx); err != nil {
+			outcome = "the rollback failed too: " + err.Error()
+		}
+		return stepError{failed.step, fmt.Errorf("%w\n%s", failed.err, outcome)}
+	}
+	return err
+}
+
+func (n node) convergeAndRecord(ctx context.Context) error {
+	if err := n.convergeMember(ctx); err != nil {
+		return err
+	}
+	return writeConfig(lastGoodConfig, n.config)
+}
+
+// disturbs is false for a change of the members alone, which restarts nothing and may be what gets rid of a dead one.
+func disturbs(from, to nodeconfig.Config) bool {
+	sameMembers := *from.ControlPlane
+	sameMembers.Members = to.ControlPlane.Members
+	from.ControlPlane = &sameMembers
+	return !reflect.DeepEqual(from, to)
+}
+
+func version(config nodeconfig.Config) release.Version {
+	parsed, _ := release.ParseVersion(config.Cluster.KubernetesVersion) // The library has checked it.
+	return parsed
+}
+
+// startedVersion is the config's own on a machine that has started none.
+func (n node) startedVersion() release.Version {
+	text, _ := os.ReadFile(startedVersionFile) // An absent file does not parse.
+	if started, ok := release.ParseVersion(string(text)); ok {
+		return started
+	}
+	return version(n.config)
+}
+
+// awaitSafeMoment holds a healthy member back while another is down. A broken one may always go ahead.
+func (n node) awaitSafeMoment(ctx context.Context) error {
+	return n.awaitIfHealthy(ctx, etcd.Members.CheckOthers)
+}
+
+func (n node) awaitIfHealthy(ctx context.Context, check func(etcd.Members, context.Context) error) error {
+	members, err := n.etcdMembers()
+	if err != nil {
+		return err
+	}
+	return retry.Poll(ctx, 2*time.Minute, func() error {
+		if members.CheckSelf(ctx) != nil {
+			return nil //nolint:nilerr // There is nothing left to disturb.
+		}
+		return check(members, ctx)
+	})
+}
+
+// beginVersion takes the member out of service before a new version restarts its etcd.
+func (n node) beginVersion(ctx context.Context) error {
+	if n.startedVersion() != version(n.config) {
+		err := n.awaitIfHealthy(ctx, func(members etcd.Members, ctx context.Context) error {
+			// The downloads took time, in which another member may have gone down.
+			if err := members.CheckOthers(ctx); err != nil {
+				return err
+			}
+			return handOver(ctx, members)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return host.WriteFile(startedVersionFile, []byte(version(n.config).String()), 0o644)
+}

@@ -1,0 +1,31 @@
+package azure
+
+import (
+	"context"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
+)
+
+// Balanced lists the addresses that Services' load balancers send traffic to.
+func (f *Fleet) Balanced(ctx context.Context) (addresses []string, err error) {
+	err = eachPage(ctx, f.balancers.NewListPager(f.group, nil), func(page armnetwork.LoadBalancersClientListResponse) {
+		for _, balancer := range page.Value {
+			for _, pool := range value(balancer.Properties).BackendAddressPools {
+				for _, backend := range value(pool.Properties).LoadBalancerBackendAddresses {
+					addresses = append(addresses, value(value(backend.Properties).IPAddress))
+				}
+			}
+		}
+	})
+	return addresses, err
+}
+
+// Routes maps each range in the cluster's route table to the address that it is sent to.
+func (f *Fleet) Routes(ctx context.Context) (map[string]string, error) {
+	table, err := f.routeTables.Get(ctx, f.routeTable.ResourceGroupName, f.routeTable.Name, nil)
+	hops := map[string]string{}
+	for _, route := range value(table.Properties).Routes {
+		hops[value(value(route.Properties).AddressPrefix)] = value(value(route.Properties).NextHopIPAddress)
+	}
+	return hops, err
+}

@@ -1,0 +1,78 @@
+package survey
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/heartbeat"
+	"github.com/lazuli-k8s/lazuli/internal/release"
+)
+
+// Wanted is the control plane that the settings describe.
+type Wanted struct {
+	Members    []string
+	Kubernetes release.Version
+	// Machine and Settings are fingerprints, as in a heartbeat.
+	Machine, Settings string
+}
+
+// Refusals lists the edits that the control plane cannot take as it is.
+func (s Survey) Refusals(wanted Wanted) spec.Problems {
+	return append(s.versionRefusals(wanted), s.quorumRefusals(wanted)...)
+}
+
+func (s Survey) versionRefusals(wanted Wanted) spec.Problems {
+	for _, member := range wanted.Members {
+		if running, known := release.ParseVersion(s.Beats[member].Kubernetes); known {
+			if err := release.CheckUpgrade(running, wanted.Kubernetes); err != nil {
+				return spec.Problems{{Path: "kubernetesVersion", Value: wanted.Kubernetes.String(), Remedy: err.Error()}}
+			}
+		}
+	}
+	return nil
+}
+
+// quorumRefusals keeps new edits from starting while a member is down. One that some member has
+// already taken on may go on, or an update that failed halfway could be neither finished nor undone.
+func (s Survey) quorumRefusals(wanted Wanted) (problems spec.Problems) {
+	voters := s.voters()
+	var down []string
+	for _, member := range slices.Sorted(maps.Keys(s.Beats)) {
+		if up, votes := voters[member]; (votes && !up) || (len(voters) == 0 && s.VMs[member] != Running) {
+			down = append(down, member)
+		}
+	}
+	if !slices.ContainsFunc(wanted.Members, func(member string) bool { return s.VMs[member] == Running }) {
+		return nil // There is nothing left to stop.
+	}
+	// A member's gate goes first and repairs it, but only on a VM that runs or is made anew.
+	down = slices.DeleteFunc(down, func(member string) bool { return s.VMs[member] == Absent })
+	stopped := slices.DeleteFunc(slices.Clone(down), func(member string) bool { return s.VMs[member] != Stopped })
+	isNew := func(has func(heartbeat.Beat) bool) bool {
+		return !slices.ContainsFunc(wanted.Members, func(member string) bool { return has(s.Beats[member]) })
+	}
+	refuse := func(path, value string, because []string) {
+		if len(because) > 0 {
+			problems = append(problems, spec.Problem{Path: path, Value: value,
+				Remedy: "this edit would disturb healthy members while another is down; undo it until that is repaired: " + strings.Join(s.Troubles(because), "; and ")})
+		}
+	}
+
+	if isNew(func(beat heartbeat.Beat) bool {
+		return beat.Machine == wanted.Machine || beat.RetiredFor == wanted.Machine
+	}) {
+		refuse("controlPlane (size, image, osDisk) or ssh.publicKeys", "", down)
+	}
+	if isNew(func(beat heartbeat.Beat) bool { return beat.Settings == wanted.Settings }) {
+		refuse("kubernetesVersion, controlPlane.apiServer, api.extraSANs, software, mirrors or agent", "", stopped)
+	}
+	if len(voters) > 0 && len(voters) != len(wanted.Members) {
+		// Shrinking may leave out a stopped member.
+		refuse("controlPlane.count", strconv.Itoa(len(wanted.Members)),
+			slices.DeleteFunc(stopped, func(member string) bool { return !slices.Contains(wanted.Members, member) }))
+	}
+	return problems
+}

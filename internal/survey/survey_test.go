@@ -1,0 +1,132 @@
+package survey_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/lazuli-k8s/lazuli/internal/heartbeat"
+	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/survey"
+)
+
+var members = []string{"a", "b", "c"}
+
+type damage func(survey.Survey)
+
+func surveyed(damages ...damage) survey.Survey {
+	s := survey.Survey{Group: "g", VMs: map[string]survey.Power{}, Beats: map[string]heartbeat.Beat{}, Now: time.Unix(1e9, 0)}
+	voters := map[string]bool{}
+	for _, member := range members {
+		s.VMs[member], voters[member] = survey.Running, true
+		s.Beats[member] = heartbeat.Beat{Member: member, Time: s.Now, Kubernetes: "1.34.3", Machine: "m", Settings: "s", Health: heartbeat.Health{Voters: voters}}
+	}
+	for _, apply := range damages {
+		apply(s)
+	}
+	return s
+}
+
+func power(member string, state survey.Power) damage {
+	return func(s survey.Survey) { s.VMs[member] = state }
+}
+
+func reporting(member string, edit func(*heartbeat.Beat)) damage {
+	return func(s survey.Survey) {
+		beat := s.Beats[member]
+		edit(&beat)
+		s.Beats[member] = beat
+	}
+}
+
+func silent(member string) damage {
+	return reporting(member, func(beat *heartbeat.Beat) { beat.Time = beat.Time.Add(-time.Hour) })
+}
+
+func crashed(member string) damage {
+	return reporting(member, func(beat *heartbeat.Beat) {
+		beat.Voters[member] = false // All beats share the map.
+		beat.Health = heartbeat.Health{Problem: "etcd crashed"}
+	})
+}
+
+func retired(member string) damage {
+	return reporting(member, func(beat *heartbeat.Beat) { beat.RetiredFor = "new" })
+}
+
+func TestRefusals(t *testing.T) {
+	type edit func(*survey.Wanted)
+	version := func(minor, patch int) edit {
+		return func(w *survey.Wanted) { w.Kubernetes = release.Version{Major: 1, Minor: minor, Patch: patch} }
+	}
+	none, image, flag := edit(func(*survey.Wanted) {}), edit(func(w *survey.Wanted) { w.Machine = "new" }), edit(func(w *survey.Wanted) { w.Settings = "new" })
+	shrink, grow := edit(func(w *survey.Wanted) { w.Members = members[:1] }), edit(func(w *survey.Wanted) { w.Members = strings.Fields("a b c d e") })
+	halfUpgraded := reporting("b", func(beat *heartbeat.Beat) { beat.Kubernetes = "1.35.0" })
+	allGone := func(s survey.Survey) { clear(s.VMs) }
+
+	for name, c := range map[string]struct {
+		found survey.Survey
+		edit  edit
+		want  string
+	}{
+		"a first update":                     {survey.Survey{}, image, ""},
+		"an upgrade":                         {surveyed(), version(35, 0), ""},
+		"a downgrade":                        {surveyed(), version(34, 2), "cannot be downgraded"},
+		"a skipped minor":                    {surveyed(), version(36, 0), "upgrade to 1.35 first"},
+		"undoing half an upgrade":            {surveyed(halfUpgraded), none, "runs 1.35.0"},
+		"passing half an upgrade":            {surveyed(halfUpgraded), version(36, 0), "runs 1.34.3"},
+		"finishing half an upgrade":          {surveyed(halfUpgraded), version(35, 0), ""},
+		"a downgrade with only disks left":   {surveyed(allGone), version(33, 9), "cannot be downgraded"},
+		"an image":                           {surveyed(), image, ""},
+		"an image with a VM stopped":         {surveyed(power("c", survey.Stopped)), image, "az vm start --resource-group g --name c"},
+		"an image that repairs a lost VM":    {surveyed(power("c", survey.Absent)), image, ""},
+		"an image with etcd crashed":         {surveyed(crashed("b")), image, "b reports: etcd crashed"},
+		"an image with no quorum":            {surveyed(power("a", survey.Stopped), power("b", survey.Stopped), crashed("c")), image, "the VM of b is stopped"},
+		"an image with only disks left":      {surveyed(allGone), image, ""},
+		"an image that is halfway":           {surveyed(retired("a"), power("a", survey.Absent)), image, ""},
+		"a repair":                           {surveyed(power("c", survey.Absent)), none, ""},
+		"a flag with a VM stopped":           {surveyed(power("c", survey.Stopped)), flag, "controlPlane.apiServer"},
+		"a flag that may repair a member":    {surveyed(crashed("b")), flag, ""},
+		"shrinking away a stopped member":    {surveyed(power("c", survey.Stopped)), shrink, ""},
+		"growing with a member that is down": {surveyed(power("c", survey.Stopped)), grow, "controlPlane.count"},
+	} {
+		wanted := survey.Wanted{Members: members, Kubernetes: release.Version{Major: 1, Minor: 34, Patch: 3}, Machine: "m", Settings: "s"}
+		c.edit(&wanted)
+		if refusals := c.found.Refusals(wanted); c.want == "" {
+			assert.Empty(t, refusals, name)
+		} else if assert.Len(t, refusals, 1, name) {
+			assert.Contains(t, refusals[0].String(), c.want, name)
+		}
+	}
+}
+
+func TestMembersThatAreOutOfServiceGoFirst(t *testing.T) {
+	for want, found := range map[string]survey.Survey{
+		"abc": surveyed(),
+		"cab": surveyed(power("c", survey.Absent)),
+		"cba": surveyed(crashed("b"), power("c", survey.Stopped)),
+		"bac": surveyed(retired("b")),
+		"bca": surveyed(silent("b"), retired("c")),
+	} {
+		assert.Equal(t, want, strings.Join(found.Order(members), ""))
+	}
+}
+
+func TestOnlyWhatAGateCanCureIsAppliedAgain(t *testing.T) {
+	assert.True(t, surveyed(crashed("b")).NeedsApply("b", members))
+	assert.True(t, surveyed(silent("b")).NeedsApply("b", members))
+	assert.False(t, surveyed(crashed("b")).NeedsApply("a", members))
+	assert.False(t, surveyed(crashed("b"), power("c", survey.Stopped)).NeedsApply("b", members))
+}
+
+func TestAVMInServiceIsHeldUntilItRetires(t *testing.T) {
+	assert.ErrorContains(t, surveyed().CheckRetired("a", "new"), "has not seen the change")
+	assert.ErrorContains(t, surveyed(retired("a")).CheckRetired("a", "newer"), "has not left service")
+	assert.ErrorContains(t, surveyed(retired("a"), silent("a")).CheckRetired("a", "new"), "stopped reporting")
+	assert.NoError(t, surveyed().CheckRetired("a", "m"))
+	assert.NoError(t, surveyed(retired("a")).CheckRetired("a", "new"))
+	assert.NoError(t, surveyed(crashed("a")).CheckRetired("a", "new"))
+	assert.NoError(t, surveyed(power("a", survey.Stopped)).CheckRetired("a", "new"))
+}

@@ -9,7 +9,7 @@ LINTER_VERSION := 2.12.2
 LINTER_DIR := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lazuli/golangci-lint-$(LINTER_VERSION)
 LINTER := $(LINTER_DIR)/bin/golangci-lint
 
-.PHONY: up down build sandbox test lint
+.PHONY: up down build sandbox test e2e lint
 
 up: sandbox
 	$(SANDBOX) up --stack $(STACK)
@@ -28,6 +28,9 @@ test: sandbox
 	go test $$(go list ./... | grep -v /tests/)
 	go -C sandbox test ./...
 	go test -count=1 -p=1 -timeout=80m -v ./tests/engine ./tests/cluster
+
+e2e: sandbox
+	go test -count=1 -timeout=4h -v -run='$(RUN)' ./tests/e2e
 
 # The mains under sandbox/tools are a few lines each. They get only the linters that need no build.
 lint: $(LINTER)

@@ -4,7 +4,6 @@ package engine_test
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/apitype"
@@ -39,6 +38,7 @@ func TestEachStackComesUpStaysPutAndGoes(t *testing.T) {
 	assert.Len(t, s.Resources(t, "/availabilitySets"), 1, "only dev has no zones")
 
 	prod, everything, disks := stacks[2], len(s.Resources(t, "")), s.Resources(t, "/disks")
+	addresses := prod.Pulumi("stack", "output", "apiIPs").Must(t)
 	authority := regexp.MustCompile(`certificate-authority-data: .+`)
 	ca := authority.FindString(prod.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t))
 	assert.Contains(t, prod.Pulumi("destroy", "--yes").MustFail(t), "protected")
@@ -46,6 +46,7 @@ func TestEachStackComesUpStaysPutAndGoes(t *testing.T) {
 	// With no preview, Pulumi deletes what it can. The same cluster must come back.
 	assert.Contains(t, prod.Pulumi("destroy", "--yes", "--skip-preview").MustFail(t), "protected")
 	prod.Up().Must(t)
+	assert.Equal(t, addresses, prod.Pulumi("stack", "output", "apiIPs").Must(t))
 	assert.Equal(t, disks, s.Resources(t, "/disks"))
 	assert.Equal(t, ca, authority.FindString(prod.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t)))
 
@@ -70,11 +71,7 @@ func TestSettings(t *testing.T) {
 	})
 	rig.Step(t, "tags reach everything that takes them", func(t *testing.T) {
 		stack.Up().Must(t)
-		for _, resource := range stack.Resources(t, "") {
-			if strings.Count(resource.Type, "/") == 1 && !strings.HasPrefix(resource.Type, "Microsoft.Authorization/") {
-				assert.Equal(t, "sandbox", resource.Tags["environment"], resource.ID)
-			}
-		}
+		stack.CheckTagged(t, "environment", "sandbox")
 	})
 	rig.Step(t, "create-only ones are refused with both values", func(t *testing.T) {
 		stack.Edit(t, "{name: other, network: {podCIDR: 10.128.0.0/16}}")

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Change is one step of the engine that is not "same".
+// Change is one step of the engine. Its Op is "same" only if it protects a resource or stops doing so.
 type Change struct {
 	Op         apitype.OpType
 	Type, Name string
@@ -36,7 +36,7 @@ func (s Stack) Changes(t *testing.T, args ...string) []Change {
 	for decoder, place := json.NewDecoder(bytes.NewReader(content)), 0; decoder.More(); place++ {
 		var event apitype.EngineEvent
 		require.NoError(t, decoder.Decode(&event))
-		if began := event.ResourcePreEvent; began != nil && began.Metadata.Op != apitype.OpSame && began.Metadata.Op != apitype.OpRefresh {
+		if began := event.ResourcePreEvent; began != nil && isChange(began.Metadata) {
 			change := changeOf(began.Metadata)
 			change.Began = place
 			changes = append(changes, change)
@@ -48,6 +48,13 @@ func (s Stack) Changes(t *testing.T, args ...string) []Change {
 		}
 	}
 	return changes
+}
+
+func isChange(step apitype.StepEventMetadata) bool {
+	if step.Op == apitype.OpSame {
+		return step.Old != nil && step.New != nil && step.Old.Protect != step.New.Protect
+	}
+	return step.Op != apitype.OpRefresh
 }
 
 func changeOf(step apitype.StepEventMetadata) Change {

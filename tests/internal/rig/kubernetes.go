@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lazuli-k8s/lazuli/internal/kube"
@@ -53,22 +52,29 @@ func Names(nodes []corev1.Node) (names []string) {
 	return names
 }
 
-// EtcdVoters asks etcd on a member for the names of those that have a vote.
-func (s Sandbox) EtcdVoters(t *testing.T, member string) (names []string) {
-	t.Helper()
+// ListEtcdMembers is a shell command for a member. Its own etcd answers from what it knows, with or without a quorum.
+const ListEtcdMembers = `cd /etc/kubernetes/pki/etcd && curl -sS --max-time 5 --cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key ` +
+	`-d '{}' https://127.0.0.1:2379/v3/cluster/member/list`
+
+// Voters reads the answer to [ListEtcdMembers]. It finds none in that of a member that is not serving.
+func Voters(answer string) (names []string) {
 	var list struct {
 		Members []struct {
 			Name      string
 			IsLearner bool
 		}
 	}
-	answer := s.Shell(member, `cd /etc/kubernetes/pki/etcd && curl -sS --cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key `+
-		`-d '{"linearizable":true}' https://127.0.0.1:2379/v3/cluster/member/list`).Must(t)
-	require.NoError(t, json.Unmarshal([]byte(answer), &list))
+	_ = json.Unmarshal([]byte(answer), &list) // Anything else lists no member.
 	for _, listed := range list.Members {
 		if !listed.IsLearner {
 			names = append(names, listed.Name)
 		}
 	}
 	return names
+}
+
+// EtcdVoters asks etcd on a member for the names of those that have a vote.
+func (s Sandbox) EtcdVoters(t *testing.T, member string) []string {
+	t.Helper()
+	return Voters(s.Shell(member, ListEtcdMembers).Must(t))
 }

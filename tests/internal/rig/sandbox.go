@@ -48,6 +48,10 @@ func New(t *testing.T) Sandbox {
 			log, _ := os.ReadFile(filepath.Join(dir, "daemon.log")) // It only adds detail.
 			t.Logf("end of the sandbox's log:\n%s", log[max(0, len(log)-3000):])
 		}
+		if t.Failed() && os.Getenv("KEEP_SANDBOX") != "" {
+			t.Logf("the sandbox is left running: LAZULI_SANDBOX_HOME=%s", dir)
+			return
+		}
 		s.Command("stop").Must(t)
 		require.NoError(t, os.RemoveAll(dir))
 	})
@@ -59,7 +63,7 @@ func Start(t *testing.T, flags ...string) Sandbox {
 	t.Helper()
 	s := New(t)
 	// Inside the sandbox Go could not download modules.
-	s.program("go", "build", "./stacks", "./internal/agent").Must(t)
+	s.Program("go", "build", "./stacks", "./internal/agent").Must(t)
 	s.Command(append([]string{"start"}, flags...)...).Must(t)
 	return s
 }
@@ -72,16 +76,17 @@ type Command struct {
 	home  string
 }
 
-func (s Sandbox) program(args ...string) Command {
+// Program runs a program in the repository, outside the sandbox.
+func (s Sandbox) Program(args ...string) Command {
 	return Command{Dir: Checkout(), args: args, home: s.Home}
 }
 
 // Make runs a target of the Makefile.
-func (s Sandbox) Make(args ...string) Command { return s.program(append([]string{"make"}, args...)...) }
+func (s Sandbox) Make(args ...string) Command { return s.Program(append([]string{"make"}, args...)...) }
 
 // Command runs lazuli-sandbox.
 func (s Sandbox) Command(args ...string) Command {
-	return s.program(append([]string{filepath.Join(Checkout(), "bin", "lazuli-sandbox")}, args...)...)
+	return s.Program(append([]string{filepath.Join(Checkout(), "bin", "lazuli-sandbox")}, args...)...)
 }
 
 // Exec runs a program against the sandbox.

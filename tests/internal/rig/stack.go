@@ -3,8 +3,11 @@ package rig
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
 
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
@@ -81,6 +84,18 @@ func merge(base, patch any) any {
 	return merged
 }
 
+// Try runs part with the edits made, and then takes them back.
+func (s Stack) Try(t *testing.T, part func(), patches ...string) {
+	t.Helper()
+	original, err := os.ReadFile(s.File())
+	require.NoError(t, err)
+	for _, patch := range patches {
+		s.Edit(t, patch)
+	}
+	part()
+	require.NoError(t, os.WriteFile(s.File(), original, 0o600))
+}
+
 // SaveKubeconfig points the sandbox's kubectl at the stack's cluster, by its exported kubeconfig.
 func (s Stack) SaveKubeconfig(t *testing.T) {
 	t.Helper()
@@ -95,8 +110,12 @@ type Resource struct {
 	Tags                      map[string]string
 	SKU                       struct{ Capacity int }
 	Properties                struct {
-		VMID, UniqueID string
-		Routes         []struct {
+		VMID, UniqueID         string
+		Subnets, SecurityRules []struct{ Name string }
+		BackendAddressPools    []struct {
+			Properties struct{ LoadBalancerBackendAddresses []struct{ Name string } }
+		}
+		Routes []struct {
 			Properties struct{ AddressPrefix, NextHopIPAddress string }
 		}
 	}
@@ -112,4 +131,15 @@ func (s Sandbox) Resources(t *testing.T, typeSuffix string) []Resource {
 		}
 	}
 	return found
+}
+
+// CheckTagged asserts that every resource that takes tags has this one, but for those that others made.
+func (s Sandbox) CheckTagged(t *testing.T, name, value string, madeByOthers ...Resource) {
+	t.Helper()
+	for _, resource := range s.Resources(t, "") {
+		foreign := slices.ContainsFunc(madeByOthers, func(other Resource) bool { return other.ID == resource.ID })
+		if strings.Count(resource.Type, "/") == 1 && !strings.HasPrefix(resource.Type, "Microsoft.Authorization/") && !foreign {
+			assert.Equal(t, value, resource.Tags[name], resource.ID)
+		}
+	}
 }

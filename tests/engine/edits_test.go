@@ -1,0 +1,178 @@
+package engine_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
+)
+
+// edit changes one setting, by its path under lazuli:cluster.
+type edit struct {
+	path, value string
+	// effects match changes that the plan must have. With none the setting is create-only, and was is its first value.
+	effects []string
+	was     string
+}
+
+func (e edit) patch() string {
+	patch := e.value
+	for _, key := range slices.Backward(strings.Split(e.path, ".")) {
+		patch = fmt.Sprintf("{%s: %s}", key, patch)
+	}
+	return patch
+}
+
+const (
+	newImage = "'Canonical:ubuntu-24_04-lts:server:24.04.202607010'"
+	sshKey   = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
+
+	reapplied  = "^replace " + gateType + " cluster-control-plane-0$"
+	replacedVM = "^replace " + vmType + " cluster-control-plane-0$"
+	rolledOut  = "^replace " + gateType + " cluster-rollout$"
+	newSet     = "^create .*:VirtualMachineScaleSet cluster-pool-general-"
+
+	// The base has what some edits need beside them.
+	editBase = "{ssh: {publicKeys: [" + sshKey + "A]}, nodePools: {auto: {minCount: 1, maxCount: 4}}}"
+)
+
+var (
+	everyNode, onePool = []string{reapplied, newSet, rolledOut}, []string{newSet, rolledOut}
+
+	edits = []edit{
+		{path: "name", value: "other", was: "sandbox"},
+		{path: "api.access", value: "private", was: "public"},
+		{path: "network.cidr", value: "10.0.0.0/15", was: "10.0.0.0/16"},
+		{path: "network.controlPlaneSubnetCIDR", value: "10.0.1.0/24", was: "10.0.0.0/24"},
+		{path: "network.nodeSubnetCIDR", value: "10.0.64.0/18", was: "10.0.128.0/17"},
+		{path: "network.podCIDR", value: "10.128.0.0/16", was: "10.244.0.0/16"},
+		{path: "network.serviceCIDR", value: "10.97.0.0/16", was: "10.96.0.0/16"},
+		{path: "controlPlane.zones", value: "[2]", was: "[1 2 3]"},
+		{path: "etcd.diskSizeGB", value: "16", was: "8"},
+		{path: "etcd.diskSKU", value: "StandardSSD_LRS", was: "Premium_LRS"},
+
+		{path: "kubernetesVersion", value: "1.35.0", effects: everyNode},
+		{path: "software.containerd", value: "2.0.0", effects: everyNode},
+		{path: "software.runc", value: "1.2.0", effects: everyNode},
+		{path: "software.cniPlugins", value: "1.2.0", effects: everyNode},
+		{path: "mirrors.files", value: "'https://files.example'", effects: everyNode},
+		{path: "mirrors.registries", value: "{quay.io: {endpoint: 'https://quay.example'}}", effects: everyNode},
+		{path: "agent.binaries", value: "{linux-amd64: {url: 'https://agent.example', sha256: " + strings.Repeat("a", 64) + "}}", effects: everyNode},
+		{path: "ssh.publicKeys", value: "[" + sshKey + "B]", effects: append([]string{replacedVM}, everyNode...)},
+		{path: "ssh.allowedCIDRs", value: "[10.9.0.0/16]", effects: []string{"^create .*:SecurityRule .*members-allow-ssh", "^create .*:SecurityRule .*workers-allow-ssh"}},
+		{path: "api.allowedCIDRs", value: "[192.0.2.0/24]", effects: []string{"^update .*:SecurityRule .*allow-api"}},
+		{path: "api.extraSANs", value: "[api.example]", effects: []string{reapplied}},
+		{path: "protect", value: "true", effects: []string{"^(same|update) .*:Disk cluster-etcd-0", "^(same|update) .*:StorageAccount", "^same .*:SelfSignedCert"}},
+		{path: "tags", value: "{owner: ops}", effects: []string{"^update .*:Disk", "^update .*:VirtualNetwork", rolledOut}},
+		{path: "addons.metricsServer.enabled", value: "true", effects: []string{"^create kubernetes:apps/v1:Deployment"}},
+
+		{path: "controlPlane.count", value: "5", effects: []string{reapplied, "^create " + vmType + " cluster-control-plane-4"}},
+		{path: "controlPlane.count", value: "1", effects: []string{reapplied, "^delete " + vmType + " cluster-control-plane-1"}},
+		{path: "controlPlane.size", value: "Standard_D8s_v5", effects: []string{reapplied, "^(update|replace) " + vmType + " cluster-control-plane-0"}},
+		{path: "controlPlane.image", value: newImage, effects: []string{reapplied, replacedVM}},
+		{path: "controlPlane.osDisk.sizeGB", value: "256", effects: []string{reapplied, replacedVM}},
+		{path: "controlPlane.apiServer.extraArgs", value: "{event-ttl: 2h}", effects: []string{reapplied}},
+
+		{path: "nodePools.general.size", value: "Standard_D8s_v5", effects: onePool},
+		{path: "nodePools.general.zones", value: "[1]", effects: onePool},
+		{path: "nodePools.general.image", value: newImage, effects: onePool},
+		{path: "nodePools.general.labels", value: "{team: shop}", effects: onePool},
+		{path: "nodePools.general.taints", value: "['team=shop:NoSchedule']", effects: onePool},
+		{path: "nodePools.general.osDisk.sizeGB", value: "256", effects: onePool},
+		{path: "nodePools.general.kubelet.maxPods", value: "50", effects: onePool},
+		{path: "nodePools.general.count", value: "0", effects: []string{rolledOut}},
+		{path: "nodePools.general.rollout.maxSurge", value: "50%", effects: []string{rolledOut}},
+		{path: "nodePools.general.rollout.maxUnavailable", value: "1", effects: []string{rolledOut}},
+		{path: "nodePools.general.rollout.drainTimeout", value: "1m", effects: []string{rolledOut}},
+		{path: "nodePools.auto.minCount", value: "2", effects: []string{rolledOut}},
+		{path: "nodePools.auto.maxCount", value: "9", effects: []string{rolledOut}},
+	}
+
+	// Each of these takes a single value.
+	fixedSettings = []string{
+		"network.cni", "network.egress.type", "addons.azureDisk.enabled", "controlPlane.osDisk.ephemeral", "nodePools.osDisk.ephemeral", "nodePools.os",
+	}
+)
+
+// settingPaths lists the leaves of a settings type, leaving pools' names out.
+func settingPaths(prefix string, t reflect.Type) (paths []string) {
+	if t == reflect.TypeFor[map[string]spec.NodePool]() {
+		t = t.Elem()
+	}
+	if t.Kind() != reflect.Struct {
+		return []string{prefix[1:]}
+	}
+	for field := range t.Fields() {
+		paths = append(paths, settingPaths(prefix+"."+field.Tag.Get("json"), field.Type)...)
+	}
+	return paths
+}
+
+func TestEverySettingHasAnEdit(t *testing.T) {
+	covered := slices.Clone(fixedSettings)
+	for _, e := range edits {
+		covered = append(covered, regexp.MustCompile(`^nodePools\.\w+`).ReplaceAllString(e.path, "nodePools"))
+	}
+	assert.ElementsMatch(t, settingPaths("", reflect.TypeFor[spec.Cluster]()), slices.Compact(covered))
+}
+
+var harmful = regexp.MustCompile(`^(delete|replace)\S* \S+:(Disk|StorageAccount|BlobContainer|PublicIPAddress|ResourceGroup|SelfSignedCert) |` +
+	`^(delete|replace)\S* \S+:PrivateKey \S+-(ca|service-accounts)$|^\S+ pulumi:providers:kubernetes |^(update|replace) \S+:VirtualMachineScaleSet `)
+
+// The stack is not protected, so a harmful plan is made and seen instead of refused.
+func TestNoEditHarmsAndNoneIsIgnored(t *testing.T) {
+	const seed, pairs = 3, 14
+	stack := newStack(t, "sandbox")
+	stack.Edit(t, editBase)
+	stack.Up().Must(t)
+
+	var cases [][]edit
+	for _, e := range edits {
+		cases = append(cases, []edit{e})
+	}
+	for random := rand.New(rand.NewPCG(seed, 0)); len(cases) < len(edits)+pairs; {
+		if a, b := edits[random.IntN(len(edits))], edits[random.IntN(len(edits))]; a.path != b.path {
+			cases = append(cases, []edit{a, b})
+		}
+	}
+	for _, made := range cases {
+		var paths, patches []string
+		for _, e := range made {
+			paths, patches = append(paths, e.path), append(patches, e.patch())
+		}
+		stack.Try(t, func() { t.Run(strings.Join(paths, "+"), func(t *testing.T) { checkPlan(t, stack, made) }) }, patches...)
+	}
+}
+
+func checkPlan(t *testing.T, stack rig.Stack, made []edit) {
+	if createOnly := slices.DeleteFunc(slices.Clone(made), func(e edit) bool { return e.effects != nil }); len(createOnly) > 0 {
+		failure := stack.Pulumi("preview").MustFail(t)
+		for _, e := range createOnly {
+			assert.Contains(t, failure, fmt.Sprintf("%s: %q: the cluster was created with %q", e.path, e.value, e.was))
+		}
+		return
+	}
+	var plan []string
+	for _, change := range stack.Changes(t, "preview") {
+		assert.NotRegexp(t, harmful, change.String())
+		plan = append(plan, change.String())
+	}
+	var disturbing bool
+	for _, e := range made {
+		for _, effect := range e.effects {
+			assert.True(t, slices.ContainsFunc(plan, regexp.MustCompile(effect).MatchString), "%s: nothing matches %q in %q", e.path, effect, plan)
+		}
+		disturbing = disturbing || slices.Contains(e.effects, reapplied)
+	}
+	if !disturbing {
+		assert.False(t, slices.ContainsFunc(plan, regexp.MustCompile(`^replace \S+ cluster-control-plane-`).MatchString), "the members must be left alone: %q", plan)
+	}
+}

@@ -104,7 +104,8 @@ func (n node) awaitIfHealthy(ctx context.Context, check func(etcd.Members, conte
 	})
 }
 
-// beginVersion takes the member out of service before a new version restarts its etcd.
+// beginVersion stops the member before its kubelet changes. A new kubelet restarts every container
+// with no warning to clients, and must not meet an older API server.
 func (n node) beginVersion(ctx context.Context) error {
 	if n.startedVersion() != version(n.config) {
 		err := n.awaitIfHealthy(ctx, func(members etcd.Members, ctx context.Context) error {
@@ -114,6 +115,9 @@ func (n node) beginVersion(ctx context.Context) error {
 			}
 			return handOver(ctx, members)
 		})
+		if err == nil {
+			err = stopControlPlane(ctx)
+		}
 		if err != nil {
 			return err
 		}

@@ -24,10 +24,9 @@ func (n node) convergeMember(ctx context.Context) error {
 		step{"pull images", n.pullImages},
 		step{"issue certificates", n.issueCertificates},
 		step{"hand over", n.beginVersion},
+		step{"start the kubelet", n.startKubelet},
 		step{"start etcd", n.startEtcd},
 		step{"start the API server", startAPIServer},
-		// A kubelet must not be newer than its API server, so an upgrade restarts it only now.
-		step{"start the kubelet", n.startKubelet},
 		step{"grant access", grantAccess},
 		step{"start the cloud controller", n.startCloudController},
 		step{"start the agent's service", n.startService},
@@ -68,12 +67,6 @@ func (n node) startEtcd(ctx context.Context) error {
 		MayFound: n.machine.Name == n.config.ControlPlane.Members[0].Name,
 		Disk:     etcd.Disk{Mount: layout.EtcdMount, DataDir: layout.EtcdDataDir},
 		Records:  etcd.RecordStore{Blobs: n.store, URL: n.config.ControlPlane.RecordsURL + "/cluster.json"},
-	}
-	// Started first, so that a learner holds up the other members' joins no longer than it must.
-	if host.Do(ctx, "systemctl", "is-active", "--quiet", "kubelet") != nil {
-		if err := n.startKubelet(ctx); err != nil {
-			return err
-		}
 	}
 	stamp, err := entry.Prepare(ctx)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -42,13 +43,25 @@ func (n node) pullImages(ctx context.Context) error {
 	})
 }
 
-var apiServer = staticPod{"kube-apiserver", localProbe(layout.APIPort, "/readyz")}
+var (
+	apiServer         = staticPod{"kube-apiserver", localProbe(layout.APIPort, "/readyz")}
+	controllerManager = staticPod{"kube-controller-manager", localProbe(10257, "/healthz")}
+	scheduler         = staticPod{"kube-scheduler", localProbe(10259, "/livez")}
+	cloudController   = staticPod{"cloud-controller-manager", localProbe(10258, "/healthz")}
+
+	kubernetesPods = []staticPod{apiServer, controllerManager, scheduler, cloudController}
+)
 
 func startAPIServer(ctx context.Context) error {
-	return runStaticPods(ctx, func() error { return kubeadmPhase(ctx, "control-plane", "all") }, apiServer,
-		staticPod{"kube-controller-manager", localProbe(10257, "/healthz")},
-		staticPod{"kube-scheduler", localProbe(10259, "/livez")},
-	)
+	return runStaticPods(ctx, func() error { return kubeadmPhase(ctx, "control-plane", "all") }, apiServer, controllerManager, scheduler)
+}
+
+// stopControlPlane leaves the member down until it is converged again. etcd goes last, so that the API server ends in good order.
+func stopControlPlane(ctx context.Context) error {
+	if err := errors.Join(os.RemoveAll(parkedAPIServer), stopStaticPods(ctx, kubernetesPods...)); err != nil {
+		return err
+	}
+	return stopStaticPods(ctx, staticPod{name: "etcd"})
 }
 
 func (n node) startCloudController(ctx context.Context) error {
@@ -56,8 +69,7 @@ func (n node) startCloudController(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	pod := staticPod{"cloud-controller-manager", localProbe(10258, "/healthz")}
-	return runStaticPods(ctx, func() error { return host.WriteFile(pod.manifestPath(), manifest, 0o600) }, pod)
+	return runStaticPods(ctx, func() error { return host.WriteFile(cloudController.manifestPath(), manifest, 0o600) }, cloudController)
 }
 
 // staticPod has one name for its manifest, its container and its process.
@@ -89,6 +101,23 @@ func (p staticPod) logTail() string {
 		}
 	}
 	return tail
+}
+
+// stopStaticPods removes the pods' manifests, and waits until the kubelet has ended them.
+func stopStaticPods(ctx context.Context, pods ...staticPod) error {
+	for _, pod := range pods {
+		if err := os.RemoveAll(pod.manifestPath()); err != nil {
+			return err
+		}
+	}
+	return retry.Poll(ctx, 2*time.Minute, func() error {
+		for _, pod := range pods {
+			if len(host.Processes(pod.name)) > 0 {
+				return fmt.Errorf("%s is still running", pod.name)
+			}
+		}
+		return nil
+	})
 }
 
 // runStaticPods has write put the pods' manifests in place, and waits until they run on them.

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"os"
@@ -60,6 +61,7 @@ type daemon struct {
 
 // Serve runs the sandbox until it is killed.
 func Serve(ctx context.Context, h home.Home) error {
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil))) // Pulumi's SDK sets one that discards.
 	lock := flock.New(h.Path("lock"))
 	if err := lock.Lock(); err != nil {
 		return err

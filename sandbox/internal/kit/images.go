@@ -24,6 +24,8 @@ type image struct {
 	entrypoint []string
 	// links are further names in /bin for the first program.
 	links []string
+	// copied are further files from the machines' image.
+	copied []string
 }
 
 // publishImages makes an image for each name that a cluster of this version asks for. etcd, CoreDNS
@@ -50,7 +52,6 @@ func (s site) publishImages(ctx context.Context, release servedRelease, programs
 	images := map[string]image{
 		"pause":                          {programs: []string{busybox}, entrypoint: []string{"busybox", "sleep", "2147483647"}},
 		"busybox":                        {programs: []string{busybox}, links: strings.Fields(string(applets))},
-		"kube-proxy":                     {programs: []string{filepath.Join(kubernetes, "kube-proxy"), filepath.Join(s.root, "usr/sbin/nft")}},
 		"kube-apiserver":                 entered(filepath.Join(kubernetes, "kube-apiserver")),
 		"kube-controller-manager":        entered(filepath.Join(kubernetes, "kube-controller-manager")),
 		"kube-scheduler":                 entered(filepath.Join(kubernetes, "kube-scheduler")),
@@ -58,6 +59,8 @@ func (s site) publishImages(ctx context.Context, release servedRelease, programs
 		"coredns":                        entered(programs[coreDNSTool.key()]),
 		"metrics-server":                 entered(programs[metricsServerTool.key()]),
 		"azure-cloud-controller-manager": entered(programs[cloudControllerTool.key()]),
+		// Without the protocols' names nft lists numbers, and a restarted kube-proxy deletes its own rules as strangers.
+		"kube-proxy": {programs: []string{filepath.Join(kubernetes, "kube-proxy"), filepath.Join(s.root, "usr/sbin/nft")}, copied: []string{"etc/protocols"}},
 	}
 	for _, name := range names {
 		_, repositoryAndTag, _ := strings.Cut(name, "/")
@@ -80,6 +83,9 @@ func (s site) publishImage(name string, wanted image) error {
 		if err := s.addLibraries(files, program); err != nil {
 			return err
 		}
+	}
+	for _, name := range wanted.copied {
+		files[name] = filepath.Join(s.root, name)
 	}
 	entries := []*tar.Header{{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777}}
 	for _, link := range wanted.links {

@@ -34,7 +34,7 @@ type Machines struct {
 }
 
 // siteLayout changes when the code here lays out a site differently.
-const siteLayout = 1
+const siteLayout = 2
 
 // Machines gets the image, and lays out the downloads as their makers publish them.
 func (k Kit) Machines(ctx context.Context) (Machines, error) {

@@ -58,8 +58,8 @@ func pulumiImports(b *testing.B, s rig.Sandbox, program string) []string {
 	return slices.DeleteFunc(slices.Compact(imports), func(path string) bool { return !strings.HasPrefix(path, "github.com/pulumi/") })
 }
 
-// Each run compiles the SDK packages once, into an empty cache, and then each program on top. That can only
-// overstate the ratio: in one build, Lazuli's packages would overlap with the SDK's.
+// The SDK packages, which both programs need, are compiled once into an empty cache, and each run builds both programs on a copy
+// of that. It can only overstate the ratio: in one build, Lazuli's packages would overlap with the SDK's.
 func BenchmarkColdBuild(b *testing.B) {
 	const smallest = "./examples/smallest"
 	s, dir := rig.Sandbox{}, b.TempDir()
@@ -70,20 +70,21 @@ func BenchmarkColdBuild(b *testing.B) {
 	}
 	require.NoError(b, os.WriteFile(bare, []byte(source+"func main() {}\n"), 0o600))
 
+	build := func(cache string, args ...string) rig.Command {
+		return s.Program(append([]string{"env", "GOCACHE=" + cache, "go", "build"}, args...)...)
+	}
 	var shared, ours, baseline cost
+	sdkCache := filepath.Join(dir, "sdk")
+	shared.add(b, build(sdkCache, packages...))
 	for run := range *runs {
-		cache := filepath.Join(dir, "cache")
-		build := func(args ...string) rig.Command {
-			return s.Program(append([]string{"env", "GOCACHE=" + cache, "go", "build"}, args...)...)
+		for source, program := range map[string]*cost{bare: &baseline, smallest: &ours} {
+			cache := filepath.Join(dir, "cache")
+			require.NoError(b, os.CopyFS(cache, os.DirFS(sdkCache)))
+			program.add(b, build(cache, "-o", filepath.Join(cache, "program"), source))
+			program.seconds[run] += shared.seconds[0]
+			program.megabytes[run] = max(program.megabytes[run], shared.megabytes[0])
+			require.NoError(b, os.RemoveAll(cache))
 		}
-		shared.add(b, build(packages...))
-		baseline.add(b, build("-o", filepath.Join(dir, fmt.Sprint("bare", run)), bare))
-		ours.add(b, build("-o", filepath.Join(dir, fmt.Sprint("ours", run)), smallest))
-		for _, program := range []*cost{&ours, &baseline} {
-			program.seconds[run] += shared.seconds[run]
-			program.megabytes[run] = max(program.megabytes[run], shared.megabytes[run])
-		}
-		require.NoError(b, os.RemoveAll(cache))
 	}
 	compare(b, "cold-build-seconds", ours.seconds, baseline.seconds, 1.1)
 	compare(b, "cold-build-megabytes", ours.megabytes, baseline.megabytes, 1.1)

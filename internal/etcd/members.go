@@ -75,7 +75,8 @@ func (m Members) connect(ctx context.Context, address netip.Addr) (session, erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	list, err := client.MemberList(ctx) // Linearizable, so it fails without a quorum.
+	// Linearizable, so it fails without a quorum. Unlike the client's own method, it does not wait out a refused connection.
+	list, err := etcdserverpb.NewClusterClient(client.ActiveConnection()).MemberList(ctx, &etcdserverpb.MemberListRequest{Linearizable: true})
 	if err != nil {
 		client.Close()
 		return session{}, fmt.Errorf("etcd at %s is not healthy: %w", address, err)

@@ -42,8 +42,6 @@ func (c *Cloud) act(request call) (reply, error) {
 		return done, err
 	case machine != nil && verb == "simulateeviction":
 		return c.evict(stored)
-	case machine != nil && verb == "runcommand" && machine.hollow:
-		return reply{}, refuse(http.StatusConflict, "OperationNotAllowed", "A hollow instance has no guest agent.")
 	case machine != nil && verb == "runcommand":
 		return c.runOnce(request, machine)
 	case machine != nil && (verb == "poweroff" || verb == "deallocate"):
@@ -101,8 +99,13 @@ func (c *Cloud) runOnce(request call, machine *machineState) (reply, error) {
 	if err := decodeStrictly(request.body, &input); err != nil {
 		return reply{}, err
 	}
-	if value(input.CommandID) != "RunShellScript" {
-		return reply{}, unsupported("commands other than RunShellScript")
+	switch id := value(input.CommandID); {
+	case id != "RunShellScript" && id != "RunPowerShellScript":
+		return reply{}, unsupported("commands other than scripts")
+	case (id == "RunPowerShellScript") != machine.isWindows:
+		return reply{}, refuse(http.StatusNotFound, "NotFound", "The command %s is not for this machine's system.", id)
+	case machine.hollow:
+		return reply{}, refuse(http.StatusConflict, "OperationNotAllowed", "A hollow instance has no guest agent.")
 	}
 	return reply{status: http.StatusAccepted, work: func(ctx context.Context) (any, error) {
 		output, err := c.run(ctx, machine.vmID, strings.Join(values(input.Script...), "\n"), nil, 90*time.Minute)

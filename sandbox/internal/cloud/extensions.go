@@ -12,7 +12,8 @@ import (
 )
 
 // checkExtensions returns the command of the custom script, which is the one extension that machines can run.
-func (c *Cloud) checkExtensions(profile *armcompute.VirtualMachineScaleSetExtensionProfile) (command string, err error) {
+func (c *Cloud) checkExtensions(profile *armcompute.VirtualMachineScaleSetExtensionProfile, isWindows bool) (command string, err error) {
+	const forLinux, forWindows, longestCommandLine = "microsoft.azure.extensions.customscript", "microsoft.compute.customscriptextension", 8191
 	var handlers []string
 	for _, extension := range value(profile).Extensions {
 		given := value(extension.Properties)
@@ -22,10 +23,15 @@ func (c *Cloud) checkExtensions(profile *armcompute.VirtualMachineScaleSetExtens
 			return "", invalid("InvalidParameter", "An extension needs a name, a publisher, a type and a version as major.minor.")
 		case slices.Contains(handlers, handler):
 			return "", invalid("BadRequest", "Multiple extensions per handler are not supported.")
-		case handler == "microsoft.azure.extensions.customscript":
+		case (isWindows && (handler == forLinux || strings.Contains(handler, "linux"))) || (!isWindows && handler == forWindows):
+			return "", invalid("OperationNotAllowed", "The extension %s is not for this machine's system.", handler)
+		case handler == forLinux || handler == forWindows:
 			open, _ := given.Settings.(document)
 			protected, _ := given.ProtectedSettings.(document)
 			command = cmp.Or(text(protected, "commandToExecute"), text(open, "commandToExecute"))
+			if isWindows && len(command) > longestCommandLine {
+				return "", invalid("VMExtensionProvisioningError", "The command line is too long.")
+			}
 			if c.Hardware != nil && (command == "" || len(open)+len(protected) > 1) {
 				return "", unsupported("custom scripts other than one commandToExecute")
 			}

@@ -19,9 +19,9 @@ type machineState struct {
 	nicID              string
 	customData         []byte
 	// model is the scale set's that an instance was made from or upgraded to.
-	model string
-	boots int
-	off   bool
+	model          string
+	boots          int
+	off, isWindows bool
 	// hollow is an instance that is never booted, for a simulation to speak for.
 	hollow bool
 	notice *notice
@@ -86,8 +86,8 @@ func admitVM(c *change, old, vm *armcompute.VirtualMachine) error {
 		return invalid("InvalidParameter", "A VM is in one zone, in an availability set, or in neither.")
 	case value(system.DeleteOption) != armcompute.DiskDeleteOptionTypesDelete:
 		return unsupported("system disks that outlive their VM")
-	case len(vm.Resources) > 0 || given.UserData != nil:
-		return unsupported("extensions and user data")
+	case len(vm.Resources) > 0 || given.UserData != nil || os.WindowsConfiguration != nil:
+		return unsupported("extensions, user data and Windows on a standalone VM")
 	}
 	if holder := c.vmWithNIC(nics[0].ID); holder != nil && !sameID(holder.ID, vm.ID) {
 		return invalid("NicInUse", "The NIC is used by %s.", *holder.Name)

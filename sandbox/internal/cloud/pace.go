@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
 )
 
@@ -33,6 +34,10 @@ func (c *Cloud) latency(request call) time.Duration {
 		return 0
 	}
 	return time.Duration(c.pace.Scale * assumedSeconds[strings.ToLower(lastSegment(request.resourceType))] * float64(time.Second))
+}
+
+func (c *Cloud) isHollow(set *armcompute.VirtualMachineScaleSet) bool {
+	return c.pace.Hollow != nil && c.pace.Hollow.MatchString(*set.Name)
 }
 
 // hollowInstances tells a simulation whom to speak for. The metadata service attests those, and no other machine, for any caller.

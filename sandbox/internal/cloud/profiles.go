@@ -44,6 +44,8 @@ type profile struct {
 	isAccelerated, isSpot  bool
 	admin, encodedBootData string
 	linux                  *armcompute.LinuxConfiguration
+	isWindows              bool
+	password               string
 }
 
 func (p profile) isTrusted() bool {
@@ -64,7 +66,9 @@ func (c *Cloud) checkProfile(p profile) ([]byte, error) {
 		return nil, refuse(http.StatusConflict, "OperationNotAllowed", "The system disk is smaller than the image's 30 GB.")
 	case slices.Contains(reservedUsers, p.admin):
 		return nil, invalid("InvalidParameter", "The admin username '%s' is not allowed.", p.admin)
-	case len(keys) == 0:
+	case p.isWindows && checkWindowsSignIn(p) != nil:
+		return nil, checkWindowsSignIn(p)
+	case len(keys) == 0 && !p.isWindows:
 		return nil, invalid("InvalidParameter", "Authentication using either SSH or a password must be enabled in the Linux profile.")
 	case err != nil || len(customData) > 65535:
 		return nil, invalid("InvalidParameter", "Custom data must be base64 of at most 65535 bytes.")
@@ -109,6 +113,7 @@ func (c *Cloud) checkImage(p profile, hardware size) error {
 	isArm, isGeneration2 := strings.Contains(sku, "arm64"), !strings.Contains(sku, "gen1")
 	managed, definition := get[armcompute.Image](c, image.ID), get[armcompute.GalleryImage](c, new(parentID(value(image.ID))))
 	isUbuntu := strings.EqualFold(value(image.Publisher), "Canonical") && strings.Contains(value(image.Offer), "ubuntu")
+	isWindows := isWindowsImage(p.image)
 	switch {
 	case image.CommunityGalleryImageID != nil || image.SharedGalleryImageID != nil:
 		return unsupported("others' galleries")
@@ -119,11 +124,15 @@ func (c *Cloud) checkImage(p profile, hardware size) error {
 	case definition != nil:
 		given := value(definition.Properties)
 		isArm, isGeneration2 = value(given.Architecture) == armcompute.ArchitectureArm64, value(given.HyperVGeneration) == armcompute.HyperVGenerationV2
-	case image.SKU == nil || image.Version == nil || (!isUbuntu && p.plan == nil):
-		return refuse(http.StatusNotFound, "PlatformImageNotFound", "The sandbox's marketplace has only Canonical's Ubuntu images, and those with a purchase plan.")
+	case image.SKU == nil || image.Version == nil || (!isUbuntu && !isWindows && p.plan == nil):
+		return refuse(http.StatusNotFound, "PlatformImageNotFound", "The sandbox's marketplace has only Ubuntu, Windows Server, and images with a purchase plan.")
+	case isWindows:
+		isGeneration2 = strings.HasSuffix(sku, "-g2")
 	}
 	switch {
-	case p.plan != nil && (isUbuntu || !sameID(plan.Publisher, image.Publisher) || !sameID(plan.Product, image.Offer) || !sameID(plan.Name, image.SKU)):
+	case (isUbuntu && p.isWindows) || (isWindows && !p.isWindows):
+		return invalid("InvalidParameter", "The OS profile is for another system than the image.")
+	case p.plan != nil && (isUbuntu || isWindows || !sameID(plan.Publisher, image.Publisher) || !sameID(plan.Product, image.Offer) || !sameID(plan.Name, image.SKU)):
 		return invalid("ResourcePurchaseValidationFailed", "The image does not have this purchase plan.")
 	case isArm != hardware.arm:
 		return invalid("BadRequest", "The size %s and the image have different architectures.", p.size)
@@ -150,6 +159,8 @@ func (c *Cloud) checkSecrets(p profile) error {
 			return invalid("InvalidParameter", "A machine takes certificates only from a vault in its own region.")
 		case !value(value(vault.Properties).EnabledForDeployment):
 			return refuse(http.StatusConflict, "KeyVaultAccessForbidden", "The vault %s is not enabled for deployment.", *vault.Name)
+		case slices.ContainsFunc(group.VaultCertificates, func(each *armcompute.VaultCertificate) bool { return (each.CertificateStore != nil) != p.isWindows }):
+			return invalid("InvalidParameter", "A certificate needs a certificateStore on Windows, and takes none on Linux.")
 		case c.Hardware != nil:
 			return unsupported("putting a vault's certificates on a machine")
 		}

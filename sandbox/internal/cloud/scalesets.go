@@ -31,6 +31,7 @@ func defineScaleSets() {
 		},
 		present: func(_ *Cloud, set *armcompute.VirtualMachineScaleSet) {
 			set.Properties.VirtualMachineProfile.OSProfile.CustomData = nil
+			set.Properties.VirtualMachineProfile.OSProfile.AdminPassword = nil
 			for _, extension := range value(set.Properties.VirtualMachineProfile.ExtensionProfile).Extensions {
 				extension.Properties.ProtectedSettings = nil
 			}
@@ -60,11 +61,15 @@ func admitScaleSet(c *change, old, set *armcompute.VirtualMachineScaleSet) error
 		security: model.SecurityProfile, secrets: os.Secrets, isAccelerated: value(nics[0].Properties.EnableAcceleratedNetworking),
 		isSpot: value(model.Priority) == armcompute.VirtualMachinePriorityTypesSpot,
 		admin:  value(os.AdminUsername), linux: os.LinuxConfiguration, encodedBootData: value(os.CustomData),
+		isWindows: os.WindowsConfiguration != nil, password: value(os.AdminPassword),
 	})
+	if err == nil && os.WindowsConfiguration != nil {
+		err = c.checkWindowsSet(set)
+	}
 	if err != nil {
 		return err
 	}
-	command, err := c.checkExtensions(model.ExtensionProfile)
+	command, err := c.checkExtensions(model.ExtensionProfile, os.WindowsConfiguration != nil)
 	if err := cmp.Or(err, checkPriority(set), c.checkOwnDisks(set)); err != nil {
 		return err
 	}
@@ -122,7 +127,7 @@ func (c *Cloud) resize(stored *record, set *armcompute.VirtualMachineScaleSet, c
 			return nil, err
 		}
 		stored.nextInstance++
-		if machine.hollow = c.pace.Hollow != nil && c.pace.Hollow.MatchString(*set.Name); !machine.hollow {
+		if machine.hollow = c.isHollow(set); !machine.hollow {
 			started = append(started, machine.vmID)
 		}
 	}
@@ -135,6 +140,7 @@ func (c *Cloud) addInstance(set *armcompute.VirtualMachineScaleSet, number int, 
 	id := fmt.Sprintf("%s/virtualMachines/%d", *set.ID, number)
 	machine := &machineState{
 		vmID: uuid.NewString(), nicID: id + "/networkInterfaces/" + value(template.Name), customData: customData, model: modelOf(set),
+		isWindows:    model.OSProfile.WindowsConfiguration != nil,
 		computerName: fmt.Sprintf("%s%06s", *model.OSProfile.ComputerNamePrefix, strings.ToUpper(strconv.FormatInt(int64(number), 36))),
 	}
 

@@ -14,7 +14,12 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 ACTIONLINT_VERSION := 1.7.12
 ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint
 
-.PHONY: up down build sandbox release test e2e bench lint
+# For the tests of Windows' scripts. One that is installed comes first.
+POWERSHELL_VERSION := 7.6.6
+POWERSHELL := $(or $(shell command -v pwsh),$(TOOLS)/powershell-$(POWERSHELL_VERSION)/bin/pwsh)
+test e2e: export PATH := $(PATH):$(dir $(POWERSHELL))
+
+.PHONY: up down build sandbox release test e2e azure-smoke bench lint
 
 up: sandbox
 	$(SANDBOX) up --stack $(STACK)
@@ -29,7 +34,7 @@ sandbox:
 	go -C sandbox build -o ../$(SANDBOX) ./cmd/lazuli-sandbox
 
 # The agents for agent.binaries.
-PLATFORMS ?= linux-amd64 linux-arm64
+PLATFORMS ?= linux-amd64 linux-arm64 windows-amd64
 release:
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
@@ -38,13 +43,19 @@ release:
 	cd dist && sha256sum lazuli-node-* | tee SHA256SUMS
 
 # One package at a time under tests/, since each has a sandbox of its own.
-test: sandbox
+test: sandbox $(POWERSHELL)
 	go test $$(go list ./... | grep -v /tests/) ./tests/surface
 	go -C sandbox test ./...
+	go -C tests/upstream test ./...
+	GOOS=windows go build -o /dev/null ./cmd/lazuli-node
 	go test -count=1 -p=1 -timeout=80m -v ./tests/engine ./tests/cluster
 
-e2e: sandbox
+e2e: sandbox $(POWERSHELL)
 	go test -count=1 -timeout=4h -v -run='$(RUN)' ./tests/e2e
+
+# This uses the subscription that az is signed in to, and costs money.
+azure-smoke:
+	go run ./tests/smoke -location='$(LOCATION)' -allow='$(ALLOW)' $(FLAGS)
 
 RUNS ?= 3
 bench: sandbox
@@ -55,7 +66,9 @@ lint: $(LINTER) $(ACTIONLINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	$(ACTIONLINT) examples/pullrequest/workflow.yaml
 	$(LINTER) run ./...
+	GOOS=windows $(LINTER) run ./cmd/lazuli-node ./internal/agent ./internal/host
 	cd sandbox && $(LINTER) run ./...
+	cd tests/upstream && $(LINTER) run ./...
 	for module in sandbox/tools/*/; do (cd $$module && $(LINTER) run --fast-only ./...) || exit 1; done
 
 # Installs the target from conda-forge, or else builds it: name, version, Go package.
@@ -72,3 +85,7 @@ $(LINTER):
 
 $(ACTIONLINT):
 	$(call install,actionlint,$(ACTIONLINT_VERSION),github.com/rhysd/actionlint/cmd/actionlint)
+
+$(TOOLS)/powershell-%/bin/pwsh:
+	@command -v micromamba >/dev/null || { echo "install PowerShell, or micromamba to get it with"; exit 1; }
+	micromamba create --yes --quiet --prefix $(TOOLS)/powershell-$* --override-channels --channel conda-forge powershell=$*

@@ -6,19 +6,20 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/agentbuild"
+	"github.com/lazuli-k8s/lazuli/internal/release"
 	"github.com/lazuli-k8s/lazuli/internal/vmsize"
 )
 
-// agentSource is the agent that nodes of one architecture run: prebuilt at a URL, or built here and still to be uploaded.
+// agentSource is the agent that nodes of one platform run: prebuilt at a URL, or built here and still to be uploaded.
 type agentSource struct {
-	architecture string
-	prebuilt     spec.AgentBinary
-	built        agentbuild.Agent
+	platform release.Platform
+	prebuilt spec.AgentBinary
+	built    agentbuild.Agent
 }
 
-func findAgent(ctx *pulumi.Context, settings spec.Agent, size string) (source agentSource, err error) {
-	source.architecture = vmsize.Architecture(size)
-	platform := "linux-" + source.architecture
+func findAgent(ctx *pulumi.Context, settings spec.Agent, system spec.OS, size string) (source agentSource, err error) {
+	source.platform = release.Platform{OS: string(system), Architecture: vmsize.Architecture(size)}
+	platform := source.platform.String()
 	switch source.prebuilt = settings.Binaries[platform]; {
 	case source.prebuilt.URL != "":
 	case isOffline(ctx):
@@ -34,7 +35,7 @@ func (c *ControlPlane) publishAgent(ctx *pulumi.Context, agent agentSource) (pul
 	if agent.prebuilt.URL != "" {
 		return pulumi.String(agent.prebuilt.URL), nil
 	}
-	if url, published := c.agentURLs[agent.architecture]; published {
+	if url, published := c.agentURLs[agent.platform]; published {
 		return url, nil
 	}
 	built, store := agent.built, c.args.StateStore
@@ -45,6 +46,6 @@ func (c *ControlPlane) publishAgent(ctx *pulumi.Context, agent agentSource) (pul
 	if err != nil {
 		return nil, err
 	}
-	c.agentURLs[agent.architecture] = blob.Url
+	c.agentURLs[agent.platform] = blob.Url
 	return blob.Url, nil
 }

@@ -52,11 +52,11 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	settings, err := settings.Resolve()
 	var agent agentSource
 	if err == nil {
-		agent, err = findAgent(ctx, settings.Agent, settings.ControlPlane.Size)
+		agent, err = findAgent(ctx, settings.Agent, spec.Linux, settings.ControlPlane.Size)
 	}
 	for _, pool := range settings.NodePools {
 		if err == nil {
-			_, err = findAgent(ctx, settings.Agent, pool.Size)
+			_, err = findAgent(ctx, settings.Agent, pool.OS, pool.Size)
 		}
 	}
 	cluster := &Cluster{NodePools: map[string]*NodePool{}}

@@ -17,7 +17,7 @@ import (
 
 // plainConfig is as much of every node's config as follows from the settings alone.
 func (c *ControlPlane) plainConfig(agent agentSource) nodeconfig.Config {
-	common, architecture := c.common, agent.architecture
+	common, platform := c.common, agent.platform
 	config := nodeconfig.Config{
 		Cluster: nodeconfig.Cluster{
 			Name: common.Name, KubernetesVersion: common.KubernetesVersion,
@@ -27,10 +27,10 @@ func (c *ControlPlane) plainConfig(agent agentSource) nodeconfig.Config {
 		// A built agent's source stands in for its URL until that is known.
 		Agent: nodeconfig.Download{URL: agent.prebuilt.URL + agent.built.SourceID, SHA256: agent.prebuilt.SHA256},
 		Software: nodeconfig.Software{
-			Containerd: nodeconfig.Download(release.ContainerdFile(common.Software.Containerd, architecture)),
-			Runc:       nodeconfig.Download(release.RuncFile(common.Software.Runc, architecture)),
-			CNIPlugins: nodeconfig.Download(release.CNIPluginsFile(common.Software.CNIPlugins, architecture)),
-			Kubelet:    c.kubernetesFile("kubelet", architecture),
+			Containerd: nodeconfig.Download(release.ContainerdFile(common.Software.Containerd, platform)),
+			Runc:       nodeconfig.Download(release.RuncFile(common.Software.Runc, platform)),
+			CNIPlugins: nodeconfig.Download(release.CNIPluginsFile(common.Software.CNIPlugins, platform)),
+			Kubelet:    c.kubernetesFile("kubelet", platform),
 			PauseImage: release.PauseImage,
 		},
 		Mirrors: nodeconfig.Mirrors{Files: common.Mirrors.Files},
@@ -44,8 +44,8 @@ func (c *ControlPlane) plainConfig(agent agentSource) nodeconfig.Config {
 	return config
 }
 
-func (c *ControlPlane) kubernetesFile(binary, architecture string) nodeconfig.Download {
-	return nodeconfig.Download(release.KubernetesFile(binary, c.common.KubernetesVersion, architecture))
+func (c *ControlPlane) kubernetesFile(binary string, platform release.Platform) nodeconfig.Download {
+	return nodeconfig.Download(release.KubernetesFile(binary, c.common.KubernetesVersion, platform))
 }
 
 // encodeConfig completes a plain config with what Azure and the PKI supply. own fills the agent's URL and the
@@ -102,7 +102,7 @@ func (c *ControlPlane) publishMemberConfig(ctx *pulumi.Context) (url pulumi.Stri
 	}
 	config := c.plainConfig(c.agent)
 	config.ControlPlane = own
-	config.Software.Kubeadm, config.Software.Kubectl = c.kubernetesFile("kubeadm", c.agent.architecture), c.kubernetesFile("kubectl", c.agent.architecture)
+	config.Software.Kubeadm, config.Software.Kubectl = c.kubernetesFile("kubeadm", c.agent.platform), c.kubernetesFile("kubectl", c.agent.platform)
 
 	var subnetCIDR string
 	inputs := bindings{

@@ -15,6 +15,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
 	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/release"
 	"github.com/lazuli-k8s/lazuli/internal/subscription"
 )
 
@@ -88,8 +89,8 @@ type ControlPlane struct {
 	backendPools                   network.BackendAddressPoolArray
 	signIn                         compute.LinuxConfigurationArgs
 	directEndpoint                 pulumi.StringOutput
-	// agentURLs are by architecture, and loans by the ID of what the members may refer to.
-	agentURLs map[string]pulumi.StringInput
+	// agentURLs are those uploaded, and loans are by the ID of what the members may refer to.
+	agentURLs map[release.Platform]pulumi.StringInput
 	loans     map[string]pulumi.Resource
 	// usable resolves once the control plane has settled, and any damage is repaired.
 	usable       pulumi.StringOutput
@@ -105,10 +106,10 @@ type ControlPlane struct {
 
 // NewControlPlane registers a [ControlPlane].
 func NewControlPlane(ctx *pulumi.Context, name string, args *ControlPlaneArgs, opts ...pulumi.ResourceOption) (*ControlPlane, error) {
-	c := &ControlPlane{name: name, args: *orEmpty(args), poolNames: map[string]bool{}, agentURLs: map[string]pulumi.StringInput{}, loans: map[string]pulumi.Resource{}}
+	c := &ControlPlane{name: name, args: *orEmpty(args), poolNames: map[string]bool{}, agentURLs: map[release.Platform]pulumi.StringInput{}, loans: map[string]pulumi.Resource{}}
 	err := c.resolveArgs()
 	if err == nil {
-		c.agent, err = findAgent(ctx, c.common.Agent, c.args.Spec.Size)
+		c.agent, err = findAgent(ctx, c.common.Agent, spec.Linux, c.args.Spec.Size)
 	}
 	if err := register(ctx, "ControlPlane", name, c, err, opts); err != nil {
 		return nil, err

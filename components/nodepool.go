@@ -40,6 +40,7 @@ type NodePool struct {
 	settings  spec.NodePool
 	sets      []scaleSet
 	configURL pulumi.StringOutput
+	signIn    signIn
 }
 
 // NewNodePool registers a [NodePool].
@@ -83,10 +84,10 @@ func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agent
 		return agent, spec.Problems{{Path: "Name", Value: p.name, Remedy: "the cluster has a pool of this name; use another"}}
 	}
 	c.poolNames[p.name] = true
-	if err := together(p.settings.ValidateTags(p.name, c.args.Placement.Tags), c.checkSize(ctx, poolDemand(p.name, p.settings))); err != nil {
+	if err := together(p.settings.ValidateIn(p.name, c.args.Placement.Tags, c.common.CNI), c.checkSize(ctx, poolDemand(p.name, p.settings))); err != nil {
 		return agent, err
 	}
-	return findAgent(ctx, c.common.Agent, p.settings.Size)
+	return findAgent(ctx, c.common.Agent, p.settings.OS, p.settings.Size)
 }
 
 // newEmptyPool registers a pool's config and its scale sets, which its owner's rollout then fills.
@@ -94,6 +95,9 @@ func newEmptyPool(ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...
 	c, pool := args.ControlPlane, &NodePool{name: cmp.Or(args.Name, name)}
 	agent, invalid := pool.resolve(ctx, args)
 	if err := register(ctx, "NodePool", name, pool, invalid, opts); err != nil {
+		return nil, err
+	}
+	if err := pool.newSignIn(ctx, name, c); err != nil {
 		return nil, err
 	}
 	config, subnetID := pool.plainConfig(c, agent), args.SubnetID
@@ -106,7 +110,7 @@ func newEmptyPool(ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...
 	generations := make([]string, len(pool.sets))
 	for i := range pool.sets {
 		if err == nil {
-			generations[i], err = hash(pool.generation(configHash, pool.sets[i].zones, c.common.SSH.PublicKeys))
+			generations[i], err = hash(pool.generation(configHash, pool.sets[i].zones))
 		}
 	}
 	agentURL, agentErr := c.publishAgent(ctx, agent)
@@ -135,9 +139,12 @@ func newEmptyPool(ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...
 func (p *NodePool) plainConfig(c *ControlPlane, agent agentSource) nodeconfig.Config {
 	settings, config := p.settings, c.plainConfig(agent)
 	config.Pool = &nodeconfig.Pool{
-		Name: p.name, Labels: settings.Labels, Taints: settings.Taints, MaxPods: settings.Kubelet.MaxPods,
+		Name: p.name, Labels: settings.Labels, Taints: settings.Taints, MaxPods: settings.Kubelet.MaxPods, Windows: p.isWindows(),
 		// The setting stands in for the subnet's ID until that is known.
 		SubnetID: settings.SubnetCIDR + settings.SubnetID,
+	}
+	if p.isWindows() {
+		config.Software.KubeProxy = c.kubernetesFile("kube-proxy", agent.platform)
 	}
 	for _, name := range sortedKeys(settings.DataDisks) {
 		config.Pool.DataDisks = append(config.Pool.DataDisks, nodeconfig.DataDisk{LUN: *settings.DataDisks[name].LUN, MountPath: settings.DataDisks[name].MountPath})
@@ -151,17 +158,17 @@ type generation struct {
 	OSDisk                                          spec.OSDisk
 	Spot                                            spec.Spot
 	Zones                                           []int                     `json:",omitempty"`
-	SSHKeys                                         []string                  `json:",omitempty"`
+	SignIn                                          []string                  `json:",omitempty"`
 	ImagePlan, TrustedLaunch, AcceleratedNetworking bool                      `json:",omitempty"`
 	DataDisks                                       map[string]spec.DataDisk  `json:",omitempty"`
 	Extensions                                      map[string]spec.Extension `json:",omitempty"`
 	Certificates                                    []spec.VaultCertificates  `json:",omitempty"`
 }
 
-func (p *NodePool) generation(configHash string, zones []int, sshKeys []string) generation {
+func (p *NodePool) generation(configHash string, zones []int) generation {
 	settings := p.settings
 	return generation{
-		Config: configHash, Size: settings.Size, Image: settings.Image, OSDisk: settings.OSDisk, Spot: settings.Spot, Zones: zones, SSHKeys: sshKeys,
+		Config: configHash, Size: settings.Size, Image: settings.Image, OSDisk: settings.OSDisk, Spot: settings.Spot, Zones: zones, SignIn: p.signIn.fingerprints,
 		ImagePlan: settings.ImagePlan, TrustedLaunch: settings.TrustedLaunch, AcceleratedNetworking: settings.AcceleratedNetworking,
 		DataDisks: settings.DataDisks, Extensions: settings.Extensions, Certificates: settings.KeyVaultCertificates,
 	}

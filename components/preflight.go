@@ -11,6 +11,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/release"
 	"github.com/lazuli-k8s/lazuli/internal/subscription"
 )
 
@@ -92,10 +93,8 @@ func together(errs ...error) error {
 	return problems.OrNil()
 }
 
-func isCanonical(image string) bool { return strings.HasPrefix(strings.ToLower(image), "canonical:") }
-
 func needsGeneration2(image string, trustedLaunch bool) bool {
-	return trustedLaunch || (isCanonical(image) && strings.Contains(image, "24_04") && !strings.Contains(image, "gen1"))
+	return trustedLaunch || release.Generation(image) == 2
 }
 
 func memberDemand(settings spec.ControlPlane, etcd spec.Etcd) subscription.Demand {

@@ -47,8 +47,9 @@ func (p *NodePool) tags(c *ControlPlane, set scaleSet, configURL string) map[str
 
 func (p *NodePool) newScaleSet(ctx *pulumi.Context, name string, c *ControlPlane, set scaleSet, profile compute.VirtualMachineScaleSetVMProfileArgs, opts ...pulumi.ResourceOption) (*compute.VirtualMachineScaleSet, error) {
 	// A new cluster's workers boot and download beside its members. Later, the rollout fills a set at its pace.
+	// So it does for Windows, where Azure waits for the boot script, which would wait long for a control plane that has failed.
 	var capacity float64
-	if len(c.examiner.before.Beats) == 0 {
+	if len(c.examiner.before.Beats) == 0 && !p.isWindows() {
 		capacity = float64(set.fewest)
 	}
 	return compute.NewVirtualMachineScaleSet(ctx, name, &compute.VirtualMachineScaleSetArgs{
@@ -75,12 +76,17 @@ func (p *NodePool) newScaleSet(ctx *pulumi.Context, name string, c *ControlPlane
 
 func (p *NodePool) profile(c *ControlPlane, set scaleSet, subnetID pulumi.StringInput, bootScript pulumi.StringOutput) compute.VirtualMachineScaleSetVMProfileArgs {
 	settings := p.settings
+	system := compute.VirtualMachineScaleSetOSProfileArgs{
+		ComputerNamePrefix: pulumi.String(naming.ComputerNamePrefix(set.name, p.isWindows())), AdminUsername: pulumi.String(adminUser), Secrets: p.vaultSecrets(),
+		CustomData: mapString(bootScript, func(script string) (string, error) { return base64.StdEncoding.EncodeToString([]byte(script)), nil }),
+	}
+	if p.isWindows() {
+		system.WindowsConfiguration, system.AdminPassword = windowsConfiguration(), p.signIn.password
+	} else {
+		system.LinuxConfiguration = c.signIn
+	}
 	profile := compute.VirtualMachineScaleSetVMProfileArgs{
-		OsProfile: compute.VirtualMachineScaleSetOSProfileArgs{
-			ComputerNamePrefix: pulumi.String(naming.ComputerNamePrefix(set.name)),
-			AdminUsername:      pulumi.String(adminUser), LinuxConfiguration: c.signIn, Secrets: vaultSecrets(settings.KeyVaultCertificates),
-			CustomData: mapString(bootScript, func(script string) (string, error) { return base64.StdEncoding.EncodeToString([]byte(script)), nil }),
-		},
+		OsProfile:      system,
 		StorageProfile: storageProfile(settings, c.encryptionSet()),
 		NetworkProfile: compute.VirtualMachineScaleSetNetworkProfileArgs{
 			NetworkInterfaceConfigurations: compute.VirtualMachineScaleSetNetworkConfigurationArray{compute.VirtualMachineScaleSetNetworkConfigurationArgs{
@@ -93,7 +99,7 @@ func (p *NodePool) profile(c *ControlPlane, set scaleSet, subnetID pulumi.String
 			}},
 		},
 		SecurityProfile:  securityProfile(settings.TrustedLaunch),
-		ExtensionProfile: extensionProfile(settings.Extensions),
+		ExtensionProfile: p.extensionProfile(),
 	}
 	if settings.Spot.Enabled {
 		profile.Priority, profile.EvictionPolicy = pulumi.String("Spot"), pulumi.String("Delete")
@@ -126,11 +132,9 @@ func storageProfile(settings spec.NodePool, encryptionSet compute.DiskEncryption
 	return profile
 }
 
-func extensionProfile(extensions map[string]spec.Extension) compute.VirtualMachineScaleSetExtensionProfilePtrInput {
-	if len(extensions) == 0 {
-		return nil
-	}
+func (p *NodePool) extensionProfile() compute.VirtualMachineScaleSetExtensionProfilePtrInput {
 	var list compute.VirtualMachineScaleSetExtensionTypeArray
+	extensions := p.settings.Extensions
 	for _, name := range sortedKeys(extensions) {
 		extension := extensions[name]
 		args := compute.VirtualMachineScaleSetExtensionTypeArgs{
@@ -142,10 +146,17 @@ func extensionProfile(extensions map[string]spec.Extension) compute.VirtualMachi
 		}
 		list = append(list, args)
 	}
+	if p.isWindows() {
+		list = append(list, bootExtension())
+	}
+	if len(list) == 0 {
+		return nil
+	}
 	return compute.VirtualMachineScaleSetExtensionProfileArgs{Extensions: list}
 }
 
-func vaultSecrets(vaults []spec.VaultCertificates) compute.VaultSecretGroupArrayInput {
+func (p *NodePool) vaultSecrets() compute.VaultSecretGroupArrayInput {
+	vaults := p.settings.KeyVaultCertificates
 	if len(vaults) == 0 {
 		return nil
 	}
@@ -153,7 +164,11 @@ func vaultSecrets(vaults []spec.VaultCertificates) compute.VaultSecretGroupArray
 	for _, vault := range vaults {
 		var certificates compute.VaultCertificateArray
 		for _, url := range vault.URLs {
-			certificates = append(certificates, compute.VaultCertificateArgs{CertificateUrl: pulumi.String(url)})
+			certificate := compute.VaultCertificateArgs{CertificateUrl: pulumi.String(url)}
+			if p.isWindows() {
+				certificate.CertificateStore = pulumi.String("My")
+			}
+			certificates = append(certificates, certificate)
 		}
 		groups = append(groups, compute.VaultSecretGroupArgs{SourceVault: compute.SubResourceArgs{Id: pulumi.String(vault.VaultID)}, VaultCertificates: certificates})
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/naming"
 )
 
-// securityGroup sits on NICs. A machine waits for the first rule, which closes SSH, and the agent for
+// securityGroup sits on NICs. A machine waits for the first rule, which closes the ports for signing in, and the agent for
 // all of them, so that nothing starts with its port open.
 type securityGroup struct {
 	*network.NetworkSecurityGroup
@@ -34,7 +34,9 @@ type inboundRule struct {
 	access, protocol string
 	fromTag          string
 	from             pulumi.StringArray
-	to, ports        string
+	to               string
+	// ports are parted by commas.
+	ports string
 }
 
 func (c *ControlPlane) newSecurityGroups(ctx *pulumi.Context) (err error) {
@@ -79,13 +81,15 @@ func newSecurityGroup(ctx *pulumi.Context, name string, at Placement, parent pul
 	if err != nil {
 		return group, err
 	}
-	denySSH := inboundRule{name: "deny-ssh", priority: 4096, access: "Deny", protocol: "Tcp", fromTag: "*", to: "*", ports: "22"}
-	for _, rule := range append([]inboundRule{denySSH}, rules...) {
+	const sshRDPAndWinRM = "22,3389,5985-5986"
+	denySignIn := inboundRule{name: "deny-sign-in", priority: 4096, access: "Deny", protocol: "Tcp", fromTag: "*", to: "*", ports: sshRDPAndWinRM}
+	for _, rule := range append([]inboundRule{denySignIn}, rules...) {
 		args := &network.SecurityRuleArgs{
 			SecurityRuleName: pulumi.String(rule.name),
 			Priority:         pulumi.Int(rule.priority), Direction: pulumi.String("Inbound"), Access: pulumi.String(rule.access), Protocol: pulumi.String(rule.protocol),
-			SourcePortRange: pulumi.String("*"), DestinationAddressPrefix: pulumi.String(rule.to), DestinationPortRange: pulumi.String(rule.ports),
+			SourcePortRange: pulumi.String("*"), DestinationAddressPrefix: pulumi.String(rule.to),
 		}
+		args.DestinationPortRange, args.DestinationPortRanges = oneOrList(strings.Split(rule.ports, ","))
 		switch {
 		case rule.fromTag != "":
 			args.SourceAddressPrefix = pulumi.String(rule.fromTag)

@@ -11,12 +11,6 @@ import (
 // IsAutoscaled reports whether the pool has MinCount and MaxCount.
 func (p NodePool) IsAutoscaled() bool { return p.MinCount != nil && p.MaxCount != nil }
 
-// ValidateTags checks that a resolved pool's scale sets can take these tags beside their own.
-func (p NodePool) ValidateTags(name string, tags Tags) error {
-	_, err := resolved(p, "nodePools", func(p *NodePool, at place) { p.checkTags(at.key(name), tags) })
-	return err
-}
-
 // checkTags is about the autoscaler, which learns a pool's bounds, labels and taints from tags.
 func (p NodePool) checkTags(at place, tags Tags) {
 	const mostTags, lazulis = 50, 3

@@ -86,7 +86,7 @@ func (c *Cluster) resolve(at place) {
 
 	c.NodePools = resolvedEach(at.key("nodePools"), c.NodePools, func(pool *NodePool, at place, name string) {
 		pool.resolve(at, name)
-		pool.checkTags(at, c.Tags)
+		pool.checkIn(at, c.Tags, c.Network.CNI)
 	})
 	c.checkRoom(at)
 	resolveCilium(at.key("addons").key("cilium"), &c.Addons.Cilium, c.Network.CNI)

@@ -64,7 +64,7 @@ func (c *ControlPlane) resolve(at place) {
 	resolveSize(at.key("size"), &c.Size)
 	checkZones(at.key("zones"), c.Zones)
 	c.checkAddresses(at.key("addresses"))
-	resolveImage(at, &c.Image, c.Size, c.ImagePlan, c.TrustedLaunch)
+	resolveImage(at, &c.Image, Linux, c.Size, c.ImagePlan, c.TrustedLaunch)
 	c.OSDisk.resolve(at.key("osDisk"))
 	if c.OSDisk.Ephemeral {
 		at.key("osDisk").key("ephemeral").refuse("true", "Azure may wipe such a disk, and a member would stay down until the next update; remove this")

@@ -50,7 +50,7 @@ func checkExtensions(extensions place, byName map[string]Extension) {
 	}
 }
 
-// VaultCertificates are certificates of one Key Vault, which Azure puts in /var/lib/waagent with their keys.
+// VaultCertificates are certificates of one Key Vault, which Azure puts on each worker with their keys.
 type VaultCertificates struct {
 	// VaultID is the ID of a vault in the cluster's subscription and region that is enabled for deployment. Required.
 	VaultID string `json:"vaultId"`

@@ -35,7 +35,7 @@ func TestWhatIsAcceptedPassesKubernetesRules(t *testing.T) {
 		taken++
 		require.Empty(t, validation.IsQualifiedName(key), key)
 		require.Empty(t, validation.IsValidLabelValue(value), value)
-		for _, host := range []string{pool, naming.Member(cluster, 4), naming.ComputerNamePrefix(naming.ScaleSet(cluster, pool, "0123abcd")) + "00000z"} {
+		for _, host := range []string{pool, naming.Member(cluster, 4), naming.ComputerNamePrefix(naming.ScaleSet(cluster, pool, "0123abcd"), false) + "00000z"} {
 			require.Empty(t, validation.IsDNS1123Label(host), host)
 		}
 		require.Empty(t, validation.IsDNS1123Subdomain(naming.APIHost(cluster)))

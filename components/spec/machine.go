@@ -44,7 +44,7 @@ var (
 )
 
 // resolveImage checks the settings under at that concern a machine's image.
-func resolveImage(at place, image *string, size string, hasPlan, trustedLaunch bool) {
+func resolveImage(at place, image *string, system OS, size string, hasPlan, trustedLaunch bool) {
 	architecture := vmsize.Architecture(size)
 	defaultTo(image, release.UbuntuImage(architecture))
 	urn, managed := imageURNPattern.FindStringSubmatch(strings.ToLower(*image)), naming.ManagedImage.Is(*image)
@@ -52,13 +52,15 @@ func resolveImage(at place, image *string, size string, hasPlan, trustedLaunch b
 	switch {
 	case urn == nil && !managed && !inGallery:
 		at.key("image").refuse(*image, "give publisher:offer:sku:version or an image's ID, with an exact version so that all nodes are alike")
+	case urn != nil && urn[1] == map[OS]string{Linux: "microsoftwindowsserver", Windows: "canonical"}[system]:
+		at.key("image").refuse(*image, "the machine is to run "+string(system)+" and this image does not; remove the image for a default that does")
 	case urn == nil && hasPlan:
 		at.key("imagePlan").refuse("true", "only a marketplace image has a plan; remove this")
 	case managed && (trustedLaunch || architecture == vmsize.ARM64):
 		at.key("image").refuse(*image, "a managed image serves neither Trusted Launch nor an Arm size; put it in a gallery")
 	case urn != nil && urn[1] == "canonical" && strings.Contains(urn[2], vmsize.ARM64) != (architecture == vmsize.ARM64):
 		at.key("image").refuse(*image, "the size "+size+" is "+architecture+" and this image is not; remove the image for a default that fits")
-	case urn != nil && trustedLaunch && strings.Contains(urn[2], "gen1"):
+	case urn != nil && trustedLaunch && release.Generation(*image) == 1:
 		at.key("image").refuse(*image, "Trusted Launch needs an image of generation 2; remove the image for a default that is")
 	}
 }

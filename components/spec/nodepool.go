@@ -19,10 +19,12 @@ type NodePool struct {
 	MaxCount *int `json:"maxCount"`
 	// Zones spread the workers.
 	Zones []int `json:"zones"`
-	// OS is the operating system. Default: linux.
+	// OS is the operating system. No Windows pool has ever been booted. Default: linux.
 	OS OS `json:"os"`
+	// Windows has the settings that need os windows.
+	Windows WindowsServer `json:"windows"`
 	// Image is a marketplace URN, or the ID of a managed image or of a version in a gallery. Default: a pinned Ubuntu 24.04 that fits
-	// the size.
+	// the size, or Windows Server Core.
 	Image string `json:"image"`
 	// ImagePlan says that the marketplace image has a purchase plan, whose terms the subscription has accepted. Default: false.
 	ImagePlan bool `json:"imagePlan"`
@@ -50,7 +52,7 @@ type NodePool struct {
 	DataDisks map[string]DataDisk `json:"dataDisks"`
 	// Extensions are Azure VM extensions, by name.
 	Extensions map[string]Extension `json:"extensions"`
-	// KeyVaultCertificates go to /var/lib/waagent on each worker, with their keys.
+	// KeyVaultCertificates go to each worker with their keys: to /var/lib/waagent, or on Windows to the machine's store My.
 	KeyVaultCertificates []VaultCertificates `json:"keyVaultCertificates"`
 }
 
@@ -77,8 +79,11 @@ func (s *Spot) resolve(at place) {
 // OS is a worker's operating system.
 type OS string
 
-// Linux is the default [OS].
-const Linux OS = "linux"
+// The kinds of [OS].
+const (
+	Linux   OS = "linux"
+	Windows OS = "windows"
+)
 
 // Kubelet tunes a pool's kubelets.
 type Kubelet struct {
@@ -97,8 +102,9 @@ func (p *NodePool) resolve(at place, name string) {
 	p.resolveCounts(at)
 	checkZones(at.key("zones"), p.Zones)
 	p.Zones = slices.Sorted(slices.Values(p.Zones))
-	choose(at.key("os"), &p.OS, []OS{Linux}, "windows")
-	resolveImage(at, &p.Image, p.Size, p.ImagePlan, p.TrustedLaunch)
+	choose(at.key("os"), &p.OS, []OS{Linux, Windows})
+	p.resolveWindows(at)
+	resolveImage(at, &p.Image, p.OS, p.Size, p.ImagePlan, p.TrustedLaunch)
 	checkLabels(at.key("labels"), p.Labels)
 	p.Taints = resolveTaints(at.key("taints"), p.Taints)
 	p.OSDisk.resolve(at.key("osDisk"))
@@ -110,6 +116,19 @@ func (p *NodePool) resolve(at place, name string) {
 	checkExtensions(at.key("extensions"), p.Extensions)
 	checkVaults(at.key("keyVaultCertificates"), p.KeyVaultCertificates)
 	p.checkAutoscaling(at)
+}
+
+// ValidateIn checks that a resolved pool fits a cluster with these tags and this pod network.
+func (p NodePool) ValidateIn(name string, tags Tags, cni CNI) error {
+	_, err := resolved(p, "nodePools", func(p *NodePool, at place) { p.checkIn(at.key(name), tags, cni) })
+	return err
+}
+
+func (p NodePool) checkIn(at place, tags Tags, cni CNI) {
+	p.checkTags(at, tags)
+	if p.OS == Windows && cni != Routes {
+		at.key("os").refuse(string(p.OS), "Windows has no other pod network than routes; use that for network.cni, or linux")
+	}
 }
 
 func (p *NodePool) resolveCounts(at place) {

@@ -98,8 +98,7 @@ func resolveDuration(at place, setting *time.Duration, fallback, shortest, longe
 }
 
 // choose defaults an enum to its first choice and gives it that choice's letter case.
-// Planned choices are those of the design that are not built.
-func choose[T ~string](at place, value *T, choices []T, planned ...T) {
+func choose[T ~string](at place, value *T, choices []T) {
 	defaultTo(value, choices[0])
 	matches := func(choice T) bool { return strings.EqualFold(string(choice), string(*value)) }
 	if i := slices.IndexFunc(choices, matches); i >= 0 {
@@ -110,11 +109,7 @@ func choose[T ~string](at place, value *T, choices []T, planned ...T) {
 	for i, choice := range choices {
 		names[i] = string(choice)
 	}
-	remedy := "use " + strings.Join(names, " or ")
-	if slices.ContainsFunc(planned, matches) {
-		remedy = "this is not built yet; " + remedy
-	}
-	at.refuse(string(*value), remedy)
+	at.refuse(string(*value), "use "+strings.Join(names, " or "))
 }
 
 func defaultTo[T comparable](setting *T, fallback T) {

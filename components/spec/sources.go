@@ -1,15 +1,17 @@
 package spec
 
 import (
+	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/release"
 )
 
-// Software chooses the container runtime's versions. The defaults are checked against sums that
-// Lazuli pins, and other versions against the sums published beside them.
+// Software chooses the container runtime's versions. On Linux the defaults are checked against sums that
+// Lazuli pins, and all else against the sums published beside them.
 type Software struct {
 	// Containerd is 1.7 or later. Default: 2.3.4.
 	Containerd string `json:"containerd"`
@@ -64,8 +66,8 @@ func (m Mirrors) check(at place) {
 
 // Agent says where the node agent comes from. By default Lazuli builds it, which needs Go.
 type Agent struct {
-	// Binaries are prebuilt agents of the same Lazuli release, by platform: linux-amd64 or linux-arm64. Default: built with Go, by the
-	// program.
+	// Binaries are prebuilt agents of the same Lazuli release, by platform: linux-amd64, linux-arm64 or windows-amd64. Default: built
+	// with Go, by the program.
 	Binaries map[string]AgentBinary `json:"binaries"`
 }
 
@@ -82,8 +84,8 @@ var sha256Pattern = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
 func (a Agent) check(at place) {
 	for _, platform := range sortedKeys(a.Binaries) {
 		at, binary := at.key("binaries").key(platform), a.Binaries[platform]
-		if platform != "linux-amd64" && platform != "linux-arm64" {
-			at.refuse(platform, "use linux-amd64 or linux-arm64")
+		if !slices.ContainsFunc(release.Platforms, func(known release.Platform) bool { return known.String() == platform }) {
+			at.refuse(platform, fmt.Sprintf("use one of %v", release.Platforms))
 		}
 		checkURL(at.key("url"), binary.URL, "https", "http")
 		if !sha256Pattern.MatchString(binary.SHA256) {

@@ -148,7 +148,7 @@ func TestEachMistakeGetsOneProblem(t *testing.T) {
 		pool("taints: [a=b]"):               `nodePools.a.taints[0]: "a=b": write key=value:Effect`,
 		pool("rollout: {maxSurge: 0%}"):     `nodePools.a.rollout.maxSurge: "0%": no node could be replaced`,
 		pool("rollout: {drainTimeout: 15}"): `nodePools.a.rollout.drainTimeout: "15": give a time with its unit`,
-		pool("os: windows"):                 `nodePools.a.os: "windows": this is not built yet`,
+		pool("os: plan9"):                   `nodePools.a.os: "plan9": use linux or windows`,
 		pool("kubelet: {maxPods: 300}"):     `nodePools.a.kubelet.maxPods: "300": use a number from 10 to 250`,
 	})
 }

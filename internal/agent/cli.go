@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/layout"
@@ -20,21 +21,27 @@ const usage = `usage: lazuli-node COMMAND
   settle --client-id ID CONFIG_URL   finish a control plane whose members have all applied it
   roll   --client-id ID ROLLOUT_URL  bring scale sets to their wanted sizes
   backup                             back etcd up now, and print the backup's name
+  bridge                             on Windows, make the pods' network; runs before kube-proxy
   mount                              mount a worker's data disks; runs before containerd
   prepare                            restore what a reboot loses; runs before the kubelet
-  serve                              look after this node and, on the control plane, the cluster`
+  serve                              look after this node and, on the control plane, the cluster
+  supervise SERVICE                  on Windows, run a service and keep its log`
 
 // Run runs the command that args name.
 func Run(ctx context.Context, args []string) error {
 	if len(args) == 0 {
 		return errors.New(usage)
 	}
-	if err := loadEnvironment(layout.Environment); err != nil {
+	if err := loadEnvironment(system.Path(layout.Environment)); err != nil {
 		return err
 	}
 	switch args[0] {
 	case "backup":
 		return backUpNow(ctx)
+	case "bridge":
+		return bridge(ctx)
+	case "supervise":
+		return supervise(ctx, args[len(args)-1])
 	case "mount":
 		return mountDataDisks(ctx)
 	case "prepare":
@@ -51,10 +58,15 @@ func Run(ctx context.Context, args []string) error {
 		return errors.New(usage)
 	}
 	job := task{name: args[0], work: work, clientID: *clientID, url: flags.Arg(0)}
-	if *report == "" {
+	// Nothing on Windows is a gate, whose work would have to outlive it.
+	if *report == "" && runtime.GOOS != "windows" {
 		return job.runInUnit(ctx)
 	}
-	return job.runHere(ctx, *report)
+	err := job.runHere(ctx)
+	if err != nil && *report != "" {
+		return errors.Join(err, os.WriteFile(*report, []byte(err.Error()), 0o600))
+	}
+	return err
 }
 
 // loadEnvironment takes on the machine image's settings, if it has any.

@@ -24,10 +24,10 @@ import (
 
 // join gets a worker's kubelet a certificate if it has none that is current. The kubelet renews it from then on.
 func (n node) join(ctx context.Context) error {
-	if pki.IsCurrent(layout.KubeletCredential) {
+	if pki.IsCurrent(system.Path(layout.KubeletCredential)) {
 		return nil
 	}
-	const keyPath = layout.StateDir + "/join.key"
+	keyPath := system.Path(layout.StateDir + "/join.key")
 	keyPEM, _, err := keyutil.LoadOrGenerateKeyFile(keyPath)
 	if err != nil {
 		return err
@@ -51,11 +51,12 @@ func (n node) join(ctx context.Context) error {
 }
 
 func installKubeletCredential(credential []byte) error {
-	path := filepath.Join(filepath.Dir(layout.KubeletCredential), "kubelet-client-first.pem")
+	current := system.Path(layout.KubeletCredential)
+	path := filepath.Join(filepath.Dir(current), "kubelet-client-first.pem")
 	if err := host.WriteFile(path, credential, 0o600); err != nil {
 		return err
 	}
-	return host.Link(path, layout.KubeletCredential)
+	return host.Link(path, current)
 }
 
 var kubeadmUsers = []string{"admin", "super-admin", "controller-manager", "scheduler"}
@@ -66,7 +67,7 @@ func (n node) issueCertificates(ctx context.Context) error {
 		return err
 	}
 	// kubeadm keeps a certificate that exists, whatever names it has.
-	err := marks.Once("api-names", fmt.Sprint(n.config.ControlPlane.SANs), func() error {
+	err := marks().Once("api-names", fmt.Sprint(n.config.ControlPlane.SANs), func() error {
 		return errors.Join(os.RemoveAll(layout.PKIDir+"/apiserver.crt"), os.RemoveAll(layout.PKIDir+"/apiserver.key"))
 	})
 	if err != nil {

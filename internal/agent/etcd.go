@@ -41,7 +41,7 @@ func (n node) startEtcd(ctx context.Context) error {
 		return err
 	}
 	// A restart has the kubelet forget that it was backing off from this pod.
-	if err := host.Do(ctx, "systemctl", "restart", "kubelet"); err != nil {
+	if err := system.Restart(ctx, "kubelet"); err != nil {
 		return err
 	}
 	return n.runEtcd(ctx, entry, members)

@@ -19,7 +19,10 @@ import (
 
 func (n node) convergeMember(ctx context.Context) error {
 	return runSteps(ctx,
-		step{"check the machine", n.checkMachine},
+		step{"set the machine up", func(ctx context.Context) error {
+			_, err := system.SetUp(ctx) // Linux needs no restart.
+			return err
+		}},
 		step{"download", n.download},
 		step{"mount the etcd disk", mountEtcdDisk},
 		step{"write files", n.writeFiles},
@@ -81,5 +84,5 @@ func (n node) startMemberService(ctx context.Context) error {
 	if err := n.startService(ctx); err != nil {
 		return err
 	}
-	return withJournal(ctx, retry.Poll(ctx, time.Minute, func() error { return localProbe(layout.JoinPort, "/healthz")(ctx) }), "lazuli-node")
+	return withLog(ctx, retry.Poll(ctx, time.Minute, func() error { return localProbe(layout.JoinPort, "/healthz")(ctx) }), "lazuli-node")
 }

@@ -8,7 +8,6 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
-	"os/exec"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
@@ -24,9 +23,13 @@ type node struct {
 	config  nodeconfig.Config
 	machine render.Machine
 	store   azure.Store
+	// dormant leaves the starting of services to a restart that is to come.
+	dormant bool
 }
 
-var marks = host.Marks{Dir: layout.StateDir + "/marks"}
+var system = host.Local()
+
+func marks() host.Marks { return host.Marks{Dir: system.Path(layout.StateDir + "/marks")} }
 
 func apply(ctx context.Context, store azure.Store, configURL string) error {
 	n, err := newNode(ctx, store, configURL)
@@ -37,16 +40,33 @@ func apply(ctx context.Context, store azure.Store, configURL string) error {
 		defer reportProgress(ctx, store, n.config, nodeconfig.Apply)()
 		return n.applyMember(ctx)
 	}
-	return runSteps(ctx,
-		step{"check the machine", n.checkMachine},
-		step{"download", n.download},
-		step{"write files", n.writeFiles},
-		step{"mount the data disks", mountDataDisks},
-		step{"start containerd", n.startContainerd},
-		step{"join", n.join},
-		step{"start the kubelet", n.startKubelet},
-		step{"start the agent's service", n.startService},
-	)
+	return n.applyWorker(ctx)
+}
+
+func (n node) applyWorker(ctx context.Context) error {
+	var restart func(context.Context) error
+	err := runSteps(ctx, step{"set the machine up", func(ctx context.Context) (err error) {
+		restart, err = system.SetUp(ctx)
+		return err
+	}})
+	if err != nil {
+		return err
+	}
+	n.dormant = restart != nil
+	steps := []step{
+		{"download", n.download},
+		{"write files", n.writeFiles},
+		{"mount the data disks", mountDataDisks},
+		{"start containerd", n.startContainerd},
+		{"join", n.join},
+		{"start the kubelet", n.startKubelet},
+		{"start kube-proxy", n.startKubeProxy},
+		{"start the agent's service", n.startService},
+	}
+	if n.dormant {
+		steps = append(steps, step{"restart", restart})
+	}
+	return runSteps(ctx, steps...)
 }
 
 func newNode(ctx context.Context, store azure.Store, configURL string) (node, error) {
@@ -68,14 +88,22 @@ func metadata() azure.Metadata {
 	return azure.Metadata{URL: cmp.Or(os.Getenv(layout.MetadataVariable), layout.DefaultMetadataURL)}
 }
 
-func describeMachine(ctx context.Context) (render.Machine, error) {
+func metadataAddress() (netip.Addr, error) {
 	service, err := url.Parse(metadata().URL)
 	if err != nil {
-		return render.Machine{}, err
+		return netip.Addr{}, err
 	}
-	metadataAddress, err := netip.ParseAddr(service.Hostname())
+	address, err := netip.ParseAddr(service.Hostname())
 	if err != nil {
-		return render.Machine{}, fmt.Errorf("%s must name an IP address: %w", layout.MetadataVariable, err)
+		return address, fmt.Errorf("%s must name an IP address: %w", layout.MetadataVariable, err)
+	}
+	return address, nil
+}
+
+func describeMachine(ctx context.Context) (render.Machine, error) {
+	metadataAddress, err := metadataAddress()
+	if err != nil {
+		return render.Machine{}, err
 	}
 	self, err := metadata().Self(ctx)
 	if err != nil {
@@ -97,18 +125,8 @@ func describeMachine(ctx context.Context) (render.Machine, error) {
 	return machine, nil
 }
 
-func (n node) checkMachine(context.Context) error {
-	var missing []error
-	for _, program := range []string{"systemctl", "ip", "nft", "iptables", "mount", "findmnt", "blkid", "mkfs.ext4"} {
-		if _, err := exec.LookPath(program); err != nil {
-			missing = append(missing, fmt.Errorf("the machine image lacks %s; use one that has it", program))
-		}
-	}
-	return errors.Join(missing...)
-}
-
 func readConfig(path string) (nodeconfig.Config, error) {
-	content, err := os.ReadFile(path)
+	content, err := os.ReadFile(system.Path(path))
 	if err != nil {
 		return nodeconfig.Config{}, err
 	}
@@ -120,7 +138,7 @@ func writeConfig(path string, config nodeconfig.Config) error {
 	if err != nil {
 		return err
 	}
-	return host.WriteFile(path, content, 0o644)
+	return host.WriteFile(system.Path(path), content, 0o644)
 }
 
 // prepare needs nothing off the machine unless a worker's certificate has expired, so a node can
@@ -139,7 +157,9 @@ func prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	err = errors.Join(mapAPIHost(config), host.Do(ctx, "nft", "--file", layout.Firewall))
+	if err = mapAPIHost(config); !config.IsWindows() {
+		err = errors.Join(err, host.Do(ctx, "nft", "--file", layout.Firewall))
+	}
 	if err != nil || config.ControlPlane != nil {
 		return err
 	}
@@ -150,9 +170,12 @@ func prepare(ctx context.Context) error {
 // mapAPIHost sends members to their own API server: an internal load balancer does not carry a
 // backend's traffic to itself.
 func mapAPIHost(config nodeconfig.Config) error {
-	address := config.Cluster.APIAddress.String()
+	file, address := layout.HostsFile, config.Cluster.APIAddress.String()
+	if config.IsWindows() {
+		file = layout.WindowsHostsFile
+	}
 	if config.ControlPlane != nil {
 		address = "127.0.0.1"
 	}
-	return host.MapHost("/etc/hosts", naming.APIHost(config.Cluster.Name), address)
+	return host.MapHost(system.Path(file), naming.APIHost(config.Cluster.Name), address)
 }

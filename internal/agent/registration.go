@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -21,11 +22,12 @@ func isAstray(own *corev1.Node) bool {
 	if own == nil {
 		return true
 	}
-	network, err := os.ReadFile(layout.CNIConfig)
+	network, err := os.ReadFile(system.Path(layout.CNIConfig))
 	return err == nil && own.Spec.PodCIDR != "" && !bytes.Contains(network, []byte(strconv.Quote(own.Spec.PodCIDR)))
 }
 
 // registration mends that. A kubelet registers, and containerd takes a pod range, only when they start.
+// On Windows the range is taken up before kube-proxy starts.
 type registration struct{ astraySince time.Time }
 
 func (r *registration) mend(ctx context.Context, astray bool) error {
@@ -38,11 +40,15 @@ func (r *registration) mend(ctx context.Context, astray bool) error {
 	case time.Since(r.astraySince) > patience:
 		r.astraySince = time.Time{}
 		slog.Warn("registering again")
-		err := os.RemoveAll(layout.CNIConfig)
+		err := os.RemoveAll(system.Path(layout.CNIConfig))
 		if host.Exists("/sys/class/net/" + layout.PodBridge) {
 			err = errors.Join(err, host.Do(ctx, "ip", "link", "delete", layout.PodBridge))
 		}
-		return errors.Join(err, host.Do(ctx, "systemctl", "restart", "containerd", "kubelet"))
+		rangeTaker := "containerd"
+		if runtime.GOOS == "windows" {
+			rangeTaker = "kube-proxy"
+		}
+		return errors.Join(err, system.Restart(ctx, rangeTaker), system.Restart(ctx, "kubelet"))
 	}
 	return nil
 }

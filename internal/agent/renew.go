@@ -122,7 +122,7 @@ func (n node) renew(ctx context.Context) error {
 		host.Do(ctx, layout.BinDir+"/kubeadm", "certs", "renew", "all", "--config", layout.KubeadmConfig),
 		n.issueClients(func(path string) bool { return path == layout.KubeletCredential && pki.IsCurrent(path) }),
 		// The kubelet takes up a new certificate, and forgets earlier restarts, for which it would delay these.
-		host.Do(ctx, "systemctl", "restart", "kubelet"),
+		system.Restart(ctx, "kubelet"),
 	)
 	if err != nil {
 		return err

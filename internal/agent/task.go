@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -17,6 +16,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/layout"
 	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
 )
+
+const runDir = "/run"
 
 type taskFunc func(ctx context.Context, store azure.Store, url string) error
 
@@ -33,7 +34,7 @@ func (t task) runInUnit(ctx context.Context) error {
 		return err
 	}
 	unit := fmt.Sprintf("lazuli-%s-%d", t.name, time.Now().UnixNano())
-	report := "/run/" + unit + ".report"
+	report := runDir + "/" + unit + ".report"
 	defer os.Remove(report)
 	err = host.Wait(ctx, "systemd-run", "--quiet", "--wait", "--collect", "--unit", unit,
 		self, t.name, "--client-id", t.clientID, "--report", report, t.url)
@@ -43,15 +44,14 @@ func (t task) runInUnit(ctx context.Context) error {
 	if failure, readErr := os.ReadFile(report); readErr == nil {
 		return errors.New(string(failure))
 	}
-	journal, _ := host.Run(ctx, "journalctl", "--no-pager", "--output=cat", "--unit", unit) // Whatever it prints helps.
-	return errors.New(describeFailure(err, "the journal of "+unit, journal))
+	return errors.New(describeFailure(err, "the journal of "+unit, system.Log(ctx, unit)))
 }
 
-func (t task) runHere(ctx context.Context, report string) error {
-	if err := os.MkdirAll(layout.LogDir, 0o755); err != nil {
+func (t task) runHere(ctx context.Context) error {
+	if err := errors.Join(os.MkdirAll(system.Path(layout.LogDir), 0o755), os.MkdirAll(system.Path(runDir), 0o755)); err != nil {
 		return err
 	}
-	logPath := filepath.Join(layout.LogDir, t.name+".log")
+	logPath := system.Path(layout.LogDir + "/" + t.name + ".log")
 	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
@@ -65,11 +65,11 @@ func (t task) runHere(ctx context.Context, report string) error {
 	}
 	logged, _ := os.ReadFile(logPath) // The failure is worth reporting without it.
 	slog.Error("failed", "error", err)
-	return errors.Join(err, os.WriteFile(report, []byte(describeFailure(err, logPath, string(logged))), 0o600))
+	return errors.New(describeFailure(err, logPath, string(logged)))
 }
 
 func taskLock(name nodeconfig.Task) *flock.Flock {
-	return flock.New("/run/lazuli-" + string(name) + ".lock")
+	return flock.New(system.Path(runDir + "/lazuli-" + string(name) + ".lock"))
 }
 
 func (t task) runLocked(ctx context.Context) error {
@@ -89,7 +89,7 @@ func (t task) runLocked(ctx context.Context) error {
 // describeFailure names the node, the step and the log's end, within the 4 KB that a Run Command keeps.
 func describeFailure(err error, logName, log string) string {
 	const budget, longestCause = 3800, 2800
-	node, _ := os.Hostname() // It does not fail on Linux.
+	node, _ := os.Hostname() // Without it the report is still of use.
 	failed, ok := errors.AsType[stepError](err)
 	if !ok {
 		failed = stepError{"start", err}

@@ -32,7 +32,7 @@ func serveWorker(ctx context.Context) error {
 		return err
 	}
 	w := worker{name: strings.ToLower(self.Name), vmName: self.VMName}
-	if w.client, err = kube.ConnectWith(layout.KubeletKubeconfig); err != nil {
+	if w.client, err = kube.ConnectWith(system.Path(layout.KubeletKubeconfig)); err != nil {
 		return err
 	}
 	if w.nodes, err = kube.WatchNodes(ctx, w.client, kube.Only(w.name)); err != nil {

@@ -11,14 +11,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lazuli-k8s/lazuli/internal/golden"
+	"github.com/lazuli-k8s/lazuli/internal/release"
 )
 
 func TestThePlannedSourcesAreTheRealOnes(t *testing.T) {
 	var lines string
-	for _, platform := range []string{"linux-amd64", "linux-arm64"} {
-		id, err := sourceID(t.Context(), "../..", platform)
+	for _, platform := range release.Platforms {
+		id, err := sourceID(t.Context(), "../..", platform.String())
 		require.NoError(t, err)
-		lines += platform + " " + id + "\n"
+		lines += platform.String() + " " + id + "\n"
 	}
 	golden.CheckFile(t, "sources.txt", lines)
 	assert.Contains(t, lines, "linux-arm64 "+Planned("linux-arm64").SourceID+"\n")

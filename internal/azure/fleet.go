@@ -22,10 +22,10 @@ import (
 
 // Set is one of the cluster's scale sets.
 type Set struct {
-	Name  string
-	Size  string
-	Zonal bool
-	Tags  map[string]string
+	Name           string
+	Size           string
+	Zonal, Windows bool
+	Tags           map[string]string
 
 	capacity int
 	revision string
@@ -43,6 +43,7 @@ type Machine struct {
 	// Zone is the value of the Node's zone label.
 	Zone    string
 	Address netip.Addr
+	Windows bool
 	// Stopped is always false for a worker, except to [InspectFleet].
 	Stopped bool
 }
@@ -98,6 +99,7 @@ func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
 			if tags[naming.ClusterTag] == f.cluster {
 				sets = append(sets, Set{
 					Name: value(set.Name), Size: value(value(set.SKU).Name), Zonal: len(set.Zones) > 0, Tags: tags,
+					Windows:  value(value(value(set.Properties).VirtualMachineProfile).OSProfile).WindowsConfiguration != nil,
 					capacity: int(value(value(set.SKU).Capacity)), revision: value(set.Etag),
 				})
 			}
@@ -126,6 +128,7 @@ func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
 				Set:        set.Name,
 				InstanceID: value(instance.InstanceID),
 				Size:       set.Size,
+				Windows:    set.Windows,
 				Stopped:    isStopped(value(properties.InstanceView).Statuses),
 				Zone:       f.zone(instance.Zones, value(properties.InstanceView).PlatformFaultDomain),
 			})

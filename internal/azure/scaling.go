@@ -34,10 +34,13 @@ func (f *Fleet) Delete(ctx context.Context, set string, instanceIDs []string) er
 	return err
 }
 
-// RunScript runs a shell script on a machine and returns the end of its output. Azure does not
+// RunScript runs a script, on Windows one of PowerShell, on a machine and returns the end of its output. Azure does not
 // report how the script exited.
 func (f *Fleet) RunScript(ctx context.Context, machine Machine, script string) (string, error) {
 	input := armcompute.RunCommandInput{CommandID: new("RunShellScript"), Script: to.SliceOfPtrs(strings.Split(script, "\n")...)}
+	if machine.Windows {
+		input.CommandID = new("RunPowerShellScript")
+	}
 	if machine.Set == "" {
 		poller, err := f.vms.BeginRunCommand(ctx, f.group, machine.Name, input, nil)
 		result, err := await(ctx, poller, err)

@@ -27,13 +27,10 @@ func stackCommand(use, short, long string) (*cobra.Command, *summary.Source) {
 	return command, source
 }
 
-// on does work on the source's cluster. It does without the stack's secrets if they cannot be had.
+// on does work on the source's cluster.
 func on[T any](command *cobra.Command, source *summary.Source, what string, work func(operate.Cluster, context.Context) (T, error)) (T, error) {
 	return during(command, what, func(ctx context.Context) (none T, err error) {
-		wanted, err := source.Read(ctx, true)
-		if err != nil {
-			wanted, err = source.Read(ctx, false)
-		}
+		wanted, err := source.Read(ctx, false)
 		if err != nil {
 			return none, err
 		}

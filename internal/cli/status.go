@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"time"
 
@@ -17,7 +18,10 @@ func statusCommand() *cobra.Command {
 		"All but the nodes' readiness comes from Azure, so it also works with the API down or out of reach.")
 	format := addFormat(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		status, err := on(command, source, "Asking Azure and the API", operate.Cluster.Status)
+		status, err := on(command, source, "Asking Azure and the API", func(cluster operate.Cluster, ctx context.Context) (operate.Status, error) {
+			withSecrets, _ := source.Read(ctx, true) // The status says so if they cannot be had.
+			return cluster.Status(ctx, string(withSecrets.Kubeconfig))
+		})
 		if err == nil {
 			err = show(command, format, status, describe(status, time.Now()))
 		}

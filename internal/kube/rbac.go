@@ -25,13 +25,20 @@ func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
 		rule("discovery.k8s.io", []string{"endpointslices"}, "get", "list", "watch"),
 		rule("coordination.k8s.io", []string{"leases"}, "get", "create", "update"),
 	)
-	if _, err := client.RbacV1().ClusterRoles().Apply(ctx, role, Owned); err != nil {
-		return err
+	// On Windows kube-proxy signs in as the kubelet. On Linux its pod's token lets a worker read these anyway.
+	const proxy = "lazuli:kube-proxy"
+	proxyRole := applyrbacv1.ClusterRole(proxy).WithRules(
+		rule("discovery.k8s.io", []string{"endpointslices"}, "list", "watch"), rule("networking.k8s.io", []string{"servicecidrs"}, "list", "watch"))
+	for _, role := range []*applyrbacv1.ClusterRoleApplyConfiguration{role, proxyRole} {
+		if _, err := client.RbacV1().ClusterRoles().Apply(ctx, role, Owned); err != nil {
+			return err
+		}
 	}
 
 	for _, binding := range []struct{ name, role, kind, subject string }{
 		{CloudControllerUser, CloudControllerUser, rbacv1.UserKind, CloudControllerUser},
 		{"lazuli:kubelet-renewal", "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient", rbacv1.GroupKind, "system:nodes"},
+		{proxy, proxy, rbacv1.GroupKind, "system:nodes"},
 		{"lazuli:kubelet-api", "system:kubelet-api-admin", rbacv1.UserKind, "kube-apiserver-kubelet-client"},
 	} {
 		_, err := client.RbacV1().ClusterRoleBindings().Apply(ctx, applyrbacv1.ClusterRoleBinding(binding.name).

@@ -1,4 +1,4 @@
-// Package layout fixes where things are on a node and in the state store.
+// Package layout fixes where things are on a node and in the state store. Windows has the same paths, on [WindowsDrive].
 package layout
 
 // The state store's containers that members write to.
@@ -43,9 +43,10 @@ const (
 const (
 	BinDir    = "/usr/local/bin"
 	CNIBinDir = "/opt/cni/bin"
-	// CNIConfig is what containerd makes of its template, once the node has a pod range.
+	// CNIConfig is made once the node has a pod range: by containerd from its template, or on Windows by the agent.
 	CNIConfig = "/etc/cni/net.d/10-containerd-net.conflist"
 	PodBridge = "pods0"
+	HostsFile = "/etc/hosts"
 
 	PKIDir        = "/etc/kubernetes/pki"
 	ClusterCA     = PKIDir + "/ca.crt"
@@ -72,4 +73,13 @@ const (
 
 	EtcdMount   = "/var/lib/etcd"
 	EtcdDataDir = EtcdMount + "/data"
+)
+
+// What only Windows has.
+const (
+	WindowsDrive     = "C:"
+	WindowsHostsFile = "/Windows/System32/drivers/etc/hosts"
+	// ServiceDir has each service's commands, as NAME.json, and ServiceLogDir what they print, as NAME.log.
+	ServiceDir    = "/etc/lazuli/services"
+	ServiceLogDir = LogDir + "/services"
 )

@@ -3,6 +3,8 @@
 package naming
 
 import (
+	"crypto/sha256"
+	"encoding/base32"
 	"fmt"
 	"regexp"
 	"strings"
@@ -24,6 +26,9 @@ const (
 
 // IdentityConfigMap is in kube-system, and has the variables that a pod on a member needs in order to sign in to Azure.
 const IdentityConfigMap = "lazuli-identity"
+
+// WindowsScriptExtension is the type of the extension that runs a Windows worker's boot script.
+const WindowsScriptExtension = "CustomScriptExtension"
 
 // MaxMembers is the size of the largest control plane.
 const MaxMembers = 5
@@ -51,7 +56,14 @@ func ScaleSet(cluster, pool, generation string) string {
 }
 
 // ComputerNamePrefix starts the name of each node in a scale set.
-func ComputerNamePrefix(scaleSet string) string { return scaleSet + "-" }
+func ComputerNamePrefix(scaleSet string, windows bool) string {
+	if !windows {
+		return scaleSet + "-"
+	}
+	// Windows leaves nine characters. A letter comes first, since a name may not be all digits, and 40 bits of a hash follow.
+	sum := sha256.Sum256([]byte(scaleSet))
+	return "w" + strings.ToLower(base32.HexEncoding.EncodeToString(sum[:5]))
+}
 
 var reservedWords = regexp.MustCompile(`microsoft|windows|^login|^xbox`)
 

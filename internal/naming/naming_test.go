@@ -1,6 +1,7 @@
 package naming_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"testing"
 
@@ -24,7 +25,7 @@ func TestDerivedNamesAreLegalAndDistinct(t *testing.T) {
 	for range 2000 {
 		cluster, pool := name(), name()
 		set := naming.ScaleSet(cluster, pool, "0123abcd")
-		require.Regexp(t, `^[a-z][a-z0-9-]{0,62}$`, naming.ComputerNamePrefix(set)+"00000a")
+		require.Regexp(t, `^[a-z][a-z0-9-]{0,62}$`, naming.ComputerNamePrefix(set, false)+"00000a")
 		require.Regexp(t, `^[a-z0-9]{3,24}$`, naming.StorageAccount("s", naming.MainGroup(cluster), "state"))
 		if owner, taken := owners[set]; taken {
 			require.Equal(t, owner, [2]string{cluster, pool})
@@ -47,4 +48,16 @@ func TestParseID(t *testing.T) {
 		_, err := naming.Subnet.Parse(wrong)
 		assert.ErrorContains(t, err, "give an ID of the form", wrong)
 	}
+}
+
+func TestWindowsPrefixesAreShortAndDistinct(t *testing.T) {
+	seen := map[string]bool{}
+	for pool := range 200 {
+		for generation := range 50 {
+			prefix := naming.ComputerNamePrefix(naming.ScaleSet("prod", fmt.Sprint("windows-workers-", pool), fmt.Sprint(generation)), true)
+			require.Regexp(t, `^w[a-z0-9]{8}$`, prefix)
+			seen[prefix] = true
+		}
+	}
+	assert.Len(t, seen, 200*50)
 }

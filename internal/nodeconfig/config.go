@@ -21,6 +21,17 @@ type Config struct {
 	Pool         *Pool         `json:"pool,omitempty"`
 }
 
+// IsWindows reports whether the config is for Windows workers.
+func (c Config) IsWindows() bool { return c.Pool != nil && c.Pool.Windows }
+
+// Program completes the path of a program for the node's system.
+func (c Config) Program(path string) string {
+	if c.IsWindows() {
+		return path + ".exe"
+	}
+	return path
+}
+
 // Cluster is what all nodes agree on.
 type Cluster struct {
 	Name              string `json:"name"`
@@ -61,12 +72,13 @@ type Download struct {
 	SumURL string `json:"sumUrl,omitempty"`
 }
 
-// Software is what the agent installs. Workers need no Kubeadm or Kubectl.
+// Software is what the agent installs. Only members need Kubeadm and Kubectl. Windows needs KubeProxy, and no Runc.
 type Software struct {
 	Containerd Download `json:"containerd"`
-	Runc       Download `json:"runc"`
+	Runc       Download `json:"runc,omitzero"`
 	CNIPlugins Download `json:"cniPlugins"`
 	Kubelet    Download `json:"kubelet"`
+	KubeProxy  Download `json:"kubeProxy,omitzero"`
 	Kubeadm    Download `json:"kubeadm,omitzero"`
 	Kubectl    Download `json:"kubectl,omitzero"`
 	PauseImage string   `json:"pauseImage"`
@@ -166,6 +178,7 @@ type Pool struct {
 	Taints    []string   `json:"taints,omitempty"`
 	MaxPods   int        `json:"maxPods"`
 	DataDisks []DataDisk `json:"dataDisks,omitempty"`
+	Windows   bool       `json:"windows,omitempty"`
 }
 
 // DataDisk is a worker's own disk, which is formatted if it is blank.

@@ -2,6 +2,7 @@ package nodeconfig
 
 import (
 	_ "embed"
+	"regexp"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/digest"
@@ -20,27 +21,44 @@ const (
 	Roll Task = "roll"
 )
 
-//go:embed boot.sh
-var scriptBody string
+var (
+	//go:embed boot.sh
+	shellBody string
+	//go:embed boot.ps1
+	powerShellBody string
+)
 
-// Script returns the only shell on a node: it fetches the config's agent and has it run the task
-// on the document at documentURL. It serves as custom data and as a Run Command.
+// PowerShell also takes typographic single quotes for quotes.
+var powerShellQuotes = regexp.MustCompile("['\u2018-\u201b]")
+
+// Script returns the only shell on a node, which on Windows is PowerShell: it fetches the config's agent and has
+// it run the task on the document at documentURL. It serves as custom data and as a Run Command.
 func (c Config) Script(task Task, documentURL string) string {
-	var script strings.Builder
-	script.WriteString("#!/bin/sh\nset -eu\n\n")
+	script, body := "#!/bin/sh\nset -eu\n\n", shellBody
+	assign := func(name, value string) string { return name + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'\n" }
+	if c.IsWindows() {
+		script, body = "", powerShellBody
+		assign = func(name, value string) string {
+			return "$" + name + " = '" + powerShellQuotes.ReplaceAllString(value, "$0$0") + "'\n"
+		}
+	}
 	for _, variable := range [][2]string{
 		{"task", string(task)},
 		{"document_url", documentURL},
 		{"client_id", c.Azure.ClientID},
 		{"agent_url", c.Agent.URL},
 		{"agent_sha256", strings.ToLower(c.Agent.SHA256)},
-		{"agent", layout.StateDir + "/agents/" + digest.Short(c.Agent.URL+c.Agent.SHA256)},
+		{"agent", c.Program(layout.StateDir + "/agents/" + digest.Short(c.Agent.URL+c.Agent.SHA256))},
 		{"environment_file", layout.Environment},
 		{"default_metadata_url", layout.DefaultMetadataURL},
 		{"log_dir", layout.LogDir},
 	} {
-		script.WriteString(variable[0] + "='" + strings.ReplaceAll(variable[1], "'", `'\''`) + "'\n")
+		script += assign(variable[0], variable[1])
 	}
-	script.WriteString(strings.ReplaceAll(scriptBody, "\r\n", "\n"))
-	return script.String()
+	return script + strings.ReplaceAll(body, "\r\n", "\n")
 }
+
+// RunCustomData is the command with which an extension runs a Windows machine's custom data. Windows only stores that,
+// and the script itself would not fit a command line.
+const RunCustomData = `powershell.exe -NoProfile -NonInteractive -Command ` +
+	`"& ([scriptblock]::Create([IO.File]::ReadAllText($env:SystemDrive + '/AzureData/CustomData.bin')))"`

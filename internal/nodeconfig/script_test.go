@@ -16,12 +16,15 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/digest"
 	"github.com/lazuli-k8s/lazuli/internal/layout"
 	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
+	"github.com/lazuli-k8s/lazuli/internal/pwsh"
 )
+
+const document = awkward + "\u2019; touch pwned #"
 
 const fakeAgent = "#!/bin/sh\nprintf '[%s]' \"$@\"\n"
 
 // boot runs the script in a temporary folder against one server, which is also its metadata service.
-func boot(t *testing.T, sha256 string, serveAgent http.HandlerFunc) (string, error) {
+func boot(t *testing.T, windows bool, sha256 string, serveAgent http.HandlerFunc) (string, error) {
 	t.Helper()
 	mux := http.NewServeMux()
 	mux.HandleFunc("/agent", serveAgent)
@@ -32,21 +35,42 @@ func boot(t *testing.T, sha256 string, serveAgent http.HandlerFunc) (string, err
 	server := httptest.NewServer(mux)
 	defer server.Close()
 
-	config := nodeconfig.Config{Azure: nodeconfig.Azure{ClientID: "workers"}, Agent: nodeconfig.Download{URL: server.URL + "/agent", SHA256: sha256}}
+	config := nodeconfig.Config{Azure: nodeconfig.Azure{ClientID: "workers"}, Agent: nodeconfig.Download{URL: server.URL + "/agent", SHA256: sha256}, Pool: &nodeconfig.Pool{Windows: windows}}
 	dir := t.TempDir()
 	script := strings.NewReplacer(layout.DefaultMetadataURL, server.URL, layout.StateDir, dir, layout.LogDir, dir, layout.Environment, dir+"/none").
-		Replace(config.Script(nodeconfig.Apply, awkward))
+		Replace(config.Script(nodeconfig.Apply, document))
 	require.NotContains(t, script, "169.254")
 	command := exec.CommandContext(t.Context(), "sh", "-c", script)
-	command.Dir, command.Env = dir, []string{"PATH=/usr/bin:/bin"}
+	if command.Env = []string{"PATH=/usr/bin:/bin"}; windows {
+		// Windows runs a file by its name, and here it takes a mode.
+		command = pwsh.Command(t, "function Move-Item { mv -f $args[-2] $args[-1]; chmod +x $args[-1] }\n"+script)
+	}
+	command.Dir = dir
 	output, err := command.CombinedOutput()
 	assert.NoFileExists(t, dir+"/pwned")
 	return string(output), err
 }
 
-func TestScriptOutlastsARefusalAndPassesTextAsText(t *testing.T) {
+func TestScripts(t *testing.T) {
+	for name, windows := range map[string]bool{"sh": false, "PowerShell": true} {
+		t.Run(name+" outlasts a refusal and passes text as text", func(t *testing.T) { checkFetch(t, windows) })
+		t.Run(name+" checks a prebuilt agent and sends its host no token", func(t *testing.T) { checkPrebuilt(t, windows) })
+		t.Run(name+" fails if the agent is missing or fails", func(t *testing.T) {
+			output, err := boot(t, windows, "", http.NotFound)
+			require.Error(t, err)
+			assert.Regexp(t, `failed at step "fetch the agent": \S+/agent does not exist`, output)
+
+			const failing = "#!/bin/sh\necho report >&2; exit 3\n"
+			output, err = boot(t, windows, digest.Of(failing), func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, failing) })
+			require.EqualError(t, err, "exit status 3")
+			assert.Equal(t, "report\n", output)
+		})
+	}
+}
+
+func checkFetch(t *testing.T, windows bool) {
 	var calls atomic.Int32
-	output, err := boot(t, "", func(w http.ResponseWriter, r *http.Request) {
+	output, err := boot(t, windows, "", func(w http.ResponseWriter, r *http.Request) {
 		assert.Equal(t, "Bearer token-of-workers", r.Header.Get("Authorization"))
 		if calls.Add(1) == 1 {
 			w.WriteHeader(http.StatusForbidden)
@@ -56,18 +80,18 @@ func TestScriptOutlastsARefusalAndPassesTextAsText(t *testing.T) {
 		_, _ = io.WriteString(w, fakeAgent)
 	})
 	require.NoError(t, err, output)
-	assert.Equal(t, "[apply][--client-id][workers]["+awkward+"]", output)
+	assert.Equal(t, "[apply][--client-id][workers]["+document+"]", output)
 }
 
-func TestScriptChecksAPrebuiltAgentAndSendsItsHostNoToken(t *testing.T) {
+func checkPrebuilt(t *testing.T, windows bool) {
 	serve := func(w http.ResponseWriter, r *http.Request) {
 		assert.Empty(t, r.Header.Get("Authorization"))
 		_, _ = io.WriteString(w, fakeAgent)
 	}
-	output, err := boot(t, strings.ToUpper(digest.Of(fakeAgent)), serve)
+	output, err := boot(t, windows, strings.ToUpper(digest.Of(fakeAgent)), serve)
 	require.NoError(t, err, output)
 
-	output, err = boot(t, digest.Of("another"), serve)
+	output, err = boot(t, windows, digest.Of("another"), serve)
 	require.Error(t, err)
 	assert.Regexp(t, `(?s)^node \S+ failed at step "fetch the agent": wrong checksum .*end of \S+/boot.log:`, output)
 	assert.NotContains(t, output, "[apply]")

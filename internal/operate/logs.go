@@ -31,8 +31,14 @@ const DefaultLog = "setup"
 var logs = map[string]string{
 	DefaultLog: "cat $(ls -tr " + layout.LogDir + "/*.log || echo /var/log/cloud-init-output.log)",
 	"agent":    journalOf("lazuli-node"), "kubelet": journalOf("kubelet"), "containerd": journalOf("containerd"),
-	"etcd": podLogOf("etcd"), "kube-apiserver": podLogOf("kube-apiserver"), "kube-scheduler": podLogOf("kube-scheduler"),
+	"kube-proxy": podLogOf("kube-proxy"), "etcd": podLogOf("etcd"), "kube-apiserver": podLogOf("kube-apiserver"), "kube-scheduler": podLogOf("kube-scheduler"),
 	"kube-controller-manager": podLogOf("kube-controller-manager"), "cloud-controller-manager": podLogOf("cloud-controller-manager"),
+}
+
+// windowsLogs maps each log's name to its files.
+var windowsLogs = map[string]string{
+	DefaultLog: layout.LogDir + "/*.log", "agent": layout.ServiceLogDir + "/lazuli-node.log",
+	"kubelet": layout.ServiceLogDir + "/kubelet.log", "containerd": layout.ServiceLogDir + "/containerd.log", "kube-proxy": layout.ServiceLogDir + "/kube-proxy.log",
 }
 
 // LogNames lists the logs that a node may have.
@@ -47,6 +53,18 @@ while packed=$(tail -c "$size" "$log" | gzip -9 | base64 -w 0) && [ "${#packed}"
 done
 rm "$log"
 echo "packed:$whole:$packed"`
+
+const windowsPackingScript = `$lines = Get-Item '%s' | Sort-Object LastWriteTime | Get-Content -Encoding UTF8 -Tail %[2]d | Select-Object -Last %[2]d
+$log = [Text.Encoding]::UTF8.GetBytes($lines -join [char]10)
+for ($size = $log.Length; ; $size = [int]($size * 3600 / $packed.Length)) {
+	$buffer = New-Object IO.MemoryStream
+	$zipper = New-Object IO.Compression.GZipStream $buffer, ([IO.Compression.CompressionMode]::Compress)
+	$zipper.Write($log, $log.Length - $size, $size)
+	$zipper.Close()
+	$packed = [Convert]::ToBase64String($buffer.ToArray())
+	if ($packed.Length -le 3800) { break }
+}
+[Console]::WriteLine("packed:$(($size -eq $log.Length).ToString().ToLower()):$packed")`
 
 var packedPattern = regexp.MustCompile(`packed:(true|false):([A-Za-z0-9+/=]+)`)
 
@@ -66,7 +84,14 @@ func (c Cluster) Log(ctx context.Context, node, name string, lines int) (Log, er
 	if machine.Stopped {
 		return Log{}, fmt.Errorf("the VM of %s is stopped; start it first", node)
 	}
-	output, err := c.fleet.RunScript(ctx, machine, fmt.Sprintf(packingScript, logs[name], lines))
+	script := fmt.Sprintf(packingScript, logs[name], lines)
+	if machine.Windows {
+		if windowsLogs[name] == "" {
+			return Log{}, fmt.Errorf("%s runs Windows, whose logs are %s", node, strings.Join(slices.Sorted(maps.Keys(windowsLogs)), ", "))
+		}
+		script = fmt.Sprintf(windowsPackingScript, windowsLogs[name], lines)
+	}
+	output, err := c.fleet.RunScript(ctx, machine, script)
 	if err != nil {
 		return Log{}, err
 	}

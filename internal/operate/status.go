@@ -77,8 +77,8 @@ func (c Cluster) survey(ctx context.Context) (survey.Survey, error) {
 	return state, err
 }
 
-// Status fails only if Azure cannot be asked.
-func (c Cluster) Status(ctx context.Context) (Status, error) {
+// Status fails only if Azure cannot be asked. With no kubeconfig it does not ask the API.
+func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) {
 	state, err := c.survey(ctx)
 	if err != nil {
 		return Status{}, err
@@ -107,7 +107,7 @@ func (c Cluster) Status(ctx context.Context) (Status, error) {
 	if backups, _ := c.Backups(ctx); len(backups) > 0 {
 		status.LastBackup = backups[len(backups)-1].Name
 	}
-	status.askAPI(ctx, string(c.wanted.Kubeconfig))
+	status.askAPI(ctx, kubeconfig)
 	status.judgeNodes()
 	return status, nil
 }

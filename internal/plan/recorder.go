@@ -14,7 +14,7 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/lazuli-k8s/lazuli/internal/stackfile"
+	"github.com/lazuli-k8s/lazuli/internal/scalar"
 )
 
 // recorder stands where the engine would. The SDK's mocks cannot, since they fail on a secret that is not known yet.
@@ -82,7 +82,7 @@ func (r *recorder) RegisterResource(_ context.Context, request *rpc.RegisterReso
 func masked(value resource.PropertyValue) (any, bool) {
 	switch {
 	case value.IsSecret():
-		return stackfile.Secret, true
+		return scalar.Secret, true
 	case value.IsComputed(), value.IsOutput():
 		return Unknown, true
 	case value.IsAsset():

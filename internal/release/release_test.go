@@ -21,8 +21,9 @@ func TestCheckUpgrade(t *testing.T) {
 }
 
 func TestDefaultsArePinned(t *testing.T) {
+	linux := release.Platforms[0]
 	for _, file := range []release.File{
-		release.ContainerdFile(release.Containerd, "amd64"), release.RuncFile(release.Runc, "amd64"), release.CNIPluginsFile(release.CNIPlugins, "amd64"),
+		release.ContainerdFile(release.Containerd, linux), release.RuncFile(release.Runc, linux), release.CNIPluginsFile(release.CNIPlugins, linux),
 	} {
 		assert.Len(t, file.SHA256, 64, file.URL)
 	}

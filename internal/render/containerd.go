@@ -3,6 +3,7 @@ package render
 import (
 	"maps"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -20,24 +21,25 @@ type containerdConfig struct {
 
 type criConfig struct {
 	PauseImage          string `toml:"sandbox_image"`
-	RestrictOOMScoreAdj bool   `toml:"restrict_oom_score_adj"`
+	RestrictOOMScoreAdj bool   `toml:"restrict_oom_score_adj,omitempty"`
 	Containerd          struct {
-		Runtimes struct {
-			Runc struct {
-				Type    string `toml:"runtime_type"`
-				Options struct {
-					SystemdCgroup bool
-				} `toml:"options"`
-			} `toml:"runc"`
-		} `toml:"runtimes"`
-	} `toml:"containerd"`
+		Runtimes map[string]containerRuntime `toml:"runtimes"`
+	} `toml:"containerd,omitempty"`
 	CNI struct {
 		BinDir   string `toml:"bin_dir"`
+		ConfDir  string `toml:"conf_dir"`
 		Template string `toml:"conf_template,omitempty"`
 	} `toml:"cni"`
 	Registry struct {
 		ConfigPath string `toml:"config_path"`
 	} `toml:"registry"`
+}
+
+type containerRuntime struct {
+	Type    string `toml:"runtime_type"`
+	Options struct {
+		SystemdCgroup bool
+	} `toml:"options"`
 }
 
 type registryHosts struct {
@@ -67,41 +69,56 @@ const cniTemplate = `{
 }
 `
 
-func (c renderer) renderContainerd(files *fileSet) {
-	const service, templatePath = "containerd", "/etc/containerd/cni.json.template"
+const containerdConfigPath = "/etc/containerd/config.toml"
+
+// containerdConfig has what all systems share.
+func (c renderer) containerdConfig() containerdConfig {
 	config := containerdConfig{Version: 2}
 	cri := &config.Plugins.CRI
-	cri.PauseImage = c.Software.PauseImage
+	cri.PauseImage, cri.Registry.ConfigPath = c.Software.PauseImage, c.path(layout.RegistryDir)
+	cri.CNI.BinDir, cri.CNI.ConfDir = c.path(layout.CNIBinDir), c.path(path.Dir(layout.CNIConfig))
+	return config
+}
+
+func (c renderer) renderContainerd(files *fileSet) {
+	const service, templatePath = "containerd", "/etc/containerd/cni.json.template"
+	config, runc := c.containerdConfig(), containerRuntime{Type: "io.containerd.runc.v2"}
+	runc.Options.SystemdCgroup = true
+	cri := &config.Plugins.CRI
+	cri.Containerd.Runtimes = map[string]containerRuntime{"runc": runc}
 	cri.RestrictOOMScoreAdj = true // No container may outlast containerd when memory runs out.
-	cri.Containerd.Runtimes.Runc.Type = "io.containerd.runc.v2"
-	cri.Containerd.Runtimes.Runc.Options.SystemdCgroup = true
-	cri.CNI.BinDir, cri.Registry.ConfigPath = layout.CNIBinDir, layout.RegistryDir
 	if c.Cluster.PodNetwork == nodeconfig.Routes {
 		cri.CNI.Template = templatePath
 		files.text(service, templatePath, cniTemplate)
 	}
-	files.toml(service, "/etc/containerd/config.toml", config)
-
-	for _, registry := range slices.Sorted(maps.Keys(c.Mirrors.Registries)) {
-		endpoint := strings.TrimRight(c.Mirrors.Registries[registry], "/")
-		parsed, err := url.Parse(endpoint)
-		// containerd appends /v2 unless told that the path has it, as for one project of a larger registry.
-		hasAPIPath := err == nil && strings.HasPrefix(parsed.Path, "/v2/")
-		files.toml("", layout.RegistryDir+"/"+registry+"/hosts.toml", registryHosts{
-			Host: map[string]registryHost{endpoint: {Capabilities: []string{"pull", "resolve"}, OverridePath: hasAPIPath}},
-		})
-	}
+	files.toml(service, containerdConfigPath, config)
 
 	after, mount := "network-online.target", ""
 	if c.Pool != nil && len(c.Pool.DataDisks) > 0 {
 		// A size's temporary disk is mounted on /mnt, and would hide what had been mounted below that.
 		after, mount = after+" mnt.mount", "ExecStartPre="+layout.Agent+" mount\nTimeoutStartSec=10min\n"
 	}
-	renderService(files, service, after, mount+`Type=notify
+	renderUnit(files, service, after, mount+`Type=notify
 ExecStart=`+layout.BinDir+`/containerd
 Delegate=yes
 KillMode=process
 OOMScoreAdjust=-999
 LimitNOFILE=1048576
 TasksMax=infinity`)
+}
+
+func (c renderer) renderMirrors(files *fileSet) {
+	for _, registry := range slices.Sorted(maps.Keys(c.Mirrors.Registries)) {
+		endpoint := strings.TrimRight(c.Mirrors.Registries[registry], "/")
+		parsed, err := url.Parse(endpoint)
+		// containerd appends /v2 unless told that the path has it, as for one project of a larger registry.
+		hasAPIPath := err == nil && strings.HasPrefix(parsed.Path, "/v2/")
+		folder := registry
+		if name, port, hasPort := strings.Cut(registry, ":"); hasPort && c.IsWindows() {
+			folder = name + "_" + port + "_" // No file's name has a colon there.
+		}
+		files.toml("", layout.RegistryDir+"/"+folder+"/hosts.toml", registryHosts{
+			Host: map[string]registryHost{endpoint: {Capabilities: []string{"pull", "resolve"}, OverridePath: hasAPIPath}},
+		})
+	}
 }

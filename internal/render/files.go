@@ -2,6 +2,7 @@
 package render
 
 import (
+	"encoding/json"
 	"errors"
 	"net/netip"
 
@@ -31,7 +32,7 @@ type Machine struct {
 type File struct {
 	Path    string
 	Content []byte
-	// Service is the systemd service that reads the file when it starts, if any.
+	// Service is the service that reads the file when it starts, if any.
 	Service string
 }
 
@@ -40,14 +41,26 @@ type File struct {
 func Files(config nodeconfig.Config, machine Machine) ([]File, error) {
 	c := renderer{config}
 	var files fileSet
-	c.renderHost(&files, machine)
-	c.renderContainerd(&files)
-	c.renderKubelet(&files, machine)
-	renderService(&files, "lazuli-node", "network-online.target", "ExecStart="+layout.Agent+" serve")
+	files.text("kubelet", layout.ClusterCA, c.Cluster.CA)
+	files.yaml("kubelet", layout.KubeletKubeconfig, c.kubeconfigFor(layout.KubeletCredential))
+	c.renderMirrors(&files)
+	if c.IsWindows() {
+		c.renderWindows(&files, machine)
+	} else {
+		c.renderLinux(&files, machine)
+	}
 	if c.ControlPlane != nil {
 		c.renderControlPlane(&files)
 	}
 	return files.list, files.err
+}
+
+// path is one of layout's, as another program on the node must be given it.
+func (c renderer) path(path string) string {
+	if c.IsWindows() {
+		return layout.WindowsDrive + path
+	}
+	return path
 }
 
 func (c renderer) renderControlPlane(files *fileSet) {
@@ -75,6 +88,11 @@ func (s *fileSet) marshal(service, path string, content []byte, err error) {
 
 func (s *fileSet) yaml(service, path string, value any) {
 	content, err := yaml.Marshal(value)
+	s.marshal(service, path, content, err)
+}
+
+func (s *fileSet) json(service, path string, value any) {
+	content, err := json.MarshalIndent(value, "", "  ")
 	s.marshal(service, path, content, err)
 }
 

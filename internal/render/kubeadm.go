@@ -68,6 +68,8 @@ type (
 	}
 )
 
+var kubeProxyType = metav1.TypeMeta{APIVersion: "kubeproxy.config.k8s.io/v1alpha1", Kind: "KubeProxyConfiguration"}
+
 // Kubeadm renders a member's configuration for kubeadm's init phases. joinedPeers is etcd's
 // initial-cluster list for a member that joined, and empty for the one that founded the cluster.
 func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]byte, error) {
@@ -104,10 +106,7 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 	}
 
 	// With maxPerCore at zero, kube-proxy leaves the connection limit to the node's kernel settings.
-	proxy := kubeProxyConfig{
-		TypeMeta: metav1.TypeMeta{APIVersion: "kubeproxy.config.k8s.io/v1alpha1", Kind: "KubeProxyConfiguration"},
-		Mode:     "nftables",
-	}
+	proxy := kubeProxyConfig{TypeMeta: kubeProxyType, Mode: "nftables"}
 
 	var documents fileSet
 	documents.yaml("", "", node)

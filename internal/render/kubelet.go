@@ -13,13 +13,14 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/naming"
 )
 
-func (c renderer) renderKubelet(files *fileSet, machine Machine) {
-	const service, configPath = "kubelet", "/etc/kubernetes/kubelet.yaml"
+const kubeletConfigPath = "/etc/kubernetes/kubelet.yaml"
+
+func (c renderer) kubeletConfig(machine Machine) kubeletv1.KubeletConfiguration {
 	config := kubeletv1.KubeletConfiguration{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "kubelet.config.k8s.io/v1beta1", Kind: "KubeletConfiguration"},
 		ProviderID: machine.ProviderID,
 		Authentication: kubeletv1.KubeletAuthentication{
-			X509:      kubeletv1.KubeletX509Authentication{ClientCAFile: layout.ClusterCA},
+			X509:      kubeletv1.KubeletX509Authentication{ClientCAFile: c.path(layout.ClusterCA)},
 			Webhook:   kubeletv1.KubeletWebhookAuthentication{Enabled: new(true)},
 			Anonymous: kubeletv1.KubeletAnonymousAuthentication{Enabled: new(false)},
 		},
@@ -44,19 +45,20 @@ func (c renderer) renderKubelet(files *fileSet, machine Machine) {
 			config.RegisterWithTaints = append(config.RegisterWithTaints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
 		}
 	}
-	files.yaml(service, configPath, config)
-	files.yaml(service, layout.KubeletKubeconfig, c.kubeconfigFor(layout.KubeletCredential))
+	return config
+}
 
-	// "prepare" mounts the etcd disk, so that etcd can never start on the system disk.
-	renderService(files, service, "network-online.target containerd.service", fmt.Sprintf(`ExecStartPre=%s prepare
-ExecStart=%s/kubelet --config=%s --kubeconfig=%s --cloud-provider=external --hostname-override=%s --node-ip=%s`,
-		layout.Agent, layout.BinDir, configPath, layout.KubeletKubeconfig, machine.Name, machine.Address))
+func (c renderer) kubeletCommand(machine Machine) []string {
+	return []string{
+		c.path(c.Program(layout.BinDir + "/kubelet")), "--config=" + c.path(kubeletConfigPath), "--kubeconfig=" + c.path(layout.KubeletKubeconfig),
+		"--cloud-provider=external", "--hostname-override=" + machine.Name, "--node-ip=" + machine.Address.String(),
+	}
 }
 
 func (c renderer) kubeconfigFor(credentialPath string) kubeconfig.File {
 	return kubeconfig.New(c.Cluster.Name,
-		kubeconfig.Cluster{Server: "https://" + c.apiHostPort(), CAPath: layout.ClusterCA},
-		kubeconfig.User{CertificatePath: credentialPath, KeyPath: credentialPath})
+		kubeconfig.Cluster{Server: "https://" + c.apiHostPort(), CAPath: c.path(layout.ClusterCA)},
+		kubeconfig.User{CertificatePath: c.path(credentialPath), KeyPath: c.path(credentialPath)})
 }
 
 func (c renderer) apiHostPort() string {

@@ -31,7 +31,7 @@ func stored(t *testing.T, name string) nodeconfig.Config {
 }
 
 func TestRenderedFiles(t *testing.T) {
-	for _, name := range []string{"member", "worker"} {
+	for _, name := range []string{"member", "worker", "windows"} {
 		config := stored(t, name)
 		files, err := render.Files(config, machine)
 		require.NoError(t, err)
@@ -45,6 +45,13 @@ func TestRenderedFiles(t *testing.T) {
 			controller, err := render.CloudController(config, machine)
 			require.NoError(t, err)
 			fmt.Fprintf(&all, "==== kubeadm\n%s\n==== cloud controller\n%s", kubeadm, controller)
+		}
+		if config.IsWindows() {
+			network, err := render.WinBridge(config, render.Bridge{
+				Pods: netip.MustParsePrefix("10.244.7.0/24"), Address: netip.PrefixFrom(machine.Address, 24), MetadataAddress: machine.MetadataAddress,
+			})
+			require.NoError(t, err)
+			fmt.Fprintf(&all, "==== win-bridge\n%s\n", network)
 		}
 		golden.Check(t, name+".txt", all.String())
 	}

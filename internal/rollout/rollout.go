@@ -138,7 +138,7 @@ func (r Roller) begin(ctx context.Context, lane *lane, current, outdated []worke
 	nodes, err := r.Nodes.List(labels.Everything())
 	for _, node := range nodes {
 		switch {
-		case !strings.HasPrefix(node.Name, naming.ComputerNamePrefix(lane.set.Name)):
+		case !strings.HasPrefix(node.Name, naming.ComputerNamePrefix(lane.set.Name, lane.set.Windows)):
 		case len(current) == 0:
 			// A set that was made again reuses names, and its new workers must not pass for ready.
 			err = errors.Join(err, r.forget(ctx, node.Name))

@@ -8,6 +8,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// Secret stands for a value that is not to be shown, or that only Pulumi can decrypt.
+const Secret = "[secret]"
+
 // Misread starts the remedy for a value that reaches the program as another than was typed.
 const Misread = "YAML reads this as "
 

@@ -27,9 +27,6 @@ const (
 	project = "lazuli"
 )
 
-// Secret stands for a value that only Pulumi can decrypt.
-const Secret = "[secret]"
-
 // File is what a stack file says.
 type File struct {
 	// Stack is empty if the file's name does not give it.
@@ -98,7 +95,7 @@ func standalone(node *yaml.Node, budget *int) *yaml.Node {
 	case node.ShortTag() == "!!null":
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}
 	case node.Kind == yaml.MappingNode && len(node.Content) == 2 && node.Content[0].Value == "secure" && node.Content[1].ShortTag() == "!!str":
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: Secret}
+		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: scalar.Secret}
 	}
 	copied := &yaml.Node{Kind: node.Kind, Tag: node.Tag, Value: node.Value}
 	for _, child := range node.Content {
@@ -115,9 +112,10 @@ func standalone(node *yaml.Node, budget *int) *yaml.Node {
 
 // Check returns the file's problems, and apart from them those that only come of its secrets' not being readable.
 func (f File) Check() (problems, unchecked spec.Problems) {
-	_, found := Settings(f.Stack, f.Config[ClusterKey], f.Config[LocationKey])
-	for _, problem := range append(f.strayKeys(), found...) {
-		if problem.Value == Secret {
+	settings, found := Settings(f.Stack, f.Config[ClusterKey], f.Config[LocationKey])
+	problems = f.ownProblems(settings)
+	for _, problem := range found {
+		if problem.Value == scalar.Secret {
 			unchecked = append(unchecked, problem)
 		} else {
 			problems = append(problems, problem)
@@ -128,14 +126,22 @@ func (f File) Check() (problems, unchecked spec.Problems) {
 
 // Hidden lists the problems that cannot be seen in what Pulumi hands to the program.
 func (f File) Hidden() spec.Problems {
-	problems, _ := f.Check()
-	return append(f.strayKeys(), slices.DeleteFunc(problems, func(problem spec.Problem) bool { return !strings.HasPrefix(problem.Remedy, scalar.Misread) })...)
+	settings, found := Settings(f.Stack, f.Config[ClusterKey], f.Config[LocationKey])
+	misread := slices.DeleteFunc(found, func(problem spec.Problem) bool { return !strings.HasPrefix(problem.Remedy, scalar.Misread) })
+	return append(f.ownProblems(settings), misread...)
 }
 
-func (f File) strayKeys() (problems spec.Problems) {
+// ownProblems are those of the file, and not of the settings in it.
+func (f File) ownProblems(settings spec.Cluster) (problems spec.Problems) {
 	for _, key := range slices.Sorted(maps.Keys(f.Config)) {
 		if strings.HasPrefix(key, project+":") && key != ClusterKey {
 			problems = append(problems, spec.Problem{Path: key, Remedy: "there is no such setting; all of Lazuli's go under " + ClusterKey})
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(settings.NodePools)) {
+		if password := settings.NodePools[name].Windows.AdminPassword; password != "" && password != scalar.Secret {
+			path := "nodePools." + name + ".windows.adminPassword"
+			problems = append(problems, spec.Problem{Path: path, Remedy: "the file has this in clear; set another with pulumi config set --secret --path " + ClusterKey + "." + path})
 		}
 	}
 	return problems

@@ -85,6 +85,19 @@ func bothWays(t *testing.T, content string) (spec.Cluster, spec.Problems) {
 	return settings, problems
 }
 
+func TestAPasswordMustBeASecret(t *testing.T) {
+	const password = "Long-enough-and-mixed-1"
+	_, problems := bothWays(t, clean+"      b: {os: windows, windows: {adminPassword: "+password+"}}\n")
+	assert.ErrorContains(t, problems, "nodePools.b.windows.adminPassword: the file has this in clear")
+	assert.NotContains(t, problems.Error(), password)
+
+	file, err := stackfile.Read(write(t, "dev", clean+"      b: {os: windows, windows: {adminPassword: {secure: abc}}}\n"))
+	require.NoError(t, err)
+	problems, unchecked := file.Check()
+	assert.Empty(t, append(problems, file.Hidden()...))
+	assert.Len(t, unchecked, 1)
+}
+
 func TestFilesAsPeopleTypeThem(t *testing.T) {
 	want, problems := bothWays(t, clean)
 	require.Empty(t, problems)

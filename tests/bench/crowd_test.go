@@ -2,8 +2,6 @@ package bench_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -11,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
@@ -39,15 +36,7 @@ func startCrowd(b *testing.B) rig.Stack {
 	stack.Up().Must(b)
 	stack.SaveKubeconfig(b)
 
-	program := filepath.Join(b.TempDir(), "crowd")
-	s.Program("go", "build", "-ldflags=-s -w", "-o", program, "./tests/bench/crowd").Must(b)
-	content, err := os.ReadFile(program)
-	require.NoError(b, err)
-	// The kubelet's firewall keeps other addresses from loopback, where the member's own hosts file has the API.
-	start := s.Shell(member, "cat >/root/crowd && chmod +x /root/crowd && echo 10.0.0.5 "+naming.APIHost("sandbox")+" >/root/hosts && "+
-		"systemd-run --unit=crowd --property=EnvironmentFile=/etc/lazuli/environment --property=BindReadOnlyPaths=/root/hosts:/etc/hosts /root/crowd")
-	start.Stdin = string(content)
-	start.Must(b)
+	stack.StartCrowd(b)
 	return stack
 }
 

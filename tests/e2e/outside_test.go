@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"archive/zip"
 	"debug/elf"
+	"debug/pe"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -123,7 +124,11 @@ func TestOutsideTheCheckout(t *testing.T) {
 func TestRelease(t *testing.T) {
 	s := rig.Sandbox{}
 	s.Make("release").Must(t)
-	assert.Equal(t, 2, strings.Count(s.Program("sh", "-c", "cd dist && sha256sum --check SHA256SUMS").Must(t), ": OK"))
+	assert.Equal(t, 3, strings.Count(s.Program("sh", "-c", "cd dist && sha256sum --check SHA256SUMS").Must(t), ": OK"))
+	windows, err := pe.Open(filepath.Join(rig.Checkout(), "dist", "lazuli-node-windows-amd64"))
+	require.NoError(t, err)
+	assert.EqualValues(t, pe.IMAGE_FILE_MACHINE_AMD64, windows.Machine)
+	require.NoError(t, windows.Close())
 	for platform, machine := range map[string]elf.Machine{"linux-amd64": elf.EM_X86_64, "linux-arm64": elf.EM_AARCH64} {
 		built, err := agentbuild.Build(platform)
 		require.NoError(t, err)

@@ -58,9 +58,9 @@ func TestEachStackComesUpStaysPutAndGoes(t *testing.T) {
 func TestSettings(t *testing.T) {
 	stack := newStack(t, "sandbox")
 	rig.Step(t, "bad ones are refused together, before anything is made", func(t *testing.T) {
-		stack.Edit(t, "{controlPlane: {count: 2}, networc: {}, nodePools: {general: {os: windows}}}")
+		stack.Edit(t, "{controlPlane: {count: 2}, networc: {}, nodePools: {general: {os: plan9}}}")
 		failure := stack.Up().MustFail(t)
-		for _, problem := range []string{`controlPlane.count: "2"`, "did you mean network?", `nodePools.general.os: "windows": this is not built yet`} {
+		for _, problem := range []string{`controlPlane.count: "2"`, "did you mean network?", `nodePools.general.os: "plan9": use linux or windows`} {
 			assert.Contains(t, failure, problem)
 		}
 		assert.NotContains(t, stack.Pulumi("stack", "export").Must(t), "lazuli:index")

@@ -134,7 +134,7 @@ func TestTheSettingsPageIsCurrent(t *testing.T) {
 }
 
 func TestTheStatedDefaultsAreTheRealOnes(t *testing.T) {
-	resolved, err := spec.Parse([]byte(`{kubernetesVersion: 1.34.3, api: {access: private}, nodePools: {a: {}}}`))
+	resolved, err := spec.Parse([]byte(`{kubernetesVersion: 1.34.3, api: {access: private}, nodePools: {a: {}, b: {os: windows}}}`))
 	require.NoError(t, err)
 	resolved.API.Access = spec.Public // The one that had to be given.
 	c, compared := readCatalogue(t), 0
@@ -151,6 +151,8 @@ func TestTheStatedDefaultsAreTheRealOnes(t *testing.T) {
 		}
 	}
 	compare(reflect.ValueOf(resolved))
-	compare(reflect.ValueOf(resolved.NodePools["a"]))
+	pool := resolved.NodePools["a"]
+	pool.Windows = resolved.NodePools["b"].Windows
+	compare(reflect.ValueOf(pool))
 	assert.Greater(t, compared, 30)
 }

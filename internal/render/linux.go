@@ -2,10 +2,14 @@ package render
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/layout"
 	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
 )
+
+// Azure's host agent serves a VM's secrets on these ports.
+const hostAgent, hostAgentPorts = "168.63.129.16", "80,32526"
 
 const kernelSettings = `net.ipv4.ip_forward = 1
 net.bridge.bridge-nf-call-iptables = 1
@@ -15,15 +19,14 @@ net.bridge.bridge-nf-call-iptables = 1
 `
 
 // The first two lines make loading the file replace the table in one step. Only traffic from pods
-// and other machines passes prerouting, so the host keeps its access. 168.63.129.16 is Azure's host
-// agent, whose DNS port stays open.
+// and other machines passes prerouting, so the host keeps its access. The host agent's DNS port stays open.
 const firewall = `table ip lazuli
 delete table ip lazuli
 table ip lazuli {
 	chain credentials {
 		type filter hook prerouting priority raw;
 		ip daddr %[1]s drop
-		ip daddr 168.63.129.16 tcp dport { 80, 32526 } drop
+		ip daddr ` + hostAgent + ` tcp dport { ` + hostAgentPorts + ` } drop
 	}
 %[2]s}
 `
@@ -34,7 +37,7 @@ const masquerade = `	chain egress {
 	}
 `
 
-func (c renderer) renderHost(files *fileSet, machine Machine) {
+func (c renderer) renderLinux(files *fileSet, machine Machine) {
 	files.text("systemd-modules-load", "/etc/modules-load.d/lazuli.conf", "overlay\nbr_netfilter\nnf_conntrack\n")
 	files.text("systemd-sysctl", "/etc/sysctl.d/99-lazuli.conf", kernelSettings)
 	var egress string
@@ -42,11 +45,17 @@ func (c renderer) renderHost(files *fileSet, machine Machine) {
 		egress = fmt.Sprintf(masquerade, c.Cluster.PodCIDR)
 	}
 	files.text("kubelet", layout.Firewall, fmt.Sprintf(firewall, machine.MetadataAddress, egress))
-	files.text("kubelet", layout.ClusterCA, c.Cluster.CA)
+
+	c.renderContainerd(files)
+	files.yaml("kubelet", kubeletConfigPath, c.kubeletConfig(machine))
+	// "prepare" mounts the etcd disk, so that etcd can never start on the system disk.
+	renderUnit(files, "kubelet", "network-online.target containerd.service",
+		"ExecStartPre="+layout.Agent+" prepare\nExecStart="+strings.Join(c.kubeletCommand(machine), " "))
+	renderUnit(files, "lazuli-node", "network-online.target", "ExecStart="+layout.Agent+" serve")
 }
 
-// renderService writes a unit for a daemon that is always restarted.
-func renderService(files *fileSet, name, after, settings string) {
+// renderUnit writes a unit for a daemon that is always restarted.
+func renderUnit(files *fileSet, name, after, settings string) {
 	files.text(name, "/etc/systemd/system/"+name+".service", fmt.Sprintf(`[Unit]
 Wants=network-online.target
 After=%s

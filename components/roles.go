@@ -21,6 +21,11 @@ const (
 
 // What the agent, the cloud controller, the disk driver and the autoscaler do in the nodes group.
 var nodesActions = []string{
+	// An operation's status belongs to no resource. Azure shows it to whoever has these in a group.
+	"Microsoft.Compute/locations/operations/read",
+	"Microsoft.Compute/locations/diskOperations/read",
+	"Microsoft.Network/locations/operations/read",
+	"Microsoft.Network/locations/operationResults/read",
 	"Microsoft.Compute/virtualMachines/read",
 	"Microsoft.Compute/virtualMachines/instanceView/read",
 	"Microsoft.Compute/virtualMachineScaleSets/read",

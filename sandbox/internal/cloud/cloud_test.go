@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -180,6 +181,7 @@ func TestRoles(t *testing.T) {
 		time.Sleep(c.RoleDelay)
 		expect(identity, "", "GET", set, "")
 		expect(identity, "AuthorizationFailed", "GET", vm, "")
+		expect(identity, "AuthorizationFailed", "GET", operationsPath+c.start(set, func(context.Context) (any, error) { return nil, nil }), "")
 		expect(identity, "LinkedAuthorizationFailed", "PATCH", set, `"sku": {"capacity": 4}`)
 		identity.token, _ = c.issueToken(principal{id: id}, "https://storage.azure.com/")
 		expect(identity, "InvalidAuthenticationToken", "GET", set, "")

@@ -3,8 +3,10 @@ package cloud
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/authorization/armauthorization/v2"
 	"github.com/google/uuid"
 )
 
@@ -35,10 +37,28 @@ func (c *Cloud) start(target string, work func(context.Context) (any, error)) st
 	return id
 }
 
-func (c *Cloud) poll(w http.ResponseWriter, id string, wantResult bool) (reply, error) {
+// mayPoll wants the provider's action on some whole group, since an operation's URL names no resource.
+func (c *Cloud) mayPoll(caller principal, running *operation) error {
+	action := "Microsoft.Compute/locations/operations/read"
+	if strings.Contains(strings.ToLower(running.target), "/providers/microsoft.network/") {
+		action = "Microsoft.Network/locations/operations/read"
+	}
+	refusal := c.authorize(caller, action, subscription)
+	for _, assignment := range all[armauthorization.RoleAssignment](c, subscription) {
+		if scope := *assignment.Properties.Scope; refusal != nil && strings.Count(scope, "/") == 4 && c.authorize(caller, action, scope) == nil {
+			return nil
+		}
+	}
+	return refusal
+}
+
+func (c *Cloud) poll(w http.ResponseWriter, caller principal, id string, wantResult bool) (reply, error) {
 	running := c.operations[id]
 	if running == nil {
 		return reply{}, notFound(id)
+	}
+	if err := c.mayPoll(caller, running); err != nil {
+		return reply{}, err
 	}
 	// A poller that follows this stays within Compute's allowance.
 	if w.Header().Set("Retry-After", "5"); time.Since(running.began) < 3*time.Second {

@@ -79,7 +79,7 @@ func (c *Cloud) handle(w http.ResponseWriter, r *http.Request) (reply, error) {
 	case !isWithin(request.id, subscription):
 		return reply{}, refuse(http.StatusNotFound, "SubscriptionNotFound", "The subscription could not be found; the sandbox's is %s.", SubscriptionID)
 	case strings.HasPrefix(request.id, operationsPath):
-		return c.poll(w, lastSegment(request.id), r.URL.Query().Has("monitor"))
+		return c.poll(w, request.caller, lastSegment(request.id), r.URL.Query().Has("monitor"))
 	case strings.EqualFold(request.resourceType, roleDefinitionType):
 		// A definition belongs to the subscription, whatever scope it is written through.
 		request.id = subscription + "/providers/" + roleDefinitionType + "/" + lastSegment(request.id)

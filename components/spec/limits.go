@@ -7,8 +7,6 @@ import (
 
 // The limits lie far above real use. They keep a mistake, such as a file of another kind, from taking long to refuse.
 const (
-	mostBytes   = 1 << 20
-	mostValues  = 100_000
 	mostDepth   = 64
 	mostEntries = 1000
 	mostPools   = 200

@@ -9,12 +9,14 @@ import (
 
 	"github.com/agext/levenshtein"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/lazuli-k8s/lazuli/internal/scalar"
 )
 
 // Parse reads the lazuli:cluster object from YAML or JSON and resolves it. Unknown, repeated and
 // mistyped keys are reported together with the broken rules.
 func Parse(text []byte) (Cluster, error) {
-	if len(text) > mostBytes {
+	if len(text) > scalar.MostBytes {
 		return Cluster{}, Problems{{Path: rootPath, Value: fmt.Sprintf("%d bytes", len(text)), Remedy: "keep the settings under 1 MiB"}}
 	}
 	var document yaml.Node
@@ -25,7 +27,7 @@ func Parse(text []byte) (Cluster, error) {
 	var cluster Cluster
 	var unreadable, broken Problems
 	if len(document.Content) > 0 {
-		(&decoder{budget: mostValues, misread: &broken}).decode(place{problems: &unreadable}, document.Content[0], reflect.ValueOf(&cluster).Elem())
+		(&decoder{budget: scalar.MostValues, misread: &broken}).decode(place{problems: &unreadable}, document.Content[0], reflect.ValueOf(&cluster).Elem())
 	}
 	cluster.resolve(place{problems: &broken})
 

@@ -31,6 +31,9 @@ func stackCommand(use, short, long string) (*cobra.Command, *summary.Source) {
 func on[T any](command *cobra.Command, source *summary.Source, what string, work func(operate.Cluster, context.Context) (T, error)) (T, error) {
 	return during(command, what, func(ctx context.Context) (none T, err error) {
 		wanted, err := source.Read(ctx, false)
+		if err == nil && wanted.IsPartlySecret() {
+			wanted, err = source.Read(ctx, true)
+		}
 		if err != nil {
 			return none, err
 		}

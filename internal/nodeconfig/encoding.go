@@ -9,8 +9,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/digest"
 )
 
-// FormatVersion is written into every document.
-const FormatVersion = 1
+// formatVersion is written into every document.
+const formatVersion = 1
 
 // Document is any of the stored documents.
 type Document interface{ Config | PKI | Rollout }
@@ -23,7 +23,7 @@ type envelope[T any] struct {
 
 // Encode returns a document's bytes.
 func Encode[D Document](document D) ([]byte, error) {
-	return json.MarshalIndent(envelope[D]{FormatVersion, reflect.TypeFor[D]().Name(), document}, "", "  ")
+	return json.MarshalIndent(envelope[D]{formatVersion, reflect.TypeFor[D]().Name(), document}, "", "  ")
 }
 
 // FileName names an encoded document by its hash.
@@ -37,9 +37,9 @@ func Decode[D Document](content []byte) (D, error) {
 	if err := json.Unmarshal(content, &outer); err != nil {
 		return document, fmt.Errorf("read %s document: %w", kind, err)
 	}
-	if outer.Version != FormatVersion || outer.Kind != kind {
+	if outer.Version != formatVersion || outer.Kind != kind {
 		return document, fmt.Errorf("found a %q document of version %d, but this agent reads a %q of version %d; use the agent of the Lazuli release that wrote it",
-			outer.Kind, outer.Version, kind, FormatVersion)
+			outer.Kind, outer.Version, kind, formatVersion)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(outer.Spec))
 	decoder.DisallowUnknownFields()

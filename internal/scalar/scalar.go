@@ -8,6 +8,12 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
+// The limits of a stack file and of the settings in it lie far above real use.
+const (
+	MostBytes  = 1 << 20
+	MostValues = 100_000
+)
+
 // Secret stands for a value that is not to be shown, or that only Pulumi can decrypt.
 const Secret = "[secret]"
 

@@ -39,17 +39,16 @@ var fileNamePattern = regexp.MustCompile(`^Pulumi\.(.+)\.ya?ml$`)
 
 // Read reads the stack file at path.
 func Read(path string) (File, error) {
-	const mostBytes, mostValues = 1 << 20, 100_000
 	opened, err := os.Open(path)
 	if err != nil {
 		return File{}, err
 	}
 	defer opened.Close()
-	content, err := io.ReadAll(io.LimitReader(opened, mostBytes+1))
+	content, err := io.ReadAll(io.LimitReader(opened, scalar.MostBytes+1))
 	if err != nil {
 		return File{}, err
 	}
-	if len(content) > mostBytes {
+	if len(content) > scalar.MostBytes {
 		return File{}, fmt.Errorf("%s: keep a stack file under 1 MiB", path)
 	}
 	var document struct {
@@ -59,7 +58,7 @@ func Read(path string) (File, error) {
 		return File{}, fmt.Errorf("%s is not a stack file: %w", path, err)
 	}
 
-	file, budget := File{Config: map[string]string{}}, mostValues
+	file, budget := File{Config: map[string]string{}}, scalar.MostValues
 	if match := fileNamePattern.FindStringSubmatch(filepath.Base(path)); match != nil {
 		file.Stack = match[1]
 	}

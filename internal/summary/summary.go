@@ -32,6 +32,11 @@ type Cluster struct {
 	ScaleSetNames  []string `json:"scaleSetNames"`
 }
 
+// IsPartlySecret reports whether it takes the stack's secrets to find the cluster in Azure.
+func (c Cluster) IsPartlySecret() bool {
+	return slices.Contains([]Text{c.Name, c.SubscriptionID, c.Location, c.StateStoreGroup, c.StateStore}, "")
+}
+
 // Text is an output that may be secret, as any is that a program has made from a secret.
 type Text string
 

@@ -51,9 +51,9 @@ func (s Survey) Voters() map[string]bool {
 	return voters
 }
 
-// Trouble says what is wrong with a member and how to repair it. It is empty for one that is
+// trouble says what is wrong with a member and how to repair it. It is empty for one that is
 // well, and for one that has never run.
-func (s Survey) Trouble(member string) string {
+func (s Survey) trouble(member string) string {
 	beat, hasRun := s.Beats[member]
 	voters := s.Voters()
 	up, votes := voters[member]
@@ -80,7 +80,7 @@ func (s Survey) Trouble(member string) string {
 // Troubles lists the trouble of each of the members that has any.
 func (s Survey) Troubles(members []string) (troubles []string) {
 	for _, member := range members {
-		if trouble := s.Trouble(member); trouble != "" {
+		if trouble := s.trouble(member); trouble != "" {
 			troubles = append(troubles, trouble)
 		}
 	}
@@ -106,13 +106,13 @@ func (s Survey) Warnings(members []string) (warnings []string) {
 // NeedsApply reports whether running a member's gate again may cure it. With another's VM off it
 // would only wait for a quorum that the user has to bring back.
 func (s Survey) NeedsApply(member string, declared []string) bool {
-	return s.Trouble(member) != "" && !slices.ContainsFunc(declared, func(other string) bool { return s.VMs[other] != Running })
+	return s.trouble(member) != "" && !slices.ContainsFunc(declared, func(other string) bool { return s.VMs[other] != Running })
 }
 
 // Order sorts the members so that those that are out of service come before any that would be disturbed.
 func (s Survey) Order(members []string) []string {
 	rank := func(member string) int {
-		if beat, hasRun := s.Beats[member]; s.VMs[member] != Running || !hasRun || s.Trouble(member) != "" {
+		if beat, hasRun := s.Beats[member]; s.VMs[member] != Running || !hasRun || s.trouble(member) != "" {
 			return int(s.VMs[member])
 		} else if beat.RetiredFor != "" || beat.Waiting != "" {
 			return int(Running) + 1

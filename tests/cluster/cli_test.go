@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"encoding/json"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -35,6 +36,11 @@ func checkCLI(t *testing.T, stack rig.Stack) {
 	t.Log("\n" + stack.Lazuli("status").Must(t))
 
 	assert.Contains(t, stack.Lazuli("logs", members[1], "--log=etcd").Must(t), `"caller":`)
+	assert.Contains(t, stack.Lazuli("logs", members[1], "--log=kube-proxy").Must(t), "nftables")
+	assert.Contains(t, stack.Lazuli("__complete", "logs", "").Must(t), status.Nodes[4].Name)
+	assert.Contains(t, stack.Lazuli("kubeconfig", "--user").MustFail(t), "set api.authentication.jwt")
+	lockedOut := stack.Exec("env", "PULUMI_CONFIG_PASSPHRASE=wrong", filepath.Join(rig.Checkout(), "bin", "lazuli"), "status", "--cwd", stack.Dir)
+	assert.Contains(t, lockedOut.Must(t), "the stack's secrets cannot be read")
 	assert.Contains(t, stack.Lazuli("logs", "nobody").MustFail(t), `the cluster has no node "nobody"`)
 }
 

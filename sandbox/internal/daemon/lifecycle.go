@@ -47,11 +47,26 @@ func Start(ctx context.Context, h home.Home, withMachines bool, progress io.Writ
 	if err != nil {
 		return err
 	}
+	if withMachines {
+		warnOfDiskPressure(h, progress)
+	}
 	fmt.Fprintln(progress, "Starting the sandbox")
 	if err := launch(ctx, h, state, programs); err != nil {
 		return errors.Join(err, Stop(h))
 	}
 	return nil
+}
+
+// warnOfDiskPressure is needed because each kubelet takes the host's disk for its own.
+func warnOfDiskPressure(h home.Home, progress io.Writer) {
+	const machinesBytes, kubeletsShare = 8e9, 0.15
+	var disk syscall.Statfs_t
+	if syscall.Statfs(filepath.Dir(string(h)), &disk) != nil {
+		return
+	}
+	if lacking := (kubeletsShare*float64(disk.Blocks)-float64(disk.Bavail))*float64(disk.Bsize) + machinesBytes; lacking > 0 {
+		fmt.Fprintf(progress, "warning: nodes take no pods once under 15%% of the disk is free; free %.0f GB more, or set %s to a folder on another\n", lacking/1e9+1, home.Variable)
+	}
 }
 
 // gather returns the sandbox's state and the programs for its bin folder, by name.

@@ -21,8 +21,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
-// MirrorHost serves every file under /files/HOST/PATH. Files are also served by their own host names.
-const MirrorHost = "mirror.sandbox.test"
+// mirrorHost serves every file under /files/HOST/PATH. Files are also served by their own host names.
+const mirrorHost = "mirror.sandbox.test"
 
 // Site serves what the kit laid out.
 type Site struct {
@@ -62,7 +62,7 @@ func (s *Site) Corrupt(pattern *regexp.Regexp) { s.corrupt.Store(pattern) }
 
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	name := path.Join(r.Host, r.URL.Path)
-	name = strings.TrimPrefix(name, MirrorHost+"/files/")
+	name = strings.TrimPrefix(name, mirrorHost+"/files/")
 	switch pattern := s.corrupt.Load(); {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		http.Error(w, "the sandbox's mirror is read-only", http.StatusMethodNotAllowed)

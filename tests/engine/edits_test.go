@@ -133,6 +133,7 @@ var (
 		"cloudConfig.rateLimit.readBurst", "cloudConfig.rateLimit.writeQPS", "cloudConfig.rateLimit.writeBurst", "cloudConfig.backoff.delay",
 		"network.existing.controlPlaneSubnetId", "network.existing.nodeSubnetId", "network.existing.routeTableId", "nodePools.subnetId",
 		"addons.cilium.chart", "addons.cilium.repository", "addons.cilium.version", "addons.cilium.namespace", "addons.cilium.values",
+		"nodePools.windows.version", "nodePools.windows.adminPassword", "nodePools.windows.taint",
 		"addons.charts", "addons.clusterAutoscaler.extraArgs",
 	}
 )

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"encoding/base64"
+	"fmt"
 	"regexp"
 	"slices"
 	"testing"
@@ -49,6 +50,12 @@ func TestWindowsPools(t *testing.T) {
 		assert.NotContains(t, open, match[1])
 	}
 	assert.Contains(t, passwords, password)
+
+	for _, edit := range []string{"{version: 2022}", "{taint: false}"} {
+		stack.Try(t, func() {
+			assert.Contains(t, fmt.Sprint(stack.Changes(t, "preview")), "create azure-native:compute:VirtualMachineScaleSet cluster-pool-windows-b-", edit)
+		}, "nodePools: {windows-b: {windows: "+edit+"}}")
+	}
 
 	stack.Pulumi("config", "set", "--secret", "--path", setting, password+"2").Must(t)
 	stack.Up().Must(t)

@@ -128,9 +128,27 @@ func (g Group) Join() error {
 	return nil
 }
 
+// Thaw lets the group's killed processes end. Under v1 a frozen process ignores SIGKILL, and a runc
+// that is killed while it updates a container leaves that frozen. Call it for as long as you wait.
+func (g Group) Thaw() {
+	for hierarchy, dir := range g {
+		if filepath.Base(hierarchy) != "freezer" {
+			continue
+		}
+		// Groups vanish during the walk. One that stays frozen shows as a process that does not end.
+		_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+			if filepath.Base(path) == "freezer.state" {
+				_ = os.WriteFile(path, []byte("THAWED"), 0o644)
+			}
+			return nil
+		})
+	}
+}
+
 // Remove deletes the group and all below it, waiting for their dying processes to go.
 func (g Group) Remove() (err error) {
 	for range 300 {
+		g.Thaw()
 		err = nil
 		for _, dir := range g {
 			err = errors.Join(err, removeTree(dir))

@@ -46,6 +46,17 @@ func TestOnV2TheGroupGoesWhereControllersAreHandedDown(t *testing.T) {
 	assert.Equal(t, "+cpu +memory +pids", string(enabled))
 }
 
+func TestThawReachesEveryGroupBelowAndNoOther(t *testing.T) {
+	const own, others = "freezer/sandbox/machine/pod/freezer.state", "freezer/other/freezer.state"
+	root := tree(t, map[string]string{own: "FROZEN", others: "FROZEN"})
+	cgroups.Group{root + "/freezer": root + "/freezer/sandbox"}.Thaw()
+	for name, wanted := range map[string]string{own: "THAWED", others: "FROZEN"} {
+		state, err := os.ReadFile(filepath.Join(root, name))
+		require.NoError(t, err)
+		assert.Equal(t, wanted, string(state), name)
+	}
+}
+
 func TestAHostThatCannotRunMachinesIsToldWhy(t *testing.T) {
 	_, err := cgroups.Locate(tree(t, map[string]string{"cgroup.controllers": ""}), "0::/\n")
 	require.ErrorContains(t, err, "hands down the cpu, memory and pids controllers")

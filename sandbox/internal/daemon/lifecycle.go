@@ -167,18 +167,20 @@ func Stop(h home.Home) error {
 	if err != nil {
 		return err
 	}
+	groups := cgroups.Group(state.Cgroups)
 	if IsRunning(h) && state.PID > 0 {
 		// The daemon leads a process group, and with machines a PID namespace.
 		if err := syscall.Kill(-state.PID, syscall.SIGKILL); err != nil {
 			return fmt.Errorf("end the daemon, process %d: %w", state.PID, err)
 		}
 		for deadline := time.Now().Add(2 * time.Minute); !hasEnded(state.PID); time.Sleep(50 * time.Millisecond) {
+			groups.Thaw()
 			if time.Now().After(deadline) {
 				return fmt.Errorf("the daemon, process %d, does not end", state.PID)
 			}
 		}
 	}
-	if err := cgroups.Group(state.Cgroups).Remove(); err != nil {
+	if err := groups.Remove(); err != nil {
 		return err
 	}
 	return os.RemoveAll(string(h))

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/cgroups"
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/fabric"
@@ -102,7 +103,14 @@ func (h *Hardware) stopUnwanted(wanted []world.Machine) error {
 			if err := m.process.Kill(); err != nil && !errors.Is(err, os.ErrProcessDone) {
 				return err
 			}
-			<-m.exited
+			for ended := false; !ended; {
+				select {
+				case <-m.exited:
+					ended = true
+				case <-time.After(time.Second):
+					h.Cgroups.Child(id).Thaw()
+				}
+			}
 			m.process = nil
 			if err := h.Cgroups.Child(id).Remove(); err != nil {
 				return err

@@ -14,10 +14,14 @@ var runs = flag.Int("runs", 3, "how often to take each time, for its median")
 // samples are one measure's values, one for each run.
 type samples []float64
 
-func (s *samples) time(work func()) {
+// time logs the sample too, so that a later run's failure does not lose it.
+func (s *samples) time(b *testing.B, work func()) {
+	b.Helper()
 	start := time.Now()
 	work()
-	*s = append(*s, time.Since(start).Seconds())
+	seconds := time.Since(start).Seconds()
+	b.Logf("%.1f s", seconds)
+	*s = append(*s, seconds)
 }
 
 func (s samples) median() float64 { return slices.Sorted(slices.Values(s))[len(s)/2] }

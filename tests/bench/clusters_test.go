@@ -33,16 +33,16 @@ func BenchmarkUpAndUpgrade(b *testing.B) {
 	for range *runs {
 		isolated(b, "lazuli", func(b *testing.B) {
 			stack := newStack(b, rig.Start(b), "kubernetesVersion: "+older)
-			up.time(func() { stack.Up().Must(b) })
+			up.time(b, func() { stack.Up().Must(b) })
 			checkReady(b, stack, older)
 			stack.Edit(b, "kubernetesVersion: "+newer)
-			upgrade.time(func() { stack.Up().Must(b) })
+			upgrade.time(b, func() { stack.Up().Must(b) })
 			checkReady(b, stack, newer)
 		})
 		isolated(b, "kubeadm", func(b *testing.B) {
 			cluster := plain{Sandbox: rig.Start(b), members: 3, workers: 2}
-			plainUp.time(func() { cluster.create(b, older) })
-			plainUpgrade.time(func() { cluster.upgrade(b, newer) })
+			plainUp.time(b, func() { cluster.create(b, older) })
+			plainUpgrade.time(b, func() { cluster.upgrade(b, newer) })
 		})
 	}
 	compare(b, "up-seconds", up, plainUp, 1.25)
@@ -59,12 +59,12 @@ func BenchmarkUpWithAzuresDelays(b *testing.B) {
 	for range *runs {
 		isolated(b, "lazuli", func(b *testing.B) {
 			stack := newStack(b, slowed(b))
-			up.time(func() { stack.Up().Must(b) })
+			up.time(b, func() { stack.Up().Must(b) })
 			checkReady(b, stack, newer)
 		})
 		isolated(b, "one-node", func(b *testing.B) {
 			cluster := plain{Sandbox: slowed(b), members: 1}
-			chain.time(func() { cluster.create(b, newer) })
+			chain.time(b, func() { cluster.create(b, newer) })
 		})
 	}
 	compare(b, "delayed-up-seconds", up, chain, 1.5)

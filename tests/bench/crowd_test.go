@@ -59,7 +59,7 @@ func BenchmarkCrowd(b *testing.B) {
 			update := func(what, pool string) calls {
 				var took samples
 				stack.Edit(b, "nodePools: {crowd: "+pool+"}")
-				made := callsDuring(b, stack.Sandbox, func() { took.time(func() { stack.Up().Must(b) }) })
+				made := callsDuring(b, stack.Sandbox, func() { took.time(b, func() { stack.Up().Must(b) }) })
 				require.Len(b, crowdNames(b, stack), count)
 				fmt.Printf("%s %d: %.0f s, %+v\n", what, count, took[0], made)
 				return made

@@ -19,7 +19,7 @@ type cost struct{ seconds, megabytes samples }
 
 func (c *cost) add(b *testing.B, command rig.Command) {
 	process := command.Prepare(b.Context())
-	c.seconds.time(func() {
+	c.seconds.time(b, func() {
 		output, err := process.CombinedOutput()
 		require.NoError(b, err, "%s", output)
 	})

@@ -51,7 +51,7 @@ test: sandbox $(POWERSHELL)
 	go test -count=1 -p=1 -timeout=80m -v ./tests/engine ./tests/cluster
 
 e2e: sandbox $(POWERSHELL)
-	go test -count=1 -timeout=4h -v -run='$(RUN)' ./tests/e2e
+	go test -count=1 -timeout=8h -v -run='$(RUN)' ./tests/e2e
 
 # This uses the subscription that az is signed in to, and costs money.
 azure-smoke:

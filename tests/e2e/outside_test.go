@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"archive/zip"
 	"debug/elf"
 	"debug/pe"
 	"fmt"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	gomodule "golang.org/x/mod/module"
+	"golang.org/x/mod/zip"
 
 	"github.com/lazuli-k8s/lazuli/internal/agentbuild"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
@@ -29,30 +30,27 @@ func writeFile(t *testing.T, path, content string) {
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o644))
 }
 
-// moduleFiles are the checkout's, without the sandbox's own module.
-func moduleFiles(t *testing.T, s rig.Sandbox) map[string]string {
-	files := map[string]string{}
-	for name := range strings.FieldsSeq(s.Program("git", "ls-files", "--cached", "--others", "--exclude-standard", "--", ".", ":!sandbox").Must(t)) {
-		content, err := os.ReadFile(filepath.Join(rig.Checkout(), name))
-		require.NoError(t, err)
-		files[name] = string(content)
-	}
-	return files
+func readFile(t *testing.T, path ...string) string {
+	content, err := os.ReadFile(filepath.Join(path...))
+	require.NoError(t, err)
+	return string(content)
 }
 
-// publishZip lays out a module proxy with one version.
-func publishZip(t *testing.T, s rig.Sandbox, version string) {
-	proxy, files := t.TempDir(), moduleFiles(t, s)
-	var content strings.Builder
-	archive := zip.NewWriter(&content)
-	for name, text := range files {
-		entry, err := archive.Create(module + "@" + version + "/" + name)
-		require.NoError(t, err)
-		_, err = entry.Write([]byte(text))
-		require.NoError(t, err)
+// copyCheckout returns a directory with the files that Git does not ignore.
+func copyCheckout(t *testing.T, s rig.Sandbox) string {
+	dir := t.TempDir()
+	for name := range strings.FieldsSeq(s.Program("git", "ls-files", "--cached", "--others", "--exclude-standard").Must(t)) {
+		writeFile(t, filepath.Join(dir, name), readFile(t, rig.Checkout(), name))
 	}
-	require.NoError(t, archive.Close())
-	for name, text := range map[string]string{"list": version, version + ".info": `{"Version": "` + version + `"}`, version + ".mod": files["go.mod"], version + ".zip": content.String()} {
+	return dir
+}
+
+// publishZip lays out a module proxy with one version, packed by Go's own rules, which leave nested modules out.
+func publishZip(t *testing.T, s rig.Sandbox, version string) {
+	proxy, source := t.TempDir(), copyCheckout(t, s)
+	var archive strings.Builder
+	require.NoError(t, zip.CreateFromDir(&archive, gomodule.Version{Path: module, Version: version}, source))
+	for name, text := range map[string]string{"list": version, version + ".info": `{"Version": "` + version + `"}`, version + ".mod": readFile(t, source, "go.mod"), version + ".zip": archive.String()} {
 		writeFile(t, filepath.Join(proxy, module, "@v", name), text)
 	}
 	t.Setenv("GOPROXY", "file://"+proxy+","+goEnv(t, s, "GOPROXY"))
@@ -60,10 +58,7 @@ func publishZip(t *testing.T, s rig.Sandbox, version string) {
 
 // publishGit has Git take the module's URL for a local repository with one tag.
 func publishGit(t *testing.T, s rig.Sandbox, version string) {
-	repository := t.TempDir()
-	for name, text := range moduleFiles(t, s) {
-		writeFile(t, filepath.Join(repository, name), text)
-	}
+	repository := copyCheckout(t, s)
 	for _, args := range []string{"init", "add .", "-c user.name=test -c user.email=test@example.com commit --message=release", "tag " + version} {
 		s.Program(append([]string{"git", "-C", repository}, strings.Fields(args)...)...).Must(t)
 	}
@@ -100,7 +95,7 @@ func TestOutsideTheCheckout(t *testing.T) {
 				return command.Must(t)
 			}
 
-			writeFile(t, filepath.Join(stack.Dir, "main.go"), moduleFiles(t, s)["examples/smallest/main.go"])
+			writeFile(t, filepath.Join(stack.Dir, "main.go"), readFile(t, rig.Checkout(), "examples/smallest/main.go"))
 			writeFile(t, filepath.Join(stack.Dir, "Pulumi.yaml"), "{name: outside, runtime: go}")
 			writeFile(t, stack.File(), exampleConfig)
 			inModule("go", "mod", "init", "example.com/outside")

@@ -47,7 +47,7 @@ func run() error {
 		Use: "lazuli-sandbox", Short: "A local stand-in for Azure that boots real clusters", SilenceUsage: true, SilenceErrors: true,
 		Long: "A local stand-in for Azure that boots real clusters.\n\nIts state is in " + string(h) + "; set " + home.Variable + " for another folder.",
 	}
-	root.AddCommand(startCommand(h), upCommand(h), execCommand(h), shellCommand(h), armCommand(h), faultCommand(h), statusCommand(h),
+	root.AddCommand(startCommand(h), upCommand(h), loadCommand(h), execCommand(h), shellCommand(h), armCommand(h), faultCommand(h), statusCommand(h),
 		&cobra.Command{
 			Use: "stop", Short: "End the sandbox and delete everything in it", Args: cobra.NoArgs,
 			RunE: func(*cobra.Command, []string) error { return daemon.Stop(h) },
@@ -56,18 +56,33 @@ func run() error {
 			Use: daemon.Command, Hidden: true,
 			RunE: func(command *cobra.Command, _ []string) error { return daemon.Serve(command.Context(), h) },
 		},
+		&cobra.Command{
+			Use: daemon.SupplierCommand, Hidden: true,
+			RunE: func(command *cobra.Command, _ []string) error { return daemon.Supply(command.Context(), h) },
+		},
 	)
 	return root.ExecuteContext(context.Background())
 }
 
 func startCommand(h home.Home) *cobra.Command {
-	var noMachines bool
+	var options daemon.Options
+	var versions []string
 	command := &cobra.Command{
 		Use: "start", Short: "Install what is missing and start the sandbox", Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return daemon.Start(command.Context(), h, !noMachines, command.ErrOrStderr())
+			err := daemon.Start(command.Context(), h, options, command.ErrOrStderr())
+			for _, version := range versions {
+				if err == nil {
+					_, err = daemon.GetKubernetes(command.Context(), h, version, command.ErrOrStderr())
+				}
+			}
+			return err
 		},
 	}
-	command.Flags().BoolVar(&noMachines, "no-machines", false, "boot nothing and run no gate; needs neither root nor Linux")
+	command.Flags().BoolVar(&options.NoMachines, "no-machines", false, "boot nothing and run no gate; needs neither root nor Linux")
+	command.Flags().StringSliceVar(&versions, "kubernetes", nil, "get these versions now, rather than while a machine waits for its download")
+	command.Flags().BoolVar(&options.Suite, "suite", false, "also get Kubernetes' own tests, as e2e.test and ginkgo, and their images")
+	command.MarkFlagsMutuallyExclusive("no-machines", "kubernetes")
+	command.MarkFlagsMutuallyExclusive("no-machines", "suite")
 	return command
 }

@@ -41,8 +41,14 @@ func up(ctx context.Context, h home.Home, stack string) error {
 	if err != nil {
 		return fmt.Errorf("there is no stack %q: %w", stack, err)
 	}
-	if err := daemon.Start(ctx, h, true, os.Stderr); err != nil {
+	if err := daemon.Start(ctx, h, daemon.Options{}, os.Stderr); err != nil {
 		return err
+	}
+	// The program explains what is wrong with a file in which this finds no version.
+	if version := kubernetesVersion(settings); version != "" {
+		if _, err := daemon.GetKubernetes(ctx, h, version, os.Stderr); err != nil {
+			return fmt.Errorf("kubernetesVersion: %w", err)
+		}
 	}
 	// Inside the sandbox Go could not download modules.
 	fmt.Fprintln(os.Stderr, "Building the program and the node agent, which takes about five minutes the first time")
@@ -60,6 +66,18 @@ func up(ctx context.Context, h home.Home, stack string) error {
 		fmt.Fprintln(os.Stderr, "Rehearsing a copy of the stack in", project)
 	}
 	return deploy(ctx, h, project, stack)
+}
+
+func kubernetesVersion(settings []byte) string {
+	var file struct {
+		Config struct {
+			Cluster struct {
+				Version string `yaml:"kubernetesVersion"`
+			} `yaml:"lazuli:cluster"`
+		}
+	}
+	_ = yaml.Unmarshal(settings, &file) // The version then stays empty.
+	return file.Config.Cluster.Version
 }
 
 func deploy(ctx context.Context, h home.Home, project, stack string) error {
@@ -92,7 +110,7 @@ func deploy(ctx context.Context, h home.Home, project, stack string) error {
 }
 
 // rehearsalProject copies a stack that is meant for Azure, so that the sandbox's passphrase stays out
-// of the real file. The copy takes the runtime that the sandbox serves and lets the deployer in.
+// of the real file. The copy takes the default runtime and lets the deployer in.
 func rehearsalProject(h home.Home, checkout, stack string, original []byte) (string, error) {
 	var file struct {
 		Config map[string]any `yaml:"config"`
@@ -102,7 +120,7 @@ func rehearsalProject(h home.Home, checkout, stack string, original []byte) (str
 	}
 	if cluster, ok := file.Config["lazuli:cluster"].(map[string]any); ok {
 		delete(cluster, "mirrors")
-		cluster["software"] = map[string]string{"containerd": kit.ContainerdVersion, "runc": kit.RuncVersion, "cniPlugins": kit.CNIPluginsVersion}
+		delete(cluster, "software")
 		if api, ok := cluster["api"].(map[string]any); ok {
 			api["allowedCIDRs"] = []string{world.Deployer.String() + "/32"}
 		}

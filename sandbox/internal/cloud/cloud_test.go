@@ -111,7 +111,7 @@ func TestItRefusesWhatAzureRefuses(t *testing.T) {
 		{"PropertyChangeNotAllowed", "PUT", vm, located(edit(vmBody, `"computerName"`, `"customData": "aGk=", "computerName"`, 1))},
 		{"InvalidParameter", "PUT", vm, located(edit(vmBody, "D2s_v5", "D2_v5", 1))},
 		{"BadRequest", "PUT", vm, located(edit(vmBody, `["1"]`, `["2"]`, 1))},
-		{"OperationNotAllowed", "PUT", disk, located(edit(diskBody, "8", "16", 1))},
+		{"OperationNotAllowed", "PUT", disk, located(edit(diskBody, "8", "8192", 1))},
 		{"InvalidParameter", "PUT", set, located(`"sku": {"name": "Standard_D2s_v5"}`)},
 		{"SkuNotAvailable", "PUT", set + "2", located(`"zones": ["2"], ` + edit(setBody, "D2s_v5", "D96s_v5", 1))},
 		{"BadRequest", "PUT", set + "2", located(edit(setBody, "D2s_v5", "D2ps_v5", 1))},

@@ -10,6 +10,7 @@ import (
 type change struct {
 	*Cloud
 	record *record
+	caller principal
 	// stored runs under the same lock.
 	stored func() error
 	// work makes the write a long-running operation.

@@ -51,12 +51,20 @@ func (c *Cloud) checkReferences(caller principal, written *record, doc document)
 		if region := text(toDocument(target.model), "location"); needed.inUseCode != "" && !written.kind.global && region != text(doc, "location") {
 			return invalid("InvalidResourceReference", "Resource %s referenced by resource %s is in another region, %s.", id, written.id, region)
 		}
-		if needed.action != "" && c.authorize(caller, resourceType+"/"+needed.action, id) != nil {
-			return refuse(http.StatusForbidden, "LinkedAuthorizationFailed",
-				"The client '%s' may write %s, but may not perform '%s/%s' on the linked scope '%s'.", caller.id, written.id, resourceType, needed.action, id)
+		if needed.action != "" {
+			if err := c.authorizeLinked(caller, written.id, resourceType+"/"+needed.action, id); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func (c *Cloud) authorizeLinked(caller principal, written, action, linked string) error {
+	if c.authorize(caller, action, linked) == nil {
+		return nil
+	}
+	return refuse(http.StatusForbidden, "LinkedAuthorizationFailed", "The client '%s' may write %s, but may not perform '%s' on the linked scope '%s'.", caller.id, written, action, linked)
 }
 
 // checkUnused refuses if anything outside the scope of except refers to id or to what is below it.

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -16,7 +17,7 @@ import (
 type size struct {
 	name                                                    string
 	arm, premium, generation2, nvme, burstable, noTrustedVM bool
-	cacheGB, temporaryGB, dataDisks                         int
+	cacheGB, temporaryGB, dataDisks, cores, memoryGB        int
 }
 
 // As in a real subscription, some sizes are withheld.
@@ -32,6 +33,7 @@ var sizes = func() map[string]size {
 			has := func(letter string) bool { return strings.Contains(features, letter) }
 			made := size{
 				name: fmt.Sprintf("Standard_%s%d%s%s", family, count, features, version), dataDisks: min(2*count, 32),
+				cores: count, memoryGB: count * cmp.Or(map[string]int{"A": 2, "F": 2, "E": 8, "L": 8, "NC": 7}[family], 4),
 				arm: has("p"), premium: has("s") || family == "DS", nvme: version == "_v6", burstable: family == "B",
 			}
 			older := version < "_v4"
@@ -109,7 +111,8 @@ func listSKUs(query url.Values) (armcompute.ResourceSKUsResult, error) {
 		for name, text := range map[string]string{
 			"CpuArchitectureType": map[bool]string{true: "Arm64", false: "x64"}[each.arm],
 			"HyperVGenerations":   map[bool]string{true: "V2", false: "V1"}[each.generation2],
-			"MaxDataDiskCount":    strconv.Itoa(each.dataDisks), "PremiumIO": flag(each.premium),
+			"vCPUs":               strconv.Itoa(each.cores), "MemoryGB": strconv.Itoa(each.memoryGB),
+			"MaxDataDiskCount": strconv.Itoa(each.dataDisks), "PremiumIO": flag(each.premium),
 			"CachedDiskBytes": strconv.Itoa(each.cacheGB << 30), "MaxResourceVolumeMB": strconv.Itoa(each.temporaryGB << 10),
 			"EphemeralOSDiskSupported": flag(each.ephemeralGB() > 0), "AcceleratedNetworkingEnabled": flag(each.hasAcceleratedNetworking()),
 			"LowPriorityCapable": flag(!each.burstable), "TrustedLaunchDisabled": flag(each.noTrustedVM),

@@ -14,11 +14,7 @@ import (
 
 // world works out what the resources amount to in machines, disks and wiring.
 func (c *Cloud) world() world.World {
-	wanted := world.World{Disks: map[string]int64{}}
-	for _, disk := range all[armcompute.Disk](c, subscription) {
-		wanted.Disks[*disk.Properties.UniqueID] = int64(*disk.Properties.DiskSizeGB) << 30
-	}
-
+	wanted := world.World{Disks: c.storedDisks()}
 	ports, balancers := map[string][]world.Port{}, map[string][]world.Balancer{}
 	for _, stored := range c.under(subscription) {
 		state := stored.machine
@@ -31,7 +27,7 @@ func (c *Cloud) world() world.World {
 		for _, attached := range holding.disks {
 			id := fmt.Sprint(state.vmID, "-", *attached.Lun)
 			if isOwn(attached) {
-				wanted.Disks[id] = int64(*attached.DiskSizeGB) << 30
+				wanted.Disks[id] = world.Disk{Bytes: int64(*attached.DiskSizeGB) << 30}
 			} else {
 				id = *get[armcompute.Disk](c, attached.ManagedDisk.ID).Properties.UniqueID
 			}

@@ -31,7 +31,7 @@ func (c *Cloud) put(request call) (reply, error) {
 	if err := decodeStrictly(doc, updated); err != nil {
 		return reply{}, err
 	}
-	pending := &change{Cloud: c, record: next}
+	pending := &change{Cloud: c, record: next, caller: request.caller}
 	if err := c.checkReferences(request.caller, next, doc); err != nil {
 		return reply{}, err
 	}

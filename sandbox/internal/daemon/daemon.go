@@ -54,6 +54,7 @@ type machines interface {
 	PID(machineID string) (int, error)
 	LinkLocalPackets() (int, error)
 	Corrupt(pattern *regexp.Regexp)
+	ServePush(w http.ResponseWriter, r *http.Request)
 }
 
 type daemon struct {
@@ -159,6 +160,9 @@ func (d *daemon) control() http.Handler {
 		}
 		return faults, d.cloud.SetFaults(faults.Calls, faults.Outage, faults.Pace)
 	})
+	if d.machines != nil {
+		mux.HandleFunc(home.ControlHost+"/v2/", d.machines.ServePush)
+	}
 	return mux
 }
 

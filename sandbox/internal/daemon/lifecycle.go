@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,11 +29,19 @@ func IsRunning(h home.Home) bool {
 	return err == nil && !free
 }
 
+// Options say what a sandbox has.
+type Options struct {
+	NoMachines bool
+	// Suite adds Kubernetes' own tests and their images.
+	Suite bool
+}
+
 // Start installs what is missing and starts a sandbox, unless one of the same kind is running.
-func Start(ctx context.Context, h home.Home, withMachines bool, progress io.Writer) error {
+func Start(ctx context.Context, h home.Home, options Options, progress io.Writer) error {
+	withMachines := !options.NoMachines
 	if state, err := h.State(); err == nil && IsRunning(h) {
-		if state.HasMachines() != withMachines {
-			return errors.New("a sandbox of the other kind is running; stop it first")
+		if state.HasMachines() != withMachines || (options.Suite && !exists(h.Path("bin", "ginkgo"))) {
+			return errors.New("a sandbox of another kind is running; stop it first")
 		}
 		return nil
 	}
@@ -43,7 +52,7 @@ func Start(ctx context.Context, h home.Home, withMachines bool, progress io.Writ
 	if entries, _ := os.ReadDir(string(h)); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; set %s to a new folder", h, home.Variable)
 	}
-	state, programs, err := gather(ctx, h, withMachines, progress)
+	state, programs, err := gather(ctx, h, options, progress)
 	if err != nil {
 		return err
 	}
@@ -70,13 +79,13 @@ func warnOfDiskPressure(h home.Home, progress io.Writer) {
 }
 
 // gather returns the sandbox's state and the programs for its bin folder, by name.
-func gather(ctx context.Context, h home.Home, withMachines bool, progress io.Writer) (state home.State, programs map[string]string, err error) {
+func gather(ctx context.Context, h home.Home, options Options, progress io.Writer) (state home.State, programs map[string]string, err error) {
 	tools, err := kit.Open(progress)
 	if err != nil {
 		return state, nil, err
 	}
 	programs = map[string]string{}
-	if withMachines {
+	if !options.NoMachines {
 		parents, err := checkHost()
 		if err != nil {
 			return state, nil, err
@@ -89,8 +98,22 @@ func gather(ctx context.Context, h home.Home, withMachines bool, progress io.Wri
 		if err != nil {
 			return state, nil, err
 		}
-		state.Root, state.Site, programs["kubectl"] = parts.Root, parts.Site, parts.Kubectl
+		if err := nameStandIns(progress, parts.Sites...); err != nil {
+			return state, nil, err
+		}
+		state.Root, state.OwnBuilds = parts.Root, parts.OwnBuilds
+		for _, each := range parts.Sites {
+			state.Sites = append(state.Sites, string(each))
+		}
 		state.Cgroups = parents.Child(fmt.Sprintf("lazuli-sandbox-%.4x", sha256.Sum256([]byte(h))))
+	}
+	if options.Suite {
+		suite, err := tools.Suite(ctx)
+		if err != nil {
+			return state, nil, err
+		}
+		state.Sites = append(state.Sites, string(suite.Site))
+		maps.Copy(programs, suite.Programs)
 	}
 	if state.Azurite, err = tools.Azurite(ctx); err != nil {
 		return state, nil, err
@@ -142,6 +165,11 @@ func launch(ctx context.Context, h home.Home, state home.State, programs map[str
 	command := exec.Command(self, Command) //nolint:noctx // It outlives this program.
 	command.Dir, command.Env = string(h), append(os.Environ(), home.Variable+"="+string(h))
 	command.Stdout, command.Stderr, command.SysProcAttr = log, log, isolation(state.HasMachines())
+	if state.HasMachines() {
+		if err := startSupplier(command); err != nil {
+			return err
+		}
+	}
 	if err := command.Start(); err != nil {
 		return fmt.Errorf("start the daemon (a container must be privileged for machines): %w", err)
 	}

@@ -76,11 +76,14 @@ func (d *daemon) startMachines(ctx context.Context, h home.Home, state home.Stat
 	if err := errors.Join(unix.Mount("proc", "/proc", "proc", 0, ""), unix.Mount("tmpfs", "/run", "tmpfs", 0, "mode=755")); err != nil {
 		return nil, err
 	}
-	downloads, err := site.New(ctx, state.Site, authority)
+	downloads, err := site.New(h.Path("site"), authority, askSupplier())
+	for _, dir := range state.Sites {
+		err = errors.Join(err, downloads.Add(ctx, dir))
+	}
 	if err != nil {
 		return nil, err
 	}
-	network, err := fabric.New(cloud.Metadata{Cloud: d.cloud, Sign: authority.Attest}.Serve)
+	network, err := fabric.New(cloud.Metadata{Cloud: d.cloud, Sign: authority.Attest}.Serve, downloads.HasImagesOf)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +93,7 @@ func (d *daemon) startMachines(ctx context.Context, h home.Home, state home.Stat
 		return nil, err
 	}
 
-	hardware := &machine.Hardware{Root: state.Root, Dir: string(h), TrustedCA: authority.RootPEM(), Cgroups: state.Cgroups, Fabric: network}
+	hardware := &machine.Hardware{Root: state.Root, Dir: string(h), TrustedCA: authority.RootPEM(), OwnBuilds: state.OwnBuilds, Cgroups: state.Cgroups, Fabric: network}
 	d.cloud.Hardware, d.cloud.Throttles = hardware, true
 	return struct {
 		*machine.Hardware

@@ -22,6 +22,8 @@ import (
 type Fabric struct {
 	// Metadata answers a machine's call to the metadata service.
 	metadata func(w http.ResponseWriter, r *http.Request, machineID string)
+	// isServed knows further names that lead to the sandbox's services.
+	isServed func(host string) bool
 
 	mutex   sync.Mutex
 	routers map[string]*router
@@ -31,9 +33,9 @@ type Fabric struct {
 }
 
 // New sets up the internet in the daemon's namespace.
-func New(metadata func(w http.ResponseWriter, r *http.Request, machineID string)) (*Fabric, error) {
+func New(metadata func(w http.ResponseWriter, r *http.Request, machineID string), isServed func(host string) bool) (*Fabric, error) {
 	internet := Namespace("")
-	return &Fabric{metadata: metadata, routers: map[string]*router{}}, errors.Join(internet.forward(),
+	return &Fabric{metadata: metadata, isServed: isServed, routers: map[string]*router{}}, errors.Join(internet.forward(),
 		internet.ip("link set lo up", "address add "+world.Services.String()+" dev lo", "address add "+world.Deployer.String()+" dev lo",
 			"address add "+world.Stranger.String()+" dev lo"))
 }

@@ -64,8 +64,9 @@ func (r *router) resolve(w dns.ResponseWriter, query *dns.Msg) {
 	answer := new(dns.Msg).SetRcode(query, dns.RcodeNameError)
 	answer.RecursionAvailable = true
 	for _, question := range query.Question {
-		address, known := names[strings.ToLower(strings.TrimSuffix(question.Name, "."))]
-		if !known && !slices.ContainsFunc(servedDomains, func(domain string) bool { return dns.IsSubDomain(domain, question.Name) }) {
+		host := strings.ToLower(strings.TrimSuffix(question.Name, "."))
+		address, known := names[host]
+		if !known && !r.fabric.isServed(host) && !slices.ContainsFunc(servedDomains, func(domain string) bool { return dns.IsSubDomain(domain, question.Name) }) {
 			continue
 		}
 		if answer.Rcode = dns.RcodeSuccess; question.Qtype == dns.TypeA {

@@ -70,7 +70,10 @@ type State struct {
 	// Azurite is the script that starts the blob server.
 	Azurite string
 	// The rest is empty without machines.
-	Root, Site string
+	Root  string
+	Sites []string
+	// OwnBuilds is for the machines' image: the sums of the downloads that were built here.
+	OwnBuilds string
 	// Cgroups are the sandbox's own, one in each hierarchy, by the hierarchy's mount point.
 	Cgroups map[string]string
 }

@@ -84,8 +84,19 @@ func (k Kit) NeedPackage(ctx context.Context, program, debianPackage string) err
 	if _, err := exec.LookPath(program); err == nil {
 		return nil
 	}
+	return k.install(ctx, program, debianPackage)
+}
+
+func (k Kit) needFile(ctx context.Context, path, debianPackage string) error {
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	return k.install(ctx, path, debianPackage)
+}
+
+func (k Kit) install(ctx context.Context, needed, debianPackage string) error {
 	if _, err := exec.LookPath("apt-get"); err != nil || os.Geteuid() != 0 {
-		return fmt.Errorf("the sandbox needs %s; install the package %s", program, debianPackage)
+		return fmt.Errorf("the sandbox needs %s; install the package %s", needed, debianPackage)
 	}
 	k.say("Installing the package %s", debianPackage)
 	// One unreachable source fails the update, though the others may have what is wanted.

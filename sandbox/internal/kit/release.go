@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path"
+	"path/filepath"
 	"time"
 )
 
@@ -21,35 +22,51 @@ const ReleasesVariable = "LAZULI_SANDBOX_RELEASES"
 // release is a published program, or the member of a published archive.
 type release struct{ url, sumURL, member string }
 
-func (k Kit) tryRelease(ctx context.Context, r release, target string) bool {
-	if os.Getenv(ReleasesVariable) == "off" {
-		return false
+func github(repository, version, file, sums, member string) release {
+	base := "https://github.com/" + repository + "/releases/download/v" + version + "/"
+	return release{url: base + file, sumURL: base + sums, member: member}
+}
+
+// tryReleases puts programs in dir under these names, and reports whether it has them all.
+func (k Kit) tryReleases(ctx context.Context, releases map[string]release, dir string) bool {
+	for name, r := range releases {
+		if content, had := k.tryRelease(ctx, r); !had || os.WriteFile(filepath.Join(dir, name), content, 0o755) != nil {
+			return false
+		}
 	}
-	err := r.install(ctx, target)
+	return len(releases) > 0
+}
+
+func (k Kit) tryRelease(ctx context.Context, r release) (content []byte, had bool) {
+	if os.Getenv(ReleasesVariable) == "off" {
+		return nil, false
+	}
+	content, err := r.fetch(ctx)
 	if err != nil {
 		k.say("  its release file cannot be had: %v", err)
 	}
-	return err == nil
+	return content, err == nil
 }
 
-func (r release) install(ctx context.Context, target string) error {
+func (r release) fetch(ctx context.Context) ([]byte, error) {
 	sums, err := download(ctx, r.sumURL, 15*time.Second)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	content, err := download(ctx, r.url, 15*time.Minute)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if !bytes.Contains(sums, fmt.Appendf(nil, "%x", sha256.Sum256(content))) {
-		return fmt.Errorf("%s does not match %s", r.url, r.sumURL)
+		return nil, fmt.Errorf("%s does not match %s", r.url, r.sumURL)
 	}
-	if r.member != "" {
-		if content, err = extract(content, r.member); err != nil {
-			return fmt.Errorf("find %s in %s: %w", r.member, r.url, err)
-		}
+	if r.member == "" {
+		return content, nil
 	}
-	return os.WriteFile(target, content, 0o755)
+	if content, err = extract(content, r.member); err != nil {
+		return nil, fmt.Errorf("find %s in %s: %w", r.member, r.url, err)
+	}
+	return content, nil
 }
 
 func download(ctx context.Context, url string, limit time.Duration) ([]byte, error) {

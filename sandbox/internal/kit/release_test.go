@@ -32,9 +32,9 @@ func TestAReleaseIsUsedOnlyIfItIsThereAndMatchesItsSum(t *testing.T) {
 	defer server.Close()
 
 	try := func(sums string) string {
-		target := filepath.Join(t.TempDir(), "etcd")
-		used := Kit{progress: io.Discard}.tryRelease(t.Context(), release{server.URL + "/etcd.tgz", server.URL + "/" + sums, "etcd"}, target)
-		content, err := os.ReadFile(target)
+		dir := t.TempDir()
+		used := Kit{progress: io.Discard}.tryReleases(t.Context(), map[string]release{"etcd": {server.URL + "/etcd.tgz", server.URL + "/" + sums, "etcd"}}, dir)
+		content, err := os.ReadFile(filepath.Join(dir, "etcd"))
 		assert.Equal(t, used, err == nil)
 		return string(content)
 	}

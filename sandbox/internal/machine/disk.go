@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/world"
 )
 
 // disk is a loop device over a sparse file. The kernel frees it when its last user has gone, so
@@ -17,24 +20,31 @@ import (
 type disk struct {
 	number int
 	device *os.File
+	bytes  int64
 }
 
 func (h *Hardware) diskPath(id string) string { return filepath.Join(h.Dir, "disks", id) }
 
-func (h *Hardware) addDisks(wanted map[string]int64) error {
-	for id, size := range wanted {
+// addDisks also grows those that there are.
+func (h *Hardware) addDisks(wanted map[string]world.Disk) (err error) {
+	for id, spec := range wanted {
 		if h.disks[id] == nil {
-			created, err := newDisk(h.diskPath(id), size)
-			if err != nil {
+			if h.disks[id], err = h.newDisk(id, spec.Source); err != nil {
+				delete(h.disks, id)
 				return err
 			}
-			h.disks[id] = created
+		}
+		if attached := h.disks[id]; attached.bytes != spec.Bytes {
+			if err := errors.Join(os.Truncate(h.diskPath(id), spec.Bytes), unix.IoctlSetInt(int(attached.device.Fd()), unix.LOOP_SET_CAPACITY, 0)); err != nil {
+				return err
+			}
+			attached.bytes = spec.Bytes
 		}
 	}
 	return nil
 }
 
-func (h *Hardware) removeDisks(wanted map[string]int64) (err error) {
+func (h *Hardware) removeDisks(wanted map[string]world.Disk) (err error) {
 	for id, attached := range h.disks {
 		if _, kept := wanted[id]; !kept {
 			delete(h.disks, id)
@@ -44,17 +54,24 @@ func (h *Hardware) removeDisks(wanted map[string]int64) (err error) {
 	return err
 }
 
-func newDisk(path string, size int64) (*disk, error) {
+func (h *Hardware) newDisk(id, source string) (*disk, error) {
+	path := h.diskPath(id)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	backing, err := os.Create(path)
+	if source != "" {
+		// As on Azure, the copy lacks what a machine has yet to write out.
+		if output, err := exec.Command("cp", "--sparse=always", h.diskPath(source), path).CombinedOutput(); err != nil { //nolint:noctx // The world is applied whole.
+			return nil, fmt.Errorf("copy a disk: %w: %s", err, output)
+		}
+	}
+	backing, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	defer backing.Close()
 	control, err := os.Open("/dev/loop-control")
-	if err := errors.Join(err, backing.Truncate(size)); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	defer control.Close()
@@ -69,7 +86,7 @@ func newDisk(path string, size int64) (*disk, error) {
 		}
 		err = unix.IoctlLoopConfigure(int(device.Fd()), &unix.LoopConfig{Fd: uint32(backing.Fd()), Info: unix.LoopInfo64{Flags: unix.LO_FLAGS_AUTOCLEAR}})
 		if err == nil {
-			return &disk{number, device}, nil
+			return &disk{number: number, device: device}, nil
 		}
 		if device.Close(); !errors.Is(err, unix.EBUSY) { // Busy means that another program took it first.
 			return nil, err

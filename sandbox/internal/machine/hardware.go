@@ -31,6 +31,8 @@ type Hardware struct {
 	Root, Dir string
 	// TrustedCA is added to each machine's public CAs.
 	TrustedCA []byte
+	// OwnBuilds lists the sums of the downloads that are not their makers' files.
+	OwnBuilds string
 	Cgroups   cgroups.Group
 	Fabric    *fabric.Fabric
 

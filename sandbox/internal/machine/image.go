@@ -21,6 +21,11 @@ cloud_config_modules: [runcmd]
 cloud_final_modules: [scripts_user]
 `
 
+// Machines share the host's control groups, and from 1.35 a kubelet refuses their first version unless told otherwise.
+const allowCgroupV1 = `[Service]
+ExecStartPre=/bin/sed -i -e "1i failCgroupV1: false" -e "/^failCgroupV1:/d" /etc/kubernetes/kubelet.yaml
+`
+
 // These would act on the host's kernel, clock or devices, or only waste its cores.
 var maskedUnits = []string{
 	"systemd-udevd.service", "systemd-udev-trigger.service", "systemd-binfmt.service", "proc-sys-fs-binfmt_misc.automount",
@@ -40,7 +45,8 @@ func (h *Hardware) writeImage(m world.Machine) error {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755))
 		return path
 	}
-	for name, content := range map[string]string{
+	files := map[string]string{
+		"etc/lazuli/own-builds":  h.OwnBuilds,
 		"etc/lazuli/environment": fmt.Sprintf("LAZULI_METADATA_URL=%s\nIDENTITY_ENDPOINT=%s\nIDENTITY_HEADER=%s\n", metadata, metadata+cloud.IdentityPath, cloud.IdentityHeader),
 		bundle:                   string(h.TrustedCA),
 		"etc/machine-id":         strings.ReplaceAll(m.ID, "-", "") + "\n",
@@ -54,7 +60,11 @@ func (h *Hardware) writeImage(m world.Machine) error {
 		"etc/systemd/journald.conf.d/sandbox.conf": "[Journal]\nReadKMsg=no\nAudit=no\n",
 		// No machine may load a module into the host's kernel.
 		"etc/systemd/system/systemd-modules-load.service.d/sandbox.conf": "[Service]\nExecStart=\nExecStart=/bin/true\n",
-	} {
+	}
+	if !h.Cgroups.IsUnified() {
+		files["etc/systemd/system/kubelet.service.d/sandbox.conf"] = allowCgroupV1
+	}
+	for name, content := range files {
 		path := prepare(name)
 		err = errors.Join(err, os.WriteFile(path, []byte(content), 0o644))
 	}

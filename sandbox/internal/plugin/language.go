@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 
+	"github.com/gofrs/flock"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	rpc "github.com/pulumi/pulumi/sdk/v3/proto/go"
 	"google.golang.org/protobuf/types/known/emptypb"
-
-	"github.com/lazuli-k8s/lazuli/sandbox/internal/home"
 )
 
 // languageHost builds a Go program and runs it, which is all that up, preview and destroy need.
@@ -32,19 +32,14 @@ func (*languageHost) GetRequiredPackages(context.Context, *rpc.GetRequiredPackag
 }
 
 func (l *languageHost) Run(ctx context.Context, request *rpc.RunRequest) (*rpc.RunResponse, error) {
-	h, homeErr := home.Find()
 	config, configErr := json.Marshal(request.Config)
 	secretKeys, secretsErr := json.Marshal(request.ConfigSecretKeys)
-	if err := errors.Join(homeErr, configErr, secretsErr); err != nil {
+	if err := errors.Join(configErr, secretsErr); err != nil {
 		return nil, err
 	}
-	// Go does not link again if the output is up to date.
-	dir := request.Info.ProgramDirectory
-	binary := h.Path("programs", fmt.Sprintf("%.8x", sha256.Sum256([]byte(dir))))
-	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", binary, ".")
-	build.Dir = dir
-	if output, err := build.CombinedOutput(); err != nil {
-		return &rpc.RunResponse{Error: fmt.Sprintf("build the program (the sandbox has no network, so run go mod download first): %v\n%s", err, output)}, nil
+	binary, err := programOf(ctx, request.Info)
+	if err != nil {
+		return &rpc.RunResponse{Error: err.Error()}, nil //nolint:nilerr // The engine shows it as the program's.
 	}
 
 	program := exec.CommandContext(ctx, binary)
@@ -66,4 +61,27 @@ func (l *languageHost) Run(ctx context.Context, request *rpc.RunRequest) (*rpc.R
 	default:
 		return &rpc.RunResponse{Error: "the program failed: " + err.Error()}, nil
 	}
+}
+
+// programOf returns the project's option "binary", or else builds the program.
+func programOf(ctx context.Context, project *rpc.ProgramInfo) (string, error) {
+	if binary := project.Options.GetFields()["binary"].GetStringValue(); filepath.IsAbs(binary) {
+		return binary, nil
+	} else if binary != "" {
+		return filepath.Join(project.RootDirectory, binary), nil
+	}
+	// The file outlasts the sandbox, since Go does not link again while it is up to date.
+	cache, err := os.UserCacheDir()
+	binary := filepath.Join(cache, "lazuli", "programs", fmt.Sprintf("%.8x", sha256.Sum256([]byte(project.ProgramDirectory))))
+	lock := flock.New(binary + ".lock")
+	if err := errors.Join(err, os.MkdirAll(filepath.Dir(binary), 0o755), lock.Lock()); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", binary, ".")
+	build.Dir = project.ProgramDirectory
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build the program (the sandbox has no network, so run go mod download first): %w\n%s", err, output)
+	}
+	return binary, nil
 }

@@ -1,57 +1,60 @@
-// Package site is the internet as the sandbox's machines see it: download sites, an image registry
+// Package site is the internet as the sandbox's machines see it: download sites, image registries
 // and the certificate authorities behind them.
 package site
 
 import (
-	"bytes"
 	"context"
-	"fmt"
+	"errors"
 	"io"
 	"io/fs"
-	"log"
+	"log/slog"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
-
-	"github.com/google/go-containerregistry/pkg/registry"
-	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
 // mirrorHost serves every file under /files/HOST/PATH. Files are also served by their own host names.
 const mirrorHost = "mirror.sandbox.test"
 
+// Supply returns a folder for [Site.Add] with a version of Kubernetes.
+type Supply func(version string) (dir string, err error)
+
 // Site serves what the kit laid out.
 type Site struct {
-	files    fs.FS
-	registry http.Handler
-	issuer   []byte
-	corrupt  atomic.Pointer[regexp.Regexp]
+	*Registry
+	dir     string
+	issuer  []byte
+	corrupt atomic.Pointer[regexp.Regexp]
+
+	supply    Supply
+	supplying sync.Mutex
+	supplied  sync.Map
 }
 
-// New serves the folder's files and images, and the authority's intermediate certificate.
-func New(ctx context.Context, dir string, authority *Authority) (*Site, error) {
-	s := &Site{
-		files: os.DirFS(dir + "/files"), issuer: authority.intermediate.Leaf.Raw,
-		registry: registry.New(registry.WithBlobHandler(registry.NewDiskBlobHandler(dir+"/blobs")), registry.Logger(log.New(io.Discard, "", 0))),
-	}
-	manifests := os.DirFS(dir + "/manifests")
-	return s, fs.WalkDir(manifests, ".", func(name string, entry fs.DirEntry, err error) error {
+// New serves the authority's intermediate certificate, and the versions of Kubernetes that are asked for. It keeps its files in dir.
+func New(dir string, authority *Authority, supply Supply) (*Site, error) {
+	blobs := filepath.Join(dir, "blobs")
+	return &Site{Registry: newRegistry(blobs), dir: dir, issuer: authority.intermediate.Leaf.Raw, supply: supply}, os.MkdirAll(blobs, 0o755)
+}
+
+// Add also serves a folder's files and images.
+func (s *Site) Add(ctx context.Context, dir string) error {
+	// In this order an image's blobs are there before its manifest.
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		manifest, err := fs.ReadFile(manifests, name)
-		if err != nil {
-			return err
+		source, link := filepath.Join(dir, name), filepath.Join(s.dir, name)
+		if image, isManifest := strings.CutPrefix(name, "manifests/"); isManifest {
+			return s.addManifest(ctx, image, source)
 		}
-		push := httptest.NewRequestWithContext(ctx, http.MethodPut, "/v2/"+strings.Replace(name, ":", "/manifests/", 1), bytes.NewReader(manifest))
-		push.Header.Set("Content-Type", string(types.OCIManifestSchema1))
-		answer := httptest.NewRecorder()
-		if s.registry.ServeHTTP(answer, push); answer.Code != http.StatusCreated {
-			return fmt.Errorf("the registry refused %s: %s", name, answer.Body)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(source, link)); !errors.Is(err, fs.ErrExist) {
+			return err
 		}
 		return nil
 	})
@@ -60,6 +63,8 @@ func New(ctx context.Context, dir string, authority *Authority) (*Site, error) {
 // Corrupt damages the downloads whose HOST/PATH matches; nil mends them.
 func (s *Site) Corrupt(pattern *regexp.Regexp) { s.corrupt.Store(pattern) }
 
+var kubernetesFile = regexp.MustCompile(`^dl\.k8s\.io/release/v([\d.]+)/`)
+
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	name := path.Join(r.Host, r.URL.Path)
 	name = strings.TrimPrefix(name, mirrorHost+"/files/")
@@ -67,12 +72,37 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		http.Error(w, "the sandbox's mirror is read-only", http.StatusMethodNotAllowed)
 	case strings.HasPrefix(r.URL.Path, "/v2/"):
-		s.registry.ServeHTTP(w, r)
+		s.servePull(w, r)
 	case "http://"+name == issuerURL:
 		_, _ = w.Write(s.issuer) // The caller may have gone.
 	case pattern != nil && pattern.MatchString(name):
 		_, _ = io.WriteString(w, "corrupted by the sandbox")
 	default:
-		http.ServeFileFS(w, r, s.files, name)
+		if release := kubernetesFile.FindStringSubmatch(name); release != nil {
+			if err := s.addKubernetes(context.WithoutCancel(r.Context()), release[1]); err != nil {
+				slog.Error("a version of Kubernetes is not served", "error", err)
+			}
+		}
+		http.ServeFileFS(w, r, os.DirFS(filepath.Join(s.dir, "files")), name)
 	}
+}
+
+// addKubernetes holds up no download of a version that is served already.
+func (s *Site) addKubernetes(ctx context.Context, version string) error {
+	if _, done := s.supplied.Load(version); done {
+		return nil
+	}
+	s.supplying.Lock()
+	defer s.supplying.Unlock()
+	if _, done := s.supplied.Load(version); done {
+		return nil
+	}
+	dir, err := s.supply(version)
+	if err == nil {
+		err = s.Add(ctx, dir)
+	}
+	if err == nil {
+		s.supplied.Store(version, true)
+	}
+	return err
 }

@@ -24,8 +24,15 @@ var (
 type World struct {
 	Networks []Network
 	Machines []Machine
-	// Disks maps each disk's unique ID to its size in bytes.
-	Disks map[string]int64
+	// Disks are by their unique IDs.
+	Disks map[string]Disk
+}
+
+// Disk is a disk or a snapshot.
+type Disk struct {
+	Bytes int64
+	// Source is the disk whose content it starts with, if any.
+	Source string
 }
 
 // Network is a virtual network.

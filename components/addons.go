@@ -53,7 +53,7 @@ func addonSettings(settings spec.Addons) string {
 	for _, addon := range []struct {
 		name    string
 		enabled *bool
-	}{{"metricsServer", settings.MetricsServer.Enabled}, {"azureDisk", settings.AzureDisk.Enabled}, {"clusterAutoscaler", settings.ClusterAutoscaler.Enabled}} {
+	}{{"metricsServer", settings.MetricsServer.Enabled}, {"azureDisk", settings.AzureDisk.Enabled}, {"snapshots", settings.Snapshots.Enabled}, {"clusterAutoscaler", settings.ClusterAutoscaler.Enabled}} {
 		if *addon.enabled {
 			on = append(on, "set addons."+addon.name+".enabled to false")
 		}
@@ -82,7 +82,7 @@ func (c *Cluster) newAddons(ctx *pulumi.Context, name string, settings spec.Clus
 	}
 	if *wanted.AzureDisk.Enabled {
 		_, err := addons.NewAzureDisk(ctx, name+"-azure-disk", &addons.AzureDiskArgs{
-			ResourceGroupName: c.ResourceGroupName, DiskEncryptionSetID: plane.args.DiskEncryptionSetID, CloudConfig: settings.CloudConfig,
+			ResourceGroupName: c.ResourceGroupName, DiskEncryptionSetID: plane.args.DiskEncryptionSetID, CloudConfig: settings.CloudConfig, Snapshots: *wanted.Snapshots.Enabled,
 		}, parent, access.options())
 		if err != nil {
 			return err

@@ -3,7 +3,7 @@ package components
 import (
 	"maps"
 
-	helm "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/helm/v3"
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/utilities"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
@@ -11,6 +11,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/layout"
 	"github.com/lazuli-k8s/lazuli/internal/naming"
 )
+
+type helmRelease struct{ pulumi.CustomResourceState }
 
 // chartRelease is a chart on its way into a cluster.
 type chartRelease struct {
@@ -20,20 +22,22 @@ type chartRelease struct {
 	unawaited bool
 }
 
+// newRelease does without the SDK's package for Helm, which imports every Kubernetes API and so doubles a program's build.
 func (a apiAccess) newRelease(ctx *pulumi.Context, name string, r chartRelease, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
 	const revisionsKept, patienceSeconds = 10, 600
 	chart := r.chart
-	args := &helm.ReleaseArgs{
-		Name: pulumi.String(r.name), Chart: pulumi.String(chart.Chart), Namespace: pulumi.String(chart.Namespace), CreateNamespace: pulumi.Bool(true),
-		Values:          pulumi.ToSecret(pulumi.ToMap(chart.Values)).(pulumi.MapOutput),
-		AllowNullValues: pulumi.Bool(true), // As in Helm, a null takes a chart's default away.
-		SkipAwait:       pulumi.Bool(r.unawaited), Timeout: pulumi.Int(patienceSeconds), MaxHistory: pulumi.Int(revisionsKept),
+	args := pulumi.Map{
+		"name": pulumi.String(r.name), "chart": pulumi.String(chart.Chart), "namespace": pulumi.String(chart.Namespace), "createNamespace": pulumi.Bool(true),
+		"values":          pulumi.ToSecret(pulumi.ToMap(chart.Values)),
+		"allowNullValues": pulumi.Bool(true), // As in Helm, a null takes a chart's default away.
+		"skipAwait":       pulumi.Bool(r.unawaited), "timeout": pulumi.Int(patienceSeconds), "maxHistory": pulumi.Int(revisionsKept),
+		"compat": pulumi.String("true"), // The SDK sets this on every release.
 	}
 	if chart.Version != "" {
-		args.Version = pulumi.String(chart.Version)
+		args["version"] = pulumi.String(chart.Version)
 	}
 	if chart.Repository != "" {
-		args.RepositoryOpts = helm.RepositoryOptsArgs{Repo: pulumi.String(chart.Repository)}
+		args["repositoryOpts"] = pulumi.StringMap{"repo": pulumi.String(chart.Repository)}
 	}
 	if isLive(ctx) {
 		// A release outlives the machines on the etcd disks, while the stack forgets it with them. Helm would refuse its name.
@@ -44,7 +48,8 @@ func (a apiAccess) newRelease(ctx *pulumi.Context, name string, r chartRelease, 
 			return pulumi.ID(chart.Namespace + "/" + r.name), nil
 		}).(pulumi.IDOutput)))
 	}
-	return helm.NewRelease(ctx, name, args, append(opts, a.options())...)
+	release := &helmRelease{}
+	return release, ctx.RegisterResource("kubernetes:helm.sh/v3:Release", name, args, release, utilities.PkgResourceDefaultOpts(append(opts, a.options()))...)
 }
 
 // newPodNetwork installs what the members need in order to become Ready, once their API is up.

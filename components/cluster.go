@@ -172,7 +172,8 @@ func (c *Cluster) newControlPlane(ctx *pulumi.Context, name string, settings spe
 		Spec: members, Common: settings.Common(), Placement: at, StateStore: c.StateStore, EtcdVolumes: c.EtcdVolumes,
 		SubnetID: c.Network.ControlPlaneSubnetID, SubnetCIDR: c.Network.ControlPlaneSubnetCIDR,
 		NodeSubnetID: c.Network.NodeSubnetID, RouteTableID: c.Network.RouteTableID,
-		DiskEncryptionSetID: encryptionSet, Volumes: *settings.Addons.AzureDisk.Enabled, examiner: examined, ownRouteTable: !settings.Network.IsBorrowed(),
+		DiskEncryptionSetID: encryptionSet, Volumes: *settings.Addons.AzureDisk.Enabled, Snapshots: *settings.Addons.Snapshots.Enabled,
+		examiner: examined, ownRouteTable: !settings.Network.IsBorrowed(),
 	}, parent)
 	return err
 }

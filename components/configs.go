@@ -88,6 +88,7 @@ func (c *ControlPlane) publishMemberConfig(ctx *pulumi.Context) (url pulumi.Stri
 	wanted, schedule := c.examiner.wanted, c.args.EtcdVolumes.settings.Backup
 	own := &nodeconfig.ControlPlane{
 		APIServerArgs: c.args.Spec.APIServer.ExtraArgs, CloudControllerImage: release.CloudControllerImage(wanted.Kubernetes),
+		EtcdTag: release.EtcdTag(wanted.Kubernetes),
 		Machine: wanted.Machine, Settings: wanted.Settings, Overrides: azureOverrides(c.common.CloudConfig),
 		ClearsRoutes:       c.clearsRoutes(),
 		SANs:               append(make([]string, len(c.apiAddresses)), c.common.API.ExtraSANs...),

@@ -44,6 +44,8 @@ type ControlPlaneArgs struct {
 	DiskEncryptionSetID pulumi.StringInput
 	// Volumes lets the members make and delete disks in Placement's group, as the add-on AzureDisk must.
 	Volumes bool
+	// Snapshots lets them do the same with snapshots of those disks.
+	Snapshots bool
 
 	// examiner comes from a Cluster, which must refuse an edit before it registers its other parts.
 	examiner *examiner

@@ -59,6 +59,9 @@ func (e *examiner) admit(storeName string) (err error) {
 	if refusals := e.before.Refusals(e.wanted); len(refusals) > 0 {
 		return refusals
 	}
+	if warning := release.SupportWarning(e.wanted.Kubernetes, time.Now()); warning != "" {
+		err = e.warn(warning)
+	}
 	for _, trouble := range append(e.before.Troubles(e.wanted.Members), e.before.Warnings(e.wanted.Members)...) {
 		err = errors.Join(err, e.warn(trouble))
 	}

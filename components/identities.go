@@ -98,11 +98,18 @@ func (c *ControlPlane) diskGrants(ctx *pulumi.Context) (grants []grant, err erro
 	if c.args.DiskEncryptionSetID != nil {
 		grants = append(grants, grant{"read-encryption-set", &c.memberIdentity, reader, c.args.DiskEncryptionSetID})
 	}
-	if !c.args.Volumes {
+	var actions []string
+	if c.args.Volumes {
+		actions = volumeActions
+	}
+	if c.args.Snapshots {
+		actions = slices.Concat(actions, snapshotActions)
+	}
+	if len(actions) == 0 {
 		return grants, nil
 	}
 	group := pulumi.Sprintf("/subscriptions/%s/resourceGroups/%s", c.examiner.caller.SubscriptionId, c.args.Placement.ResourceGroupName)
-	role, err := c.newRole(ctx, "volumes", volumeActions, pulumi.StringArray{group})
+	role, err := c.newRole(ctx, "volumes", actions, pulumi.StringArray{group})
 	return append(grants, grant{"manage-volumes", &c.memberIdentity, role, group}), err
 }
 

@@ -41,6 +41,7 @@ type NodePool struct {
 	sets      []scaleSet
 	configURL pulumi.StringOutput
 	signIn    signIn
+	hints     []tag
 }
 
 // NewNodePool registers a [NodePool].
@@ -87,6 +88,11 @@ func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agent
 	if err := together(p.settings.ValidateIn(p.name, c.args.Placement.Tags, c.common.CNI), c.checkSize(ctx, poolDemand(p.name, p.settings))); err != nil {
 		return agent, err
 	}
+	location, err := awaitString(ctx, c.args.Placement.Location)
+	if err != nil {
+		return agent, err
+	}
+	p.hints = autoscalerHints(p.settings, *orEmpty(c.examiner.offers[normalLocation(location)]))
 	return findAgent(ctx, c.common.Agent, p.settings.OS, p.settings.Size)
 }
 

@@ -68,8 +68,10 @@ var networkActions = []string{
 }
 
 var (
-	volumeActions = []string{"Microsoft.Compute/disks/read", "Microsoft.Compute/disks/write", "Microsoft.Compute/disks/delete"}
-	vaultActions  = []string{"Microsoft.KeyVault/vaults/deploy/action"}
+	// Azure asks for the last of whoever copies a disk or a snapshot.
+	volumeActions   = []string{"Microsoft.Compute/disks/read", "Microsoft.Compute/disks/write", "Microsoft.Compute/disks/delete", "Microsoft.Compute/disks/beginGetAccess/action"}
+	snapshotActions = []string{"Microsoft.Compute/snapshots/read", "Microsoft.Compute/snapshots/write", "Microsoft.Compute/snapshots/delete"}
+	vaultActions    = []string{"Microsoft.KeyVault/vaults/deploy/action"}
 )
 
 // grant is a role, by its GUID, for an identity. An assignment's role cannot be updated, so the name says which it is.

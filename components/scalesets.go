@@ -2,15 +2,20 @@ package components
 
 import (
 	"encoding/base64"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
+	"github.com/lazuli-k8s/lazuli/internal/layout"
 	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/subscription"
+	"github.com/lazuli-k8s/lazuli/internal/vmsize"
 )
 
 // scaleSet is all of a pool, or its share in one zone.
@@ -42,7 +47,28 @@ func (p *NodePool) tags(c *ControlPlane, set scaleSet, configURL string) map[str
 		maps.Copy(tags, naming.AutoscalerTags(c.common.Name, p.name, set.fewest, set.most, p.settings.Labels, p.settings.Taints))
 	}
 	maps.Copy(tags, c.args.Placement.Tags)
+	for _, hint := range p.hints {
+		if len(tags) < naming.MostTags {
+			tags[hint.name] = hint.value
+		}
+	}
 	return tags
+}
+
+type tag struct{ name, value string }
+
+// autoscalerHints correct what the autoscaler assumes of an empty set: amd64, 110 pods, and nothing reserved. The weightiest come first.
+func autoscalerHints(settings spec.NodePool, offers subscription.Offers) []tag {
+	const evictionMiB = 100 // The kubelet's default.
+	if !settings.IsAutoscaled() {
+		return nil
+	}
+	hints := []tag{{naming.LabelTag("kubernetes.io/arch"), vmsize.Architecture(settings.Size)}, {naming.ResourceTag("pods"), strconv.Itoa(settings.Kubelet.MaxPods)}}
+	if cores, memoryMiB := offers.Capacity(settings.Size); cores > 0 && memoryMiB > layout.ReservedMemoryMiB+evictionMiB {
+		hints = append(hints, tag{naming.ResourceTag("cpu"), fmt.Sprint(cores*1000-layout.ReservedMilliCPU, "m")},
+			tag{naming.ResourceTag("memory"), fmt.Sprint(memoryMiB-layout.ReservedMemoryMiB-evictionMiB, "Mi")})
+	}
+	return hints
 }
 
 func (p *NodePool) newScaleSet(ctx *pulumi.Context, name string, c *ControlPlane, set scaleSet, profile compute.VirtualMachineScaleSetVMProfileArgs, opts ...pulumi.ResourceOption) (*compute.VirtualMachineScaleSet, error) {

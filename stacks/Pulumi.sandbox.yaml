@@ -3,7 +3,7 @@
 config:
   azure-native:location: westeurope
   lazuli:cluster:
-    kubernetesVersion: 1.34.3
+    kubernetesVersion: 1.37.3
     protect: false
     tags:
       environment: sandbox
@@ -17,15 +17,10 @@ config:
     nodePools:
       general:
         count: 2
-        zones: [1, 2, 3]
+        zones: [1, 2] # A volume stays in its zone, so each zone needs a worker.
         labels:
           example.com/tier: general
         taints: ["example.com/rehearsal=true:PreferNoSchedule"]
-    # The versions that the sandbox serves.
-    software:
-      containerd: 1.7.24
-      runc: 1.1.15
-      cniPlugins: 1.1.1
     mirrors:
       files: https://mirror.sandbox.test/files
       registries:

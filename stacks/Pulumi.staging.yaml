@@ -3,7 +3,7 @@
 config:
   azure-native:location: westeurope
   lazuli:cluster:
-    kubernetesVersion: 1.34.3
+    kubernetesVersion: 1.37.3
     tags:
       environment: staging
     api:

@@ -85,6 +85,10 @@ func newAutoscaler(ctx *pulumi.Context, name string, extraArgs map[string]string
 		// This keeps a pool's zones even.
 		"balance-similar-node-groups": "true",
 	}
+	if _, conflicts := extraArgs["balancing-ignore-label"]; !conflicts {
+		// By default an empty set is like no other: it describes its nodes by its tags.
+		flags["balancing-label"] = naming.PoolLabel
+	}
 	maps.Copy(flags, extraArgs)
 	var args []string
 	for _, flag := range slices.Sorted(maps.Keys(flags)) {
@@ -93,6 +97,8 @@ func newAutoscaler(ctx *pulumi.Context, name string, extraArgs map[string]string
 	version, _ := release.ParseVersion(common.KubernetesVersion) // Resolve has checked it.
 	container := signedIn(confined(autoscaler, release.AutoscalerImage(version), args))
 	container.Command = pulumi.ToStringArray([]string{"/cluster-autoscaler"})
+	// It would take azure.json's 30 seconds, which are meant for the cloud controller, and list every set that often.
+	container.Env = corev1.EnvVarArray{corev1.EnvVarArgs{Name: pulumi.String("AZURE_VMSS_VMS_CACHE_TTL"), Value: pulumi.String("300")}}
 	container.Resources = corev1.ResourceRequirementsArgs{Requests: pulumi.StringMap{"cpu": pulumi.String("100m"), "memory": pulumi.String("300Mi")}}
 	container.LivenessProbe = corev1.ProbeArgs{
 		HttpGet:       corev1.HTTPGetActionArgs{Host: pulumi.String("127.0.0.1"), Port: pulumi.Int(8085), Path: pulumi.String("/health-check")},

@@ -2,6 +2,7 @@ package addons
 
 import (
 	"errors"
+	"slices"
 
 	appsv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apps/v1"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
@@ -21,6 +22,8 @@ type AzureDiskArgs struct {
 	DiskEncryptionSetID pulumi.StringInput
 	// CloudConfig is the control plane's.
 	CloudConfig spec.CloudConfig
+	// Snapshots adds the snapshot API, its controller and the default class azure-disk. The control plane must have Snapshots set too.
+	Snapshots bool
 }
 
 // AzureDisk is Azure's CSI driver for disks, and the default storage class azure-disk. Its controller runs on the
@@ -31,9 +34,12 @@ const (
 	diskDriver     = "disk.csi.azure.com"
 	diskController = "azure-disk-controller"
 	diskNode       = "azure-disk-node"
+	defaultClass   = "azure-disk"
 	socketDir      = "/csi"
 	socket         = socketDir + "/csi.sock"
 )
+
+var leaderElection = []string{"--leader-election", "--leader-election-namespace=" + systemNamespace}
 
 // NewAzureDisk registers an [AzureDisk].
 func NewAzureDisk(ctx *pulumi.Context, name string, args *AzureDiskArgs, opts ...pulumi.ResourceOption) (*AzureDisk, error) {
@@ -45,10 +51,16 @@ func NewAzureDisk(ctx *pulumi.Context, name string, args *AzureDiskArgs, opts ..
 		return nil, err
 	}
 	parent := pulumi.Parent(component)
+	var definitions []pulumi.Resource
+	var snapshotsErr error
+	if args.Snapshots {
+		definitions, snapshotsErr = newSnapshots(ctx, name+"-snapshots", args, parent)
+	}
 	_, err := storagev1.NewCSIDriver(ctx, name, &storagev1.CSIDriverArgs{
 		Metadata: named(diskDriver), Spec: storagev1.CSIDriverSpecArgs{AttachRequired: pulumi.Bool(true), FsGroupPolicy: pulumi.String("File")},
 	}, parent)
-	err = errors.Join(err, newStorageClass(ctx, name, args, parent), newDiskController(ctx, name+"-controller", args.CloudConfig, parent), newDiskNodes(ctx, name+"-node", parent))
+	err = errors.Join(err, snapshotsErr, newStorageClass(ctx, name, args, parent), newDiskController(ctx, name+"-controller", args, definitions, parent),
+		newDiskNodes(ctx, name+"-node", parent))
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +75,7 @@ func newStorageClass(ctx *pulumi.Context, name string, args *AzureDiskArgs, pare
 	}
 	_, err := storagev1.NewStorageClass(ctx, name, &storagev1.StorageClassArgs{
 		Metadata: metav1.ObjectMetaArgs{
-			Name: pulumi.String("azure-disk"), Annotations: takingOver(pulumi.StringMap{"storageclass.kubernetes.io/is-default-class": pulumi.String("true")}),
+			Name: pulumi.String(defaultClass), Annotations: takingOver(pulumi.StringMap{"storageclass.kubernetes.io/is-default-class": pulumi.String("true")}),
 		},
 		Provisioner: pulumi.String(diskDriver), Parameters: parameters, AllowVolumeExpansion: pulumi.Bool(true),
 		// A disk is in one zone, which must be its pod's.
@@ -72,8 +84,8 @@ func newStorageClass(ctx *pulumi.Context, name string, args *AzureDiskArgs, pare
 	return err
 }
 
-func newDiskController(ctx *pulumi.Context, name string, config spec.CloudConfig, parent pulumi.ResourceOption) error {
-	grants, err := newAccount(ctx, name, account{
+func newDiskController(ctx *pulumi.Context, name string, args *AzureDiskArgs, definitions []pulumi.Resource, parent pulumi.ResourceOption) error {
+	rights := account{
 		name: diskController,
 		rules: []rule{
 			{"", []string{"persistentvolumes"}, reading("create", "update", "patch", "delete")},
@@ -86,27 +98,35 @@ func newDiskController(ctx *pulumi.Context, name string, config spec.CloudConfig
 			{"storage.k8s.io", []string{"volumeattachments/status"}, []string{"update", "patch"}},
 		},
 		inNamespace: policy(rule{"coordination.k8s.io", []string{"leases"}, reading("create", "update", "patch", "delete")}),
-	}, parent)
+	}
+	if args.Snapshots {
+		rights.rules = append(rights.rules, driversSnapshotRules...)
+	}
+	grants, err := newAccount(ctx, name, rights, parent)
 	if err != nil {
 		return err
 	}
 	shared := corev1.VolumeMountArgs{Name: pulumi.String("socket"), MountPath: pulumi.String(socketDir)}
 	sidecar := func(name, image string, flags ...string) corev1.ContainerArgs {
-		container := confined(name, image, append(flags, "--csi-address="+socket, "--leader-election", "--leader-election-namespace="+systemNamespace))
+		container := confined(name, image, slices.Concat(flags, []string{"--csi-address=" + socket}, leaderElection))
 		container.VolumeMounts = corev1.VolumeMountArray{shared}
 		return container
 	}
 	driver := confined("driver", release.DiskDriverImage, []string{"--endpoint=unix://" + socket, "--allow-empty-cloud-config=false", "--cloud-config-secret-name="})
-	template := onMembers(diskController, config, signedIn(driver, shared),
+	containers := []corev1.ContainerInput{
+		signedIn(driver, shared),
 		sidecar("provisioner", release.ProvisionerImage, "--timeout=60s", "--strict-topology", "--extra-create-metadata"),
 		// Azure may take minutes over an attachment.
 		sidecar("attacher", release.AttacherImage, "--timeout=20m", "--worker-threads=500"),
 		sidecar("resizer", release.ResizerImage, "--timeout=4m", "--handle-volume-inuse-error=false"),
-	)
+	}
+	if args.Snapshots {
+		containers = append(containers, sidecar("snapshotter", release.SnapshotterImage, "--timeout=20m", "--extra-create-metadata"))
+	}
 	_, err = appsv1.NewDeployment(ctx, name, &appsv1.DeploymentArgs{
 		Metadata: inSystemNamespace(diskController),
 		// Volumes must move when a zone fails, so a second replica stands by.
-		Spec: appsv1.DeploymentSpecArgs{Replicas: pulumi.Int(2), Selector: selector(diskController), Template: template},
-	}, parent, pulumi.DependsOn(grants))
+		Spec: appsv1.DeploymentSpecArgs{Replicas: pulumi.Int(2), Selector: selector(diskController), Template: onMembers(diskController, args.CloudConfig, containers...)},
+	}, parent, pulumi.DependsOn(append(grants, definitions...)))
 	return err
 }

@@ -44,7 +44,7 @@ func NewMetricsServer(ctx *pulumi.Context, name string, _ *MetricsServerArgs, op
 	if err != nil {
 		return nil, err
 	}
-	if _, err := newViewerRole(ctx, name+"-view", "lazuli:view-metrics", rule{"metrics.k8s.io", []string{"nodes", "pods"}, reading()}, parent); err != nil {
+	if _, err := extendRole(ctx, name+"-view", "lazuli:view-metrics", "view", rule{"metrics.k8s.io", []string{"nodes", "pods"}, reading()}, parent); err != nil {
 		return nil, err
 	}
 	serving, certificate, err := newServingSecret(ctx, name, metricsServer, parent)

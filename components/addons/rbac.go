@@ -90,9 +90,9 @@ func roleRef(kind, name string) rbacv1.RoleRefArgs {
 	return rbacv1.RoleRefArgs{ApiGroup: pulumi.String("rbac.authorization.k8s.io"), Kind: pulumi.String(kind), Name: pulumi.String(name)}
 }
 
-// newViewerRole extends the built-in view role, and so edit and admin.
-func newViewerRole(ctx *pulumi.Context, name, role string, allowed rule, parent pulumi.ResourceOption) (pulumi.Resource, error) {
+// extendRole adds to a built-in role: view, which edit has too, or edit, which admin has too.
+func extendRole(ctx *pulumi.Context, name, role, builtIn string, allowed rule, parent pulumi.ResourceOption) (pulumi.Resource, error) {
 	metadata := named(role)
-	metadata.Labels = pulumi.StringMap{"rbac.authorization.k8s.io/aggregate-to-view": pulumi.String("true")}
+	metadata.Labels = pulumi.StringMap{"rbac.authorization.k8s.io/aggregate-to-" + builtIn: pulumi.String("true")}
 	return rbacv1.NewClusterRole(ctx, name, &rbacv1.ClusterRoleArgs{Metadata: metadata, Rules: policy(allowed)}, parent)
 }

@@ -17,6 +17,8 @@ type Addons struct {
 	MetricsServer Addon `json:"metricsServer"`
 	// AzureDisk is the driver for volumes, with a default storage class.
 	AzureDisk Addon `json:"azureDisk"`
+	// Snapshots adds VolumeSnapshots of that driver's volumes, with a default class.
+	Snapshots Snapshots `json:"snapshots"`
 	// ClusterAutoscaler sizes the pools that have minCount and maxCount.
 	ClusterAutoscaler Autoscaler `json:"clusterAutoscaler"`
 	// Cilium is for network.cni cilium. It defaults to the official chart in kube-system, and its values are laid over Lazuli's.
@@ -28,6 +30,12 @@ type Addons struct {
 // Addon is one add-on's switch.
 type Addon struct {
 	// Enabled switches the add-on on. Default: true, except for metrics-server with network.cni none.
+	Enabled *bool `json:"enabled"`
+}
+
+// Snapshots is the snapshot API and its controller.
+type Snapshots struct {
+	// Enabled switches the add-on on. Default: false.
 	Enabled *bool `json:"enabled"`
 }
 
@@ -123,6 +131,9 @@ func (c *Cluster) resolveAddons(at place) {
 	// Its pods could not start until the user has brought a network.
 	defaultTo(&addons.MetricsServer.Enabled, new(c.Network.CNI != NoCNI))
 	defaultTo(&addons.AzureDisk.Enabled, new(true))
+	if defaultTo(&addons.Snapshots.Enabled, new(false)); *addons.Snapshots.Enabled && !*addons.AzureDisk.Enabled {
+		at.key("snapshots").key("enabled").refuse("true", "snapshots are of the disk driver's volumes; leave addons.azureDisk on, or remove this")
+	}
 	addons.ClusterAutoscaler.resolve(at.key("clusterAutoscaler"), slices.ContainsFunc(slices.Collect(maps.Values(c.NodePools)), NodePool.IsAutoscaled))
 	addons.Charts = resolvedEach(at.key("charts"), addons.Charts, (*Chart).resolve)
 	if _, twice := addons.Charts["cilium"]; twice && c.Network.CNI == Cilium {

@@ -13,12 +13,12 @@ func (p NodePool) IsAutoscaled() bool { return p.MinCount != nil && p.MaxCount !
 
 // checkTags is about the autoscaler, which learns a pool's bounds, labels and taints from tags.
 func (p NodePool) checkTags(at place, tags Tags) {
-	const mostTags, lazulis = 50, 3
+	const lazulis = 3
 	if !p.IsAutoscaled() {
 		return
 	}
-	if count := len(tags) + lazulis + len(naming.AutoscalerTags("", "", 0, 0, p.Labels, p.Taints)); count > mostTags {
-		at.refuse(strconv.Itoa(count)+" tags", fmt.Sprintf("an autoscaled pool needs a tag for each label and taint, and Azure allows %d; use fewer tags, labels or taints", mostTags))
+	if count := len(tags) + lazulis + len(naming.AutoscalerTags("", "", 0, 0, p.Labels, p.Taints)); count > naming.MostTags {
+		at.refuse(strconv.Itoa(count)+" tags", fmt.Sprintf("an autoscaled pool needs a tag for each label and taint, and Azure allows %d; use fewer tags, labels or taints", naming.MostTags))
 	}
 	for _, name := range sortedKeys(tags) {
 		if folded := strings.ToLower(name); folded == naming.MinTag || folded == naming.MaxTag || strings.HasPrefix(folded, naming.TemplateTagPrefix) {

@@ -17,7 +17,7 @@ type Cluster struct {
 	// Name starts the names of Azure resources and nodes: up to 40 lower-case letters, digits and hyphens, unique in the subscription.
 	// Default: the stack's name, or in Go the component's.
 	Name string `json:"name"`
-	// KubernetesVersion is a release of 1.33 to 1.36, such as 1.34.3. Required.
+	// KubernetesVersion is a release of 1.33 to 1.37, such as 1.37.3. One that is past its upstream support gets a warning. Required.
 	KubernetesVersion string `json:"kubernetesVersion"`
 	// Protect has Pulumi refuse to delete the etcd disks, the state store, the CAs, the public addresses and their group. Default: true.
 	Protect *bool `json:"protect"`

@@ -79,7 +79,7 @@ func checkName(at place, name string) {
 }
 
 func resolveKubernetesVersion(at place, text *string) {
-	version, ok := resolveVersion(at, text, "1.34.3")
+	version, ok := resolveVersion(at, text, "1.37.3")
 	if ok && (version.Major != 1 || version.Minor < release.OldestMinor || version.Minor > release.NewestMinor) {
 		at.refuse(*text, fmt.Sprintf("use a release of 1.%d to 1.%d", release.OldestMinor, release.NewestMinor))
 	}

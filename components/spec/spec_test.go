@@ -92,9 +92,9 @@ func TestEachMistakeGetsOneProblem(t *testing.T) {
 		pool("spot: {enabled: true, maxPrice: NaN}"):          `nodePools.a.spot.maxPrice: "NaN": give US dollars`,
 		pool("spot: {enabled: true, maxPrice: 0.0}"):          `nodePools.a.spot.maxPrice: "0": use a number above 0`,
 
-		"api: {access: private}":                            `kubernetesVersion: give a version in three parts, such as 1.34.3`,
+		"api: {access: private}":                            `kubernetesVersion: give a version in three parts, such as 1.37.3`,
 		"kubernetesVersion: 1.34\napi: {access: private}":   `kubernetesVersion: "1.34": give a version in three parts`,
-		"kubernetesVersion: 1.29.1\napi: {access: private}": `kubernetesVersion: "1.29.1": use a release of 1.33 to 1.36`,
+		"kubernetesVersion: 1.29.1\napi: {access: private}": `kubernetesVersion: "1.29.1": use a release of 1.33 to 1.37`,
 		"[1]":  `lazuli:cluster: give keys and values`,
 		"a: [": `lazuli:cluster: correct the syntax`,
 

@@ -15,10 +15,7 @@ func main() { pulumi.Run(compose) }
 
 func compose(ctx *pulumi.Context) error {
 	const name, subnetCIDR = "byhand", "172.20.1.0/24"
-	common := spec.Common{KubernetesVersion: "1.34.3", Protect: new(false), API: spec.API{AllowedCIDRs: []string{config.Require(ctx, "allowedCIDR")}}}
-	if err := config.GetObject(ctx, "software", &common.Software); err != nil {
-		return err
-	}
+	common := spec.Common{KubernetesVersion: "1.37.3", Protect: new(false), API: spec.API{AllowedCIDRs: []string{config.Require(ctx, "allowedCIDR")}}}
 	group, err := resources.NewResourceGroup(ctx, name, nil)
 	if err != nil {
 		return err

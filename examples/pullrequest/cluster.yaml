@@ -1,4 +1,4 @@
-kubernetesVersion: 1.34.3
+kubernetesVersion: 1.37.3
 protect: false
 api:
   allowedCIDRs: [198.18.0.0/24] # An example range: put your office's here.

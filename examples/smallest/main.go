@@ -12,14 +12,11 @@ import (
 func main() {
 	pulumi.Run(func(ctx *pulumi.Context) error {
 		settings := spec.Cluster{
-			KubernetesVersion: "1.34.3",
+			KubernetesVersion: "1.37.3",
 			Protect:           new(false),
 			API:               spec.API{AllowedCIDRs: []string{config.Require(ctx, "allowedCIDR")}},
 			ControlPlane:      spec.ControlPlane{Count: 1},
 			NodePools:         map[string]spec.NodePool{"general": {Count: new(1)}},
-		}
-		if err := config.GetObject(ctx, "software", &settings.Software); err != nil {
-			return err
 		}
 		cluster, err := components.NewCluster(ctx, "smallest", &components.ClusterArgs{Spec: settings})
 		if err != nil {

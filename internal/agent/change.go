@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -105,10 +106,16 @@ func (n node) awaitIfHealthy(ctx context.Context, check func(etcd.Members, conte
 	})
 }
 
-// beginVersion stops the member before its kubelet changes. A new kubelet restarts every container
-// with no warning to clients, and must not meet an older API server.
+// changesEtcd reports whether etcd runs from another image than the config's.
+func (n node) changesEtcd() bool {
+	manifest := etcdPod.manifest()
+	return manifest != nil && !bytes.Contains(manifest, []byte("/etcd:"+n.config.ControlPlane.EtcdTag))
+}
+
+// beginVersion stops the member before its kubelet or its etcd changes. Either would restart its
+// containers with no warning to clients, and a new kubelet must not meet an older API server.
 func (n node) beginVersion(ctx context.Context) error {
-	if n.startedVersion() != version(n.config) {
+	if n.startedVersion() != version(n.config) || n.changesEtcd() {
 		err := n.awaitIfHealthy(ctx, func(members etcd.Members, ctx context.Context) error {
 			// The downloads took time, in which another member may have gone down.
 			if err := members.CheckOthers(ctx); err != nil {

@@ -18,7 +18,8 @@ import (
 )
 
 func (n node) download(ctx context.Context) error {
-	installer := host.Installer{Mirrors: n.config.Mirrors, Patience: 5 * time.Minute}
+	ownBuilds, _ := os.ReadFile(system.Path(layout.OwnBuilds)) // Without it only the makers' files pass.
+	installer := host.Installer{Mirrors: n.config.Mirrors, OwnBuilds: string(ownBuilds), Patience: 5 * time.Minute}
 	software := n.config.Software
 	program := func(name string) string { return n.config.Program(layout.BinDir + "/" + name) }
 	group, ctx := errgroup.WithContext(ctx)

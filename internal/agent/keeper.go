@@ -88,7 +88,7 @@ func (k *keeper) report(ctx context.Context) error {
 	}
 	k.beat.Member, k.beat.Kubernetes = k.machine.Name, k.startedVersion().String()
 	k.beat.Machine, k.beat.Settings = lastGood.ControlPlane.Machine, lastGood.ControlPlane.Settings
-	k.beat.RestoreFrom = lastGood.ControlPlane.Backups.RestoreFrom
+	k.beat.Etcd, k.beat.RestoreFrom = lastGood.ControlPlane.EtcdTag, lastGood.ControlPlane.Backups.RestoreFrom
 	k.beat.Backup, k.beat.BackupProblem = k.archivist.status()
 	if expiries, err := leafExpiries(); err == nil {
 		k.beat.Expires = expiries[0]

@@ -37,7 +37,7 @@ func (n node) pullImages(ctx context.Context) error {
 	if err := n.writeKubeadmConfig(""); err != nil {
 		return err
 	}
-	return marks().Once("images", n.config.Cluster.KubernetesVersion, func() error {
+	return marks().Once("images", n.config.Cluster.KubernetesVersion+n.config.ControlPlane.EtcdTag, func() error {
 		return retry.Patiently(ctx, 2*time.Minute, func() error {
 			return host.Do(ctx, layout.BinDir+"/kubeadm", "config", "images", "pull", "--config", layout.KubeadmConfig)
 		})

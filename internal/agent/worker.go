@@ -62,7 +62,8 @@ func (w *worker) leave(ctx context.Context, notice azure.Notice) error {
 		return err
 	}
 	if own != nil {
-		if pods, err := kube.PodsToEvict(ctx, w.client, w.name); err != nil || len(pods) > 0 || !own.Spec.Unschedulable {
+		// Azure detaches nothing from a machine that it is deleting, so this waits only until volumes are unmounted.
+		if drained, err := kube.IsDrained(ctx, w.client, own); !drained {
 			return err
 		}
 	}

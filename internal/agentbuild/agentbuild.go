@@ -129,7 +129,7 @@ func goCommand(ctx context.Context, dir, platform string, args ...string) ([]byt
 	if dir != "" {
 		system, architecture, _ := strings.Cut(platform, "-")
 		command.Dir = dir
-		command.Env = append(os.Environ(), "GOOS="+system, "GOARCH="+architecture, "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly -trimpath -buildvcs=false")
+		command.Env = append(os.Environ(), "GOOS="+system, "GOARCH="+architecture, "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly -trimpath -buildvcs=false -gcflags=all=-dwarf=false")
 	}
 	var problems bytes.Buffer
 	command.Stderr = &problems

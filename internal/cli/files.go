@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -42,6 +43,9 @@ func validateCommand() *cobra.Command {
 		for _, secret := range unchecked {
 			command.PrintErrf("warning: %s is secret, and so is not checked\n", secret.Path)
 		}
+		if warning := file.SupportWarning(time.Now()); warning != "" {
+			command.PrintErrln("warning:", warning)
+		}
 		result, text := verdict{Valid: len(problems) == 0, Problems: []problem{}}, "valid\n"
 		for _, found := range problems {
 			result.Problems, text = append(result.Problems, problem(found)), ""
@@ -78,7 +82,7 @@ func planCommand() *cobra.Command {
 		if err := inFile(args[0], problems); err != nil {
 			return err
 		}
-		planned, err := plan.Of(command.Context(), file)
+		planned, err := plan.Of(command.Context(), file, command.ErrOrStderr())
 		if err != nil {
 			return err
 		}

@@ -31,6 +31,8 @@ type Beat struct {
 	// Machine and Settings are the fingerprints of the last config that came up.
 	Machine  string `json:"machine"`
 	Settings string `json:"settings"`
+	// Etcd is the tag of that config's etcd, and empty where kubeadm chose it.
+	Etcd string `json:"etcd,omitempty"`
 	Health
 	// RetiredFor is the wish that the member has left service for, so that its VM may go.
 	RetiredFor string `json:"retiredFor,omitempty"`

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +25,8 @@ import (
 // Installer puts downloads in place, and nothing of one whose checksum is wrong.
 type Installer struct {
 	Mirrors nodeconfig.Mirrors
+	// OwnBuilds lists further good sums, each beside its download's URL.
+	OwnBuilds string
 	// Patience is how long a server may be unreachable.
 	Patience time.Duration
 }
@@ -80,10 +83,19 @@ func (i Installer) checked(ctx context.Context, download nodeconfig.Download, in
 	if err != nil {
 		return err
 	}
-	if found := hex.EncodeToString(hash.Sum(nil)); found != wanted {
+	if found := hex.EncodeToString(hash.Sum(nil)); found != wanted && !i.isOwnBuild(found, download.URL) {
 		return fmt.Errorf("wrong checksum for %s: found %s, wanted %s", url, found, wanted)
 	}
 	return install(draft)
+}
+
+func (i Installer) isOwnBuild(sum, url string) bool {
+	for line := range strings.Lines(i.OwnBuilds) {
+		if slices.Equal(strings.Fields(line), []string{sum, url}) {
+			return true
+		}
+	}
+	return false
 }
 
 // checksum reads a published sum: a bare one, or the file's line in a list as sha256sum prints it.

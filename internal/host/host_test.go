@@ -65,6 +65,17 @@ func TestProgramsAreCheckedBeforeTheyReplaceAnything(t *testing.T) {
 	}
 }
 
+func TestAnImageVouchesOnlyForTheBuildsThatItLists(t *testing.T) {
+	const url = "https://example.test/runc.amd64"
+	own := digest.Of("own")
+	for list, passes := range map[string]bool{"": false, "other  " + url + "\n" + own + "  " + url + "\n": true, own + "  " + url + "x": false, digest.Of("x") + "  " + url: false} {
+		installer := mirrorOf(t, map[string]string{"runc.amd64": "own"})
+		installer.OwnBuilds = list
+		err := installer.Program(t.Context(), nodeconfig.Download{URL: url, SHA256: digest.Of("theirs")}, filepath.Join(t.TempDir(), "runc"))
+		assert.Equal(t, passes, err == nil, "%q: %v", list, err)
+	}
+}
+
 func TestAMissingDownloadIsNamed(t *testing.T) {
 	err := mirrorOf(t, nil).Program(t.Context(), nodeconfig.Download{URL: "https://example.test/kubelet", SHA256: digest.Of("")}, filepath.Join(t.TempDir(), "a"))
 	assert.ErrorContains(t, err, "/example.test/kubelet does not exist")

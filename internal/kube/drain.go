@@ -19,7 +19,9 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
-// DrainAll evicts the named nodes' pods within their disruption budgets. If one cannot be emptied,
+const detachTimeout = 10 * time.Minute
+
+// DrainAll evicts the named nodes' pods within their disruption budgets, and waits for their volumes. If one cannot be emptied,
 // it reopens them all. It does without kubectl's package, which would bring Kustomize into the agent.
 func DrainAll(ctx context.Context, client kubernetes.Interface, nodes Nodes, names []string, limit time.Duration) (err error) {
 	defer func() {
@@ -47,7 +49,10 @@ func DrainAll(ctx context.Context, client kubernetes.Interface, nodes Nodes, nam
 			return nil
 		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil || len(names) == 0 {
+		return err
+	}
+	return retry.Every(ctx, 2*time.Second, detachTimeout, func() error { return CheckDetached(ctx, client, nodes, names) })
 }
 
 // Evacuate closes a node and asks its pods to leave. It fails, naming them, until they have.
@@ -59,35 +64,39 @@ func Evacuate(ctx context.Context, client kubernetes.Interface, name string) err
 	if err := Close(ctx, client, node); err != nil {
 		return err
 	}
-	pods, err := PodsToEvict(ctx, client, name)
+	pods, err := podsOn(ctx, client, name)
 	if err != nil {
 		return err
 	}
-	// A kubelet that is gone will never confirm that its pods have stopped.
-	alive := Condition(node, corev1.NodeReady).Status != corev1.ConditionUnknown
 	var remaining []error
 	for _, pod := range pods {
-		if pod.DeletionTimestamp == nil || alive {
+		// A kubelet that is gone will never confirm that its pods have stopped.
+		if mustLeave(pod) && (pod.DeletionTimestamp == nil || isAlive(node)) {
 			remaining = append(remaining, evict(ctx, client, pod))
 		}
 	}
 	return errors.Join(remaining...)
 }
 
-// PodsToEvict lists the pods that a drain of the node would wait for.
-func PodsToEvict(ctx context.Context, client kubernetes.Interface, node string) ([]corev1.Pod, error) {
+func isAlive(node *corev1.Node) bool {
+	return Condition(node, corev1.NodeReady).Status != corev1.ConditionUnknown
+}
+
+// podsOn leaves out those that have finished.
+func podsOn(ctx context.Context, client kubernetes.Interface, node string) ([]corev1.Pod, error) {
 	pods, err := client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !mustLeave(pod) }), nil
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+		return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	}), nil
 }
 
 func mustLeave(pod corev1.Pod) bool {
 	_, static := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	owner := metav1.GetControllerOf(&pod)
-	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	return !static && !finished && (owner == nil || owner.Kind != "DaemonSet")
+	return !static && (owner == nil || owner.Kind != "DaemonSet")
 }
 
 // evict returns why the pod is still there, or nil if it has gone.

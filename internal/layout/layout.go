@@ -19,6 +19,12 @@ const (
 	EtcdPeerPort   = 2380
 )
 
+// What a kubelet keeps from pods for itself and the runtime.
+const (
+	ReservedMilliCPU  = 100
+	ReservedMemoryMiB = 512
+)
+
 // EtcdLUN is where a member's data disk is attached.
 const EtcdLUN = 0
 
@@ -27,10 +33,12 @@ const (
 	Agent = BinDir + "/lazuli-node"
 	// Environment is the machine image's say: NAME=value lines that the agent and its boot script read.
 	Environment = "/etc/lazuli/environment"
-	Config      = "/etc/lazuli/config.json"
-	Firewall    = "/etc/lazuli/firewall.nft"
-	StateDir    = "/var/lib/lazuli"
-	LogDir      = "/var/log/lazuli"
+	// OwnBuilds is the image's too: "SUM  URL" lines for downloads that its owner's mirror has built from source.
+	OwnBuilds = "/etc/lazuli/own-builds"
+	Config    = "/etc/lazuli/config.json"
+	Firewall  = "/etc/lazuli/firewall.nft"
+	StateDir  = "/var/lib/lazuli"
+	LogDir    = "/var/log/lazuli"
 )
 
 // MetadataVariable overrides DefaultMetadataURL in the Environment file.

@@ -18,6 +18,9 @@ const (
 	TemplateTagPrefix = "k8s.io_cluster-autoscaler_node-template_"
 )
 
+// MostTags is how many Azure allows on a resource.
+const MostTags = 50
+
 // A tag's name cannot have a slash.
 var templateKey = strings.NewReplacer("_", "~2", "/", "_")
 
@@ -39,3 +42,6 @@ func AutoscalerTags(cluster, pool string, fewest, most int, labels map[string]st
 	}
 	return tags
 }
+
+// ResourceTag names the tag that tells the autoscaler how much of a resource a node has for pods.
+func ResourceTag(resource string) string { return TemplateTagPrefix + "resources_" + resource }

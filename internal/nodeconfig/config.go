@@ -107,6 +107,8 @@ type ControlPlane struct {
 	SANs                 []string          `json:"sans"`
 	APIServerArgs        map[string]string `json:"apiServerArgs,omitempty"`
 	CloudControllerImage string            `json:"cloudControllerImage"`
+	// EtcdTag is that of etcd's image. With none, kubeadm chooses.
+	EtcdTag string `json:"etcdTag,omitempty"`
 	// Machine is a fingerprint of the settings that shape the VMs, and Settings of those applied in place.
 	Machine  string `json:"machine"`
 	Settings string `json:"settings"`

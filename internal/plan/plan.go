@@ -4,6 +4,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"io"
 	"net"
 	"slices"
 	"strings"
@@ -46,19 +47,21 @@ func keyOf(urn string) string {
 	return string(resource.URN(urn).Type()) + "::" + resource.URN(urn).Name()
 }
 
-// Of plans a stack file that has no problems.
-func Of(ctx context.Context, file stackfile.File) (Plan, error) {
+// Of plans a stack file that has no problems, and prints the warnings that a preview would.
+func Of(ctx context.Context, file stackfile.File, warnings io.Writer) (Plan, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return Plan{}, err
 	}
 	server, monitor := grpc.NewServer(), &recorder{subscription: cmp.Or(file.Config[stackfile.SubscriptionKey], "00000000-0000-0000-0000-000000000000")}
 	rpc.RegisterResourceMonitorServer(server, monitor)
+	rpc.RegisterEngineServer(server, engine{warnings: warnings})
 	go func() { _ = server.Serve(listener) }() // The program's calls would fail with it.
 	defer server.Stop()
 
 	program, err := pulumi.NewContext(offline.Mark(ctx), pulumi.RunInfo{
-		Project: "lazuli", Stack: cmp.Or(file.Stack, "cluster"), Config: file.Config, DryRun: true, MonitorAddr: listener.Addr().String(),
+		Project: "lazuli", Stack: cmp.Or(file.Stack, "cluster"), Config: file.Config, DryRun: true,
+		MonitorAddr: listener.Addr().String(), EngineAddr: listener.Addr().String(),
 	})
 	if err != nil {
 		return Plan{}, err

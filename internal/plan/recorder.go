@@ -3,6 +3,8 @@ package plan
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +19,20 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/scalar"
 )
 
-// recorder stands where the engine would. The SDK's mocks cannot, since they fail on a secret that is not known yet.
+// engine takes the program's messages.
+type engine struct {
+	rpc.UnimplementedEngineServer
+	warnings io.Writer
+}
+
+func (e engine) Log(_ context.Context, message *rpc.LogRequest) (_ *emptypb.Empty, err error) {
+	if message.Severity == rpc.LogSeverity_WARNING {
+		_, err = fmt.Fprintln(e.warnings, "warning:", message.Message)
+	}
+	return &emptypb.Empty{}, err
+}
+
+// recorder stands where the engine's resource monitor would. The SDK's mocks cannot, since they fail on a secret that is not known yet.
 type recorder struct {
 	rpc.UnimplementedResourceMonitorServer
 	subscription string

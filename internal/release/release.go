@@ -24,13 +24,15 @@ const (
 	MetricsServerImage = "registry.k8s.io/metrics-server/metrics-server:v0.8.1"
 
 	csiRegistry     = "mcr.microsoft.com/oss/v2/kubernetes-csi/"
-	DiskDriverImage = csiRegistry + "azuredisk-csi:v1.34.5"
+	DiskDriverImage = csiRegistry + "azuredisk-csi:v1.34.11"
 	// WindowsDiskDriverImage runs as a process of the host.
-	WindowsDiskDriverImage = DiskDriverImage + "-windows-hp"
-	ProvisionerImage       = csiRegistry + "csi-provisioner:v6.3.0"
-	AttacherImage          = csiRegistry + "csi-attacher:v4.12.0"
-	ResizerImage           = csiRegistry + "csi-resizer:v2.2.0"
-	RegistrarImage         = csiRegistry + "csi-node-driver-registrar:v2.17.0"
+	WindowsDiskDriverImage  = DiskDriverImage + "-windows-hp"
+	ProvisionerImage        = csiRegistry + "csi-provisioner:v6.3.0"
+	AttacherImage           = csiRegistry + "csi-attacher:v4.12.0"
+	ResizerImage            = csiRegistry + "csi-resizer:v2.2.0"
+	SnapshotterImage        = csiRegistry + "csi-snapshotter:v8.6.0"
+	SnapshotControllerImage = csiRegistry + "snapshot-controller:v8.6.0"
+	RegistrarImage          = csiRegistry + "csi-node-driver-registrar:v2.17.0"
 )
 
 // CertificateHours is the lifetime of what only a run of Pulumi could renew: a hundred years.
@@ -72,32 +74,12 @@ const (
 	Cilium           = "1.19.6"
 )
 
-// The supported minor versions of Kubernetes 1.
-const (
-	OldestMinor = 33
-	NewestMinor = 36
-)
-
-var cloudControllerTags = map[int]string{33: "v1.33.12", 34: "v1.34.9", 35: "v1.35.4", 36: "v1.36.0"}
-
-// CloudControllerImage returns Azure's cloud controller for a supported Kubernetes version.
-func CloudControllerImage(kubernetes Version) string {
-	return "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager:" + cloudControllerTags[kubernetes.Minor]
-}
-
-var autoscalerTags = map[int]string{33: "v1.33.5", 34: "v1.34.4", 35: "v1.35.1", 36: "v1.36.0"}
-
-// AutoscalerImage returns cluster-autoscaler for a supported Kubernetes version.
-func AutoscalerImage(kubernetes Version) string {
-	return "registry.k8s.io/autoscaling/cluster-autoscaler:" + autoscalerTags[kubernetes.Minor]
-}
-
 // Version is a three-part release number.
 type Version struct{ Major, Minor, Patch int }
 
 var versionPattern = regexp.MustCompile(`^[vV]?(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})\.(0|[1-9]\d{0,3})$`)
 
-// ParseVersion reads "1.34.3" or "v1.34.3".
+// ParseVersion reads "1.37.3" or "v1.37.3".
 func ParseVersion(text string) (version Version, ok bool) {
 	match := versionPattern.FindStringSubmatch(text)
 	if match == nil {
@@ -115,15 +97,4 @@ func (v Version) String() string { return fmt.Sprintf("%d.%d.%d", v.Major, v.Min
 // Compare orders versions as [cmp.Compare] does.
 func (v Version) Compare(other Version) int {
 	return cmp.Or(v.Major-other.Major, v.Minor-other.Minor, v.Patch-other.Patch)
-}
-
-// CheckUpgrade refuses a step that Kubernetes does not support.
-func CheckUpgrade(running, wanted Version) error {
-	switch {
-	case wanted.Compare(running) < 0:
-		return fmt.Errorf("the cluster runs %s and cannot be downgraded; use that or later", running)
-	case wanted.Minor > running.Minor+1:
-		return fmt.Errorf("the cluster runs %s and cannot skip a minor version; upgrade to %d.%d first", running, running.Major, running.Minor+1)
-	}
-	return nil
 }

@@ -44,6 +44,7 @@ type (
 	}
 	kubeadmComponent struct {
 		DataDir      string          `json:"dataDir,omitempty"`
+		ImageTag     string          `json:"imageTag,omitempty"`
 		CertSANs     []string        `json:"certSANs,omitempty"`
 		ExtraArgs    []kubeadmArg    `json:"extraArgs,omitempty"`
 		ExtraVolumes []kubeadmVolume `json:"extraVolumes,omitempty"`
@@ -100,7 +101,7 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 	}
 	cluster.Networking.PodSubnet = c.Cluster.PodCIDR.String()
 	cluster.Networking.ServiceSubnet = c.Cluster.ServiceCIDR.String()
-	cluster.Etcd.Local.DataDir = layout.EtcdDataDir
+	cluster.Etcd.Local.DataDir, cluster.Etcd.Local.ImageTag = layout.EtcdDataDir, c.ControlPlane.EtcdTag
 	if joinedPeers != "" {
 		cluster.Etcd.Local.ExtraArgs = kubeadmArgs(map[string]string{"initial-cluster": joinedPeers, "initial-cluster-state": "existing"})
 	}

@@ -33,7 +33,7 @@ func (c renderer) kubeletConfig(machine Machine) kubeletv1.KubeletConfiguration 
 		ClusterDNS:               []string{dnsAddress(c.Cluster.ServiceCIDR).String()},
 		ResolverConfig:           &machine.ResolvConf,
 		SerializeImagePulls:      new(false),
-		KubeReserved:             map[string]string{"cpu": "100m", "memory": "512Mi"},
+		KubeReserved:             map[string]string{"cpu": fmt.Sprint(layout.ReservedMilliCPU, "m"), "memory": fmt.Sprint(layout.ReservedMemoryMiB, "Mi")},
 	}
 	if c.ControlPlane != nil {
 		config.StaticPodPath = layout.ManifestDir

@@ -59,7 +59,14 @@ func nextMove(wanted limits, current, outdated []worker) move {
 
 	spare := len(current) + countUsable(outdated) - max(0, wanted.Count-wanted.MaxUnavailable)
 	broken := len(outdated) - countUsable(outdated)
-	return move{remove: unusableFirst(outdated)[:min(len(outdated), broken+max(0, spare))]}
+	return move{remove: unusableFirst(replacedFirst(outdated, current))[:min(len(outdated), broken+max(0, spare))]}
+}
+
+// replacedFirst begins with the workers whose zone has a new one, where their pods' volumes can go at once.
+func replacedFirst(outdated, current []worker) []worker {
+	return firstThose(outdated, func(old worker) bool {
+		return slices.ContainsFunc(current, func(successor worker) bool { return successor.Zone == old.Zone })
+	})
 }
 
 func countUsable(workers []worker) (count int) {
@@ -72,13 +79,17 @@ func countUsable(workers []worker) (count int) {
 }
 
 func unusableFirst(workers []worker) []worker {
-	var unusable, usable []worker
+	return firstThose(workers, func(candidate worker) bool { return !candidate.usable })
+}
+
+func firstThose(workers []worker, goesFirst func(worker) bool) []worker {
+	var first, rest []worker
 	for _, candidate := range workers {
-		if candidate.usable {
-			usable = append(usable, candidate)
+		if goesFirst(candidate) {
+			first = append(first, candidate)
 		} else {
-			unusable = append(unusable, candidate)
+			rest = append(rest, candidate)
 		}
 	}
-	return append(unusable, usable...)
+	return append(first, rest...)
 }

@@ -72,3 +72,8 @@ func TestLimits(t *testing.T) {
 		require.Equal(t, c.want, got, "%+v", c)
 	}
 }
+
+func TestAWorkerGoesFirstIfItsZoneHasANewOne(t *testing.T) {
+	in := func(zone string) worker { return worker{Machine: azure.Machine{Zone: zone}, usable: true} }
+	require.Equal(t, []worker{in("2")}, nextMove(limits{Count: 2, MaxSurge: 1}, []worker{in("2")}, []worker{in("1"), in("2")}).remove)
+}

@@ -11,10 +11,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/release"
 	"github.com/lazuli-k8s/lazuli/internal/scalar"
 )
 
@@ -121,6 +123,13 @@ func (f File) Check() (problems, unchecked spec.Problems) {
 		}
 	}
 	return problems, unchecked
+}
+
+// SupportWarning is empty unless the file names a version of Kubernetes that no longer gets fixes.
+func (f File) SupportWarning(now time.Time) string {
+	settings, _ := Settings(f.Stack, f.Config[ClusterKey], f.Config[LocationKey]) // Check reports the problems.
+	version, _ := release.ParseVersion(settings.KubernetesVersion)
+	return release.SupportWarning(version, now)
 }
 
 // Hidden lists the problems that cannot be seen in what Pulumi hands to the program.

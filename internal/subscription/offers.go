@@ -1,6 +1,7 @@
 package subscription
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -135,4 +136,11 @@ func (s sku) ephemeralGB(trustedLaunch bool) int64 {
 		room-- // For the virtual TPM's state.
 	}
 	return room
+}
+
+// Capacity is zero for a size that is not listed.
+func (o Offers) Capacity(size string) (cores, memoryMiB int64) {
+	listed := o.sizes[strings.ToLower(size)]
+	gigabytes, _ := strconv.ParseFloat(listed.capability("MemoryGB"), 64) // It is then zero.
+	return cmp.Or(listed.amount("vCPUsAvailable"), listed.amount("vCPUs")), int64(gigabytes * 1024)
 }

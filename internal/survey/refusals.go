@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -46,12 +47,21 @@ func (s Survey) restoreRefusals(wanted Wanted) spec.Problems {
 }
 
 func (s Survey) versionRefusals(wanted Wanted) spec.Problems {
+	var kubernetesErr, etcdErr error
+	var begun bool
 	for _, member := range wanted.Members {
-		if running, known := release.ParseVersion(s.Beats[member].Kubernetes); known {
-			if err := release.CheckUpgrade(running, wanted.Kubernetes); err != nil {
-				return spec.Problems{{Path: "kubernetesVersion", Value: wanted.Kubernetes.String(), Remedy: err.Error()}}
-			}
+		beat := s.Beats[member]
+		if running, known := release.ParseVersion(beat.Kubernetes); known {
+			kubernetesErr = cmp.Or(kubernetesErr, release.CheckUpgrade(running, wanted.Kubernetes))
+			etcdErr = cmp.Or(etcdErr, release.CheckEtcdUpgrade(running, beat.Etcd, wanted.Kubernetes))
+			begun = begun || running.Minor == wanted.Kubernetes.Minor
 		}
+	}
+	if begun {
+		etcdErr = nil // The upgrade cannot be undone, so it must be let finish.
+	}
+	if err := cmp.Or(kubernetesErr, etcdErr); err != nil {
+		return spec.Problems{{Path: "kubernetesVersion", Value: wanted.Kubernetes.String(), Remedy: err.Error()}}
 	}
 	return nil
 }

@@ -64,6 +64,15 @@ func TestRefusals(t *testing.T) {
 	none, image, flag := edit(func(*survey.Wanted) {}), edit(func(w *survey.Wanted) { w.Machine = "new" }), edit(func(w *survey.Wanted) { w.Settings = "new" })
 	shrink, grow := edit(func(w *survey.Wanted) { w.Members = members[:1] }), edit(func(w *survey.Wanted) { w.Members = strings.Fields("a b c d e") })
 	halfUpgraded := reporting("b", func(beat *heartbeat.Beat) { beat.Kubernetes = "1.35.0" })
+	on36 := func(etcd ...string) damage {
+		return func(s survey.Survey) {
+			for i, member := range members {
+				reporting(member, func(beat *heartbeat.Beat) { beat.Kubernetes, beat.Etcd = "1.36.8", etcd[i] })(s)
+			}
+		}
+	}
+	const safe = "v3.6.15"
+	firstOn37 := reporting("a", func(beat *heartbeat.Beat) { beat.Kubernetes = "1.37.3" })
 	allGone := func(s survey.Survey) { clear(s.VMs) }
 
 	for name, c := range map[string]struct {
@@ -79,6 +88,10 @@ func TestRefusals(t *testing.T) {
 		"passing half an upgrade":            {surveyed(halfUpgraded), version(36, 0), "runs 1.34.3"},
 		"finishing half an upgrade":          {surveyed(halfUpgraded), version(35, 0), ""},
 		"a downgrade with only disks left":   {surveyed(allGone), version(33, 9), "cannot be downgraded"},
+		"a safe step of etcd":                {surveyed(on36(safe, safe, safe)), version(37, 3), ""},
+		"one member's etcd is not known":     {surveyed(on36(safe, safe, "")), version(37, 3), "run pulumi up with 1.36.8 first"},
+		"the update that makes it safe":      {surveyed(on36("", "", "")), version(36, 8), ""},
+		"finishing a step of etcd":           {surveyed(on36("", "", ""), firstOn37), version(37, 3), ""},
 		"an image":                           {surveyed(), image, ""},
 		"an image with a VM stopped":         {surveyed(power("c", survey.Stopped)), image, "az vm start --resource-group g --name c"},
 		"an image that repairs a lost VM":    {surveyed(power("c", survey.Absent)), image, ""},

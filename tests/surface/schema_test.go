@@ -117,6 +117,6 @@ func TestTheSchemaIsCurrentAndTellsGoodFromBad(t *testing.T) {
 		"api: {access: PRIVATE}, ssh: null, tags: {a: 1, b: {secure: x}}, nodePools: {a: {zones: ['1', 2]}}": true,
 		"api: {access: open}": false, "protekt: true": false, "tags: {a: {b: c}}": false, "nodePools: {a: {count: many}}": false,
 	} {
-		assert.Equal(t, valid, validate("config: {'lazuli:cluster': {kubernetesVersion: 1.34.3, "+settings+"}}") == nil, settings)
+		assert.Equal(t, valid, validate("config: {'lazuli:cluster': {kubernetesVersion: 1.37.3, "+settings+"}}") == nil, settings)
 	}
 }

@@ -134,9 +134,8 @@ func TestTheSettingsPageIsCurrent(t *testing.T) {
 }
 
 func TestTheStatedDefaultsAreTheRealOnes(t *testing.T) {
-	resolved, err := spec.Parse([]byte(`{kubernetesVersion: 1.34.3, api: {access: private}, nodePools: {a: {}, b: {os: windows}}}`))
+	resolved, err := spec.Parse([]byte(`{kubernetesVersion: 1.37.3, api: {allowedCIDRs: [203.0.113.0/24]}, nodePools: {a: {}, b: {os: windows}}}`))
 	require.NoError(t, err)
-	resolved.API.Access = spec.Public // The one that had to be given.
 	c, compared := readCatalogue(t), 0
 	var compare func(reflect.Value)
 	compare = func(structure reflect.Value) {

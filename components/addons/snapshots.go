@@ -1,0 +1,90 @@
+package addons
+
+import (
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
+	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apiextensions"
+	appsv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apps/v1"
+	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
+	rbacv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/rbac/v1"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/release"
+)
+
+const (
+	snapshotGroup      = "snapshot.storage.k8s.io"
+	snapshotController = "snapshot-controller"
+)
+
+// What the driver's snapshotter and provisioner do with snapshots.
+var driversSnapshotRules = []rule{
+	{snapshotGroup, []string{"volumesnapshotclasses"}, reading()},
+	{snapshotGroup, []string{"volumesnapshots"}, reading("update")},
+	{snapshotGroup, []string{"volumesnapshotcontents"}, reading("update", "patch")},
+	{snapshotGroup, []string{"volumesnapshotcontents/status"}, []string{"update", "patch"}},
+}
+
+// newSnapshots registers all of snapshots but the driver's own part, and returns the definitions that this must wait for.
+func newSnapshots(ctx *pulumi.Context, name string, args *AzureDiskArgs, parent pulumi.ResourceOption) ([]pulumi.Resource, error) {
+	definitions, err := newSnapshotDefinitions(ctx, name, parent)
+	if err != nil {
+		return nil, err
+	}
+	defined := pulumi.Composite(parent, pulumi.DependsOn(definitions))
+	_, err = apiextensions.NewCustomResource(ctx, name, &apiextensions.CustomResourceArgs{
+		ApiVersion: pulumi.String(snapshotGroup + "/v1"), Kind: pulumi.String("VolumeSnapshotClass"),
+		Metadata: metav1.ObjectMetaArgs{
+			Name: pulumi.String(defaultClass), Annotations: takingOver(pulumi.StringMap{"snapshot.storage.kubernetes.io/is-default-class": pulumi.String("true")}),
+		},
+		OtherFields: kubernetes.UntypedArgs{
+			"driver": diskDriver, "deletionPolicy": "Delete",
+			"parameters": pulumi.StringMap{"incremental": pulumi.String("true"), "resourceGroup": args.ResourceGroupName, "networkAccessPolicy": pulumi.String("DenyAll")},
+		},
+	}, defined)
+	if err != nil {
+		return nil, err
+	}
+	if err := newSnapshotUserRoles(ctx, name, parent); err != nil {
+		return nil, err
+	}
+	return definitions, newSnapshotController(ctx, name+"-controller", defined)
+}
+
+// newSnapshotUserRoles lets whoever may view or edit a namespace's claims do the same with its snapshots.
+func newSnapshotUserRoles(ctx *pulumi.Context, name string, parent pulumi.ResourceOption) error {
+	snapshots := []string{"volumesnapshots"}
+	if _, err := extendRole(ctx, name+"-view", "lazuli:snapshots:view", "view", rule{snapshotGroup, snapshots, reading()}, parent); err != nil {
+		return err
+	}
+	_, err := extendRole(ctx, name+"-edit", "lazuli:snapshots:edit", "edit", rule{snapshotGroup, snapshots, []string{"create", "update", "patch", "delete", "deletecollection"}}, parent)
+	return err
+}
+
+func newSnapshotController(ctx *pulumi.Context, name string, options pulumi.ResourceOption) error {
+	grants, err := newAccount(ctx, name, account{
+		name: snapshotController,
+		rules: []rule{
+			{"", []string{"persistentvolumes"}, reading()},
+			{"", []string{"persistentvolumeclaims"}, reading("update")},
+			{"", []string{"events"}, []string{"create", "patch"}},
+			{snapshotGroup, []string{"volumesnapshotclasses"}, reading()},
+			{snapshotGroup, []string{"volumesnapshots"}, reading("update", "patch")},
+			{snapshotGroup, []string{"volumesnapshotcontents"}, reading("create", "update", "patch", "delete")},
+			{snapshotGroup, []string{"volumesnapshots/status", "volumesnapshotcontents/status"}, []string{"update", "patch"}},
+		},
+		inNamespace: rbacv1.PolicyRuleArray{
+			rule{"coordination.k8s.io", []string{"leases"}, []string{"create"}}.only(),
+			rule{"coordination.k8s.io", []string{"leases"}, []string{"get", "update"}}.only(snapshotController + "-leader"),
+		},
+	}, options)
+	if err != nil {
+		return err
+	}
+	container := confined("controller", release.SnapshotControllerImage, leaderElection)
+	_, err = appsv1.NewDeployment(ctx, name, &appsv1.DeploymentArgs{
+		Metadata: inSystemNamespace(snapshotController),
+		Spec:     appsv1.DeploymentSpecArgs{Replicas: pulumi.Int(2), Selector: selector(snapshotController), Template: onMembers(snapshotController, spec.CloudConfig{}, container)},
+	}, options, pulumi.DependsOn(grants))
+	return err
+}

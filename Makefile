@@ -2,7 +2,7 @@ STACK ?= sandbox
 
 # The sandbox builds with the same two settings, so that everything shares Go's build cache.
 export CGO_ENABLED := 0
-export GOFLAGS := -trimpath -buildvcs=false
+export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false
 
 SANDBOX := bin/lazuli-sandbox
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lazuli
@@ -17,9 +17,9 @@ ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint
 # For the tests of Windows' scripts. One that is installed comes first.
 POWERSHELL_VERSION := 7.6.6
 POWERSHELL := $(or $(shell command -v pwsh),$(TOOLS)/powershell-$(POWERSHELL_VERSION)/bin/pwsh)
-test e2e: export PATH := $(PATH):$(dir $(POWERSHELL))
+test-unit e2e: export PATH := $(PATH):$(dir $(POWERSHELL))
 
-.PHONY: up down build sandbox release test e2e azure-smoke bench lint
+.PHONY: up down build sandbox release test test-unit test-engine test-cluster e2e conformance conformance-storage azure-smoke bench lint
 
 up: sandbox
 	$(SANDBOX) up --stack $(STACK)
@@ -42,16 +42,29 @@ release:
 	done
 	cd dist && sha256sum lazuli-node-* | tee SHA256SUMS
 
-# One package at a time under tests/, since each has a sandbox of its own.
-test: sandbox $(POWERSHELL)
-	go test $$(go list ./... | grep -v /tests/) ./tests/surface
-	go -C sandbox test ./...
-	go -C tests/upstream test ./...
-	GOOS=windows go build -o /dev/null ./cmd/lazuli-node
-	go test -count=1 -p=1 -timeout=80m -v ./tests/engine ./tests/cluster
+test: test-unit test-engine test-cluster
 
+# The linter runs vet, which here would go through every dependency once more.
+TEST := go test -vet=off
+
+test-unit: $(POWERSHELL)
+	$(TEST) $$(go list ./... | grep -v /tests/) ./tests/surface
+	cd sandbox && $(TEST) ./...
+	cd tests/upstream && $(TEST) ./...
+
+test-engine test-cluster: test-%: sandbox
+	$(TEST) -count=1 -timeout=80m -v -run='$(RUN)' ./tests/$*
+
+# With RESUME=1 it leaves out the scenarios that passed in the runs since the last one without.
+e2e: export E2E_PASSED := $(CURDIR)/bin/e2e-passed
 e2e: sandbox $(POWERSHELL)
-	go test -count=1 -timeout=8h -v -run='$(RUN)' ./tests/e2e
+	$(if $(RESUME),touch,: >) $(E2E_PASSED)
+	$(TEST) -count=1 -timeout=8h -v -run='$(RUN)' -skip="$$(sed 's,[^/]*,^&$$,g' $(E2E_PASSED) | paste -sd'|')" ./tests/e2e
+
+conformance: SUITE := Conformance
+conformance-storage: SUITE := Storage
+conformance conformance-storage: sandbox
+	$(TEST) -count=1 -timeout=6h -v -run='^Test$(SUITE)$$' ./tests/conformance -focus='$(RUN)'
 
 # This uses the subscription that az is signed in to, and costs money.
 azure-smoke:
@@ -59,7 +72,7 @@ azure-smoke:
 
 RUNS ?= 3
 bench: sandbox
-	go test -count=1 -timeout=4h -v -run='^$$' -bench='$(or $(RUN),.)' -benchtime=1x ./tests/bench -runs=$(RUNS)
+	$(TEST) -count=1 -timeout=4h -v -run='^$$' -bench='$(or $(RUN),.)' -benchtime=1x ./tests/bench -runs=$(RUNS)
 
 # The mains under sandbox/tools are a few lines each. They get only the linters that need no build.
 lint: $(LINTER) $(ACTIONLINT)
@@ -69,7 +82,7 @@ lint: $(LINTER) $(ACTIONLINT)
 	GOOS=windows $(LINTER) run ./cmd/lazuli-node ./internal/agent ./internal/host
 	cd sandbox && $(LINTER) run ./...
 	cd tests/upstream && $(LINTER) run ./...
-	for module in sandbox/tools/*/; do (cd $$module && $(LINTER) run --fast-only ./...) || exit 1; done
+	cd sandbox/tools/kube37 && $(LINTER) run --fast-only ./...
 
 # Installs the target from conda-forge, or else builds it: name, version, Go package.
 define install

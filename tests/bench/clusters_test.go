@@ -10,9 +10,13 @@ import (
 
 const older, newer = "1.33.4", "1.34.3"
 
+const bothVersions = "--kubernetes=" + older + "," + newer
+
 // newStack has no add-ons, as the baseline has none. Its preview builds the program and the agent.
 func newStack(b *testing.B, s rig.Sandbox, edits ...string) rig.Stack {
 	stack := s.Stack(b, "sandbox")
+	// As in plain.sh.
+	stack.Edit(b, "{kubernetesVersion: "+newer+", software: {containerd: 1.7.24, runc: 1.1.15, cniPlugins: 1.1.1}}")
 	for _, edit := range append(edits, rig.NoAddons) {
 		stack.Edit(b, edit)
 	}
@@ -32,7 +36,7 @@ func BenchmarkUpAndUpgrade(b *testing.B) {
 	var up, plainUp, upgrade, plainUpgrade samples
 	for range *runs {
 		isolated(b, "lazuli", func(b *testing.B) {
-			stack := newStack(b, rig.Start(b), "kubernetesVersion: "+older)
+			stack := newStack(b, rig.Start(b, bothVersions), "kubernetesVersion: "+older)
 			up.time(b, func() { stack.Up().Must(b) })
 			checkReady(b, stack, older)
 			stack.Edit(b, "kubernetesVersion: "+newer)
@@ -40,7 +44,7 @@ func BenchmarkUpAndUpgrade(b *testing.B) {
 			checkReady(b, stack, newer)
 		})
 		isolated(b, "kubeadm", func(b *testing.B) {
-			cluster := plain{Sandbox: rig.Start(b), members: 3, workers: 2}
+			cluster := plain{Sandbox: rig.Start(b, bothVersions), members: 3, workers: 2}
 			plainUp.time(b, func() { cluster.create(b, older) })
 			plainUpgrade.time(b, func() { cluster.upgrade(b, newer) })
 		})
@@ -51,7 +55,7 @@ func BenchmarkUpAndUpgrade(b *testing.B) {
 
 func BenchmarkUpWithAzuresDelays(b *testing.B) {
 	slowed := func(b *testing.B) rig.Sandbox {
-		s := rig.Start(b)
+		s := rig.Start(b, bothVersions)
 		s.Command("fault", "--slow=1").Must(b)
 		return s
 	}

@@ -24,7 +24,7 @@ func checkCLI(t *testing.T, stack rig.Stack) {
 	listed := rig.Decode[struct{ Backups []operate.Backup }](t, stack.Lazuli("backups", "--format=json")).Backups
 	require.NotEmpty(t, listed)
 	newest := listed[len(listed)-1]
-	assert.Equal(t, []string{backup, "1.34.3"}, []string{newest.Name, newest.Kubernetes})
+	assert.Equal(t, []string{backup, rig.Kubernetes}, []string{newest.Name, newest.Kubernetes})
 	assert.Greater(t, newest.Bytes, int64(1<<20))
 
 	status := rig.Decode[operate.Status](t, stack.Lazuli("status", "--format=json"))
@@ -32,7 +32,7 @@ func checkCLI(t *testing.T, stack rig.Stack) {
 	assert.Equal(t, backup, status.LastBackup)
 	assert.WithinDuration(t, time.Now().AddDate(0, 0, 365), status.CertificatesExpire, 24*time.Hour)
 	require.Len(t, status.Nodes, 5)
-	assert.Equal(t, operate.Node{Name: rig.Names(stack.Nodes(t, workers))[0], Pool: "general", Machine: "running", Ready: new(true), UpToDate: true, Kubernetes: "1.34.3"}, status.Nodes[3])
+	assert.Equal(t, operate.Node{Name: rig.Names(stack.Nodes(t, workers))[0], Pool: "general", Machine: "running", Ready: new(true), UpToDate: true, Kubernetes: rig.Kubernetes}, status.Nodes[3])
 	t.Log("\n" + stack.Lazuli("status").Must(t))
 
 	assert.Contains(t, stack.Lazuli("logs", members[1], "--log=etcd").Must(t), `"caller":`)
@@ -67,8 +67,9 @@ func checkCLIWithTheAPIDown(t *testing.T, stack rig.Stack) {
 	status := unwellStatus(t, stack)
 	assert.Contains(t, status.API, "does not answer")
 	assert.Empty(t, status.Etcd)
-	assert.Equal(t, operate.Node{Name: members[0], Machine: "stopped", UpToDate: true, Kubernetes: "1.34.3"}, status.Nodes[0])
+	assert.Equal(t, operate.Node{Name: members[0], Machine: "stopped", UpToDate: true, Kubernetes: rig.Kubernetes}, status.Nodes[0])
 	assert.Contains(t, status.Problems[0], "az vm start")
+	require.Regexp(t, `^\d{8}T\d{6}Z$`, status.LastBackup)
 	assert.Contains(t, stack.Lazuli("backups").Must(t), status.LastBackup)
 	assert.Contains(t, stack.Lazuli("backup").MustFail(t), "no member reports a quorum")
 }

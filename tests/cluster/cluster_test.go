@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/lazuli-k8s/lazuli/internal/release"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
@@ -30,54 +30,38 @@ func TestMakeUp(t *testing.T) {
 		assert.Regexp(t, `sandbox-cp-\d apply: start [\w ]+: waiting: `, printed)
 	})
 	s.BuildCLI(t)
-	stack := s.Stack(t, "sandbox")
+	stack, ledger := s.Stack(t, "sandbox"), s.StartLedger(t, "ledger", "", "topology.kubernetes.io/zone: westeurope-2")
 
 	rig.Step(t, "nodes have provider IDs, zones and routes", func(t *testing.T) { checkNodes(t, s) })
 	rig.Step(t, "etcd has three members on their own disks", func(t *testing.T) { checkEtcd(t, s) })
 	rig.Step(t, "pods, DNS, logs, exec and top work", func(t *testing.T) { checkWorkloads(t, s) })
-	rig.Step(t, "an instance joins and leaves behind Pulumi's back", func(t *testing.T) { checkStrayInstance(t, s) })
+	rig.Step(t, "a claim binds in its pod's zone", func(t *testing.T) {
+		ledger.CheckMoved(t, []string{})
+		assert.Equal(t, []string{"2"}, ledger.Disk(t).Zones)
+	})
 	rig.Step(t, "a second up changes nothing", func(t *testing.T) {
 		stack.Pulumi("up", "--yes", "--expect-no-changes").Must(t)
 		stack.Pulumi("up", "--yes", "--expect-no-changes", "--refresh").Must(t)
 	})
 	rig.Step(t, "the CLI shows the cluster, its logs and its backups", func(t *testing.T) { checkCLI(t, stack) })
 	rig.Step(t, "no secret is in plain sight", func(t *testing.T) { checkSecrets(t, stack) })
-	rig.Step(t, "a worker that cannot boot fails up, and the next up succeeds", func(t *testing.T) {
-		s.Command("fault", "--corrupt", "/kubelet$").Must(t)
-		stack.Edit(t, "nodePools: {general: {count: 3}}")
-		assert.Regexp(t, `node sandbox-general-\w+-00000f failed at step "download kubelet": wrong checksum for .*end of /var/log/lazuli/apply.log:.*step: download`,
-			stack.Up().MustFail(t))
-		checkCLIOnAFailedWorker(t, stack)
-		s.Command("fault").Must(t)
-		stack.Up().Must(t)
-		require.NoError(t, s.CheckNodes(t, workers, 3))
-	})
+	const ownImage = "registry.example.com/team/shop:1.0"
+	loadImage(t, s, ownImage)
+	rig.Step(t, "a worker that cannot boot stops a roll, and the next up finishes it with the volume", func(t *testing.T) { checkRoll(t, stack, ledger) })
+	rig.Step(t, "a node that is made later pulls a loaded image", func(t *testing.T) { checkLoadedImage(t, s, ownImage) })
+	rig.Step(t, "a backup is restored", func(t *testing.T) { checkRestore(t, stack, ledger) })
 	rig.Step(t, "nothing was aimed at the link-local address", func(t *testing.T) {
 		assert.Contains(t, s.Command("status").Must(t), `"linkLocalPackets":0,`)
 	})
 
 	rig.Step(t, "the CLI is of use with the API down", func(t *testing.T) { checkCLIWithTheAPIDown(t, stack) })
 
-	running := observeHost(t, s)
+	running := s.Footprint(t)
 	rig.Step(t, "destroy empties the subscription", func(t *testing.T) {
 		stack.Pulumi("destroy", "--yes").Must(t)
 		assert.Empty(t, s.Resources(t, ""))
 	})
-	rig.Step(t, "make down leaves nothing", func(t *testing.T) { running.checkGoneAfterDown(t, s) })
-}
-
-// The dev stack has no zones and no mirrors, so this also takes those paths.
-func TestAMemberThatCannotBootFailsTheFirstUp(t *testing.T) {
-	s := rig.Start(t)
-	s.Command("fault", "--corrupt", "/kubeadm$").Must(t)
-	assert.Regexp(t, `node dev-cp-0 failed at step "download kubeadm": wrong checksum for https://dl.k8s.io/.*end of /var/log/lazuli/apply.log:.*step: download`,
-		s.Make("up", "STACK=dev").MustFail(t))
-	s.Command("fault").Must(t)
-	s.Make("up", "STACK=dev").Must(t)
-	require.NoError(t, s.CheckNodes(t, "", 2))
-
-	// Unlike in TestMakeUp, the machines are still running.
-	observeHost(t, s).checkGoneAfterDown(t, s)
+	rig.Step(t, "make down leaves nothing", func(t *testing.T) { running.CheckGoneAfterDown(t, s) })
 }
 
 func checkNodes(t *testing.T, s rig.Sandbox) {
@@ -93,6 +77,7 @@ func checkNodes(t *testing.T, s rig.Sandbox) {
 	nodes := s.Nodes(t, "")
 	for _, node := range nodes {
 		require.Contains(t, zones, node.Spec.ProviderID)
+		assert.Equal(t, []string{"v" + rig.Kubernetes, "containerd://" + release.Containerd}, []string{node.Status.NodeInfo.KubeletVersion, node.Status.NodeInfo.ContainerRuntimeVersion})
 		assert.Equal(t, zones[node.Spec.ProviderID], node.Labels[corev1.LabelTopologyZone])
 		assert.Equal(t, node.Status.Addresses[0].Address, routes[node.Spec.PodCIDR])
 	}
@@ -105,7 +90,7 @@ func checkNodes(t *testing.T, s rig.Sandbox) {
 func checkEtcd(t *testing.T, s rig.Sandbox) {
 	assert.ElementsMatch(t, members, s.EtcdVoters(t, members[0]))
 	devices := map[string]bool{}
-	for i, disk := range s.Resources(t, "/disks") {
+	for i, disk := range s.Resources(t, "/disks")[:len(members)] {
 		assert.True(t, strings.HasSuffix(disk.ManagedBy, "/"+members[i]), "%s is attached to %s", disk.Name, disk.ManagedBy)
 		attached := s.Shell(members[i], "readlink -f /dev/disk/azure/scsi1/lun0").Must(t)
 		assert.Equal(t, attached, s.Shell(members[i], "findmnt -no SOURCE --target /var/lib/etcd/data/member/wal").Must(t))
@@ -164,23 +149,6 @@ func checkWorkloads(t *testing.T, s rig.Sandbox) {
 		return err
 	})
 	assert.NotContains(t, s.Kubectl("get", "--namespace=kube-system", "deployment/metrics-server", "--output=json").Must(t), "insecure")
-}
-
-func checkStrayInstance(t *testing.T, s rig.Sandbox) {
-	set, before := s.Resources(t, "/virtualMachineScaleSets")[0], rig.Names(s.Nodes(t, workers))
-	s.ARM("PATCH", set.ID, `{"sku": {"capacity": 3}}`).Must(t)
-	rig.Eventually(t, 5*time.Minute, func() error { return s.CheckNodes(t, workers, 3) })
-
-	stray := slices.DeleteFunc(s.Nodes(t, workers), func(node corev1.Node) bool { return slices.Contains(before, node.Name) })[0]
-	assert.Equal(t, set.Name+"-00000a", stray.Name)
-	assert.Equal(t, "general", stray.Labels["example.com/tier"])
-	assert.Equal(t, "westeurope-3", stray.Labels[corev1.LabelTopologyZone])
-	assert.Contains(t, stray.Spec.Taints, corev1.Taint{Key: "example.com/rehearsal", Value: "true", Effect: corev1.TaintEffectPreferNoSchedule})
-
-	s.ARM("DELETE", strings.TrimPrefix(stray.Spec.ProviderID, "azure://")).Must(t)
-	rig.Eventually(t, 5*time.Minute, func() error { return s.CheckNodes(t, workers, 2) })
-	assert.Contains(t, s.Kubectl("get", "events", "--all-namespaces", "--field-selector=source=cloud-node-lifecycle-controller").Must(t),
-		"Deleting node "+stray.Name+" because it does not exist in the cloud provider", "the cloud controller must be what removed the Node")
 }
 
 func checkSecrets(t *testing.T, stack rig.Stack) {

@@ -18,7 +18,7 @@ const addonsStack = `
 diskEncryptionSetId: ` + rig.EncryptionSet + `
 api: {dns: [{zoneId: ` + rig.PublicZone + `}]}
 stateStore: {allowedCIDRs: [203.0.113.0/24]}
-addons: {clusterAutoscaler: {extraArgs: {scan-interval: 20s}}}
+addons: {snapshots: {enabled: true}, clusterAutoscaler: {extraArgs: {scan-interval: 20s}}}
 cloudConfig: {rateLimit: {readQPS: 20, readBurst: 100, writeQPS: 10, writeBurst: 100}, backoff: {retries: 4, delay: 3s}}
 controlPlane: {count: 1}
 etcd: {diskSKU: PremiumV2_LRS}
@@ -40,7 +40,7 @@ nodePools:
 
 // The kubeconfig has a name from the public zone, so every step also shows that the name works.
 func TestAddonsAndPools(t *testing.T) {
-	c := cluster{Stack: rig.Start(t).Stack(t, "sandbox")}
+	c := cluster{Stack: newSandbox(t).Stack(t, "sandbox")}
 	c.MakeEstate(t)
 	c.Edit(t, addonsStack)
 	c.Pulumi("up", "--yes").Must(t)
@@ -60,7 +60,9 @@ func TestAddonsAndPools(t *testing.T) {
 			})
 		}
 	})
-	rig.Step(t, "a volume moves between pools", func(t *testing.T) { c.checkVolume(t, scsi.Name, nvme.Name) })
+	rig.Step(t, "a volume moves between pools", func(t *testing.T) { c.moveVolume(t, scsi.Name, nvme.Name) })
+	rig.Step(t, "a volume grows in use", c.growVolumes)
+	rig.Step(t, "a volume is restored from its snapshot", c.restoreSnapshot)
 	rig.Step(t, "add-ons may do what their makers list, and no more", func(t *testing.T) { c.checkRoles(t) })
 	rig.Step(t, "an autoscaled pool grows from zero by zone, and rolls with the autoscaler paused", func(t *testing.T) { c.checkAutoscaling(t) })
 	c.Up("--refresh", "--expect-no-changes").Must(t)
@@ -116,6 +118,7 @@ func (c cluster) checkAutoscaling(t *testing.T) {
 	}
 	set := discovered()[1]
 	assert.Subset(t, set.Tags, map[string]string{"min": "0", "max": "2", template + "label_example.com_a~2b": "c", template + "taint_batch": "yes:NoSchedule"})
+	assert.Subset(t, set.Tags, map[string]string{template + "resources_cpu": "3900m", template + "resources_memory": "15772Mi", template + "resources_pods": "110"})
 	c.asMachine(members(1)[0], management, fmt.Sprintf(`call -f -X PUT -d '{"location": "westeurope", "sku": {"name": "Standard_D4s_v5", "capacity": 1}}' '%s?api-version=2023-03-01'`, management+set.ID[1:])).Must(t)
 	rig.Eventually(t, 3*time.Minute, func() error {
 		return c.CheckNodes(t, auto+",example.com/a_b=c,topology.kubernetes.io/zone=westeurope-2", 1)

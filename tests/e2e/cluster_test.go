@@ -1,9 +1,8 @@
-// Package e2e_test changes real clusters while clients use them. It needs root on Linux, and over two hours.
+// Package e2e_test changes real clusters while clients use them. It needs root on Linux.
 package e2e_test
 
 import (
 	"fmt"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -68,8 +67,11 @@ type cluster struct {
 }
 
 func start(t *testing.T, edits ...string) cluster {
-	c := cluster{Stack: rig.Start(t).Stack(t, "sandbox"), witness: filepath.Join(t.TempDir(), "witness")}
-	c.Program("go", "build", "-o", c.witness, "./tests/e2e/witness").Must(t)
+	return startIn(t, newSandbox(t), edits...)
+}
+
+func startIn(t *testing.T, s rig.Sandbox, edits ...string) cluster {
+	c := cluster{Stack: s.Stack(t, "sandbox"), witness: s.Build(t, "tests/e2e/witness")}
 	for _, edit := range edits {
 		c.Edit(t, edit)
 	}

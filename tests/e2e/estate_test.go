@@ -42,8 +42,8 @@ func (c cluster) untagged(t *testing.T, types ...string) (resources []rig.Resour
 	return resources
 }
 
-func TestTagEdit(t *testing.T) {
-	c := start(t, "nodePools: {general: {zones: null, count: null, minCount: 2, maxCount: 5}}")
+func (c cluster) editTags(t *testing.T) {
+	c.up(t, "nodePools: {general: {zones: null, count: null, minCount: 2, maxCount: 5}}")
 	checkInternal := c.addInternalService(t)
 	c.ARM("PATCH", c.Resources(t, "/virtualMachineScaleSets")[0].ID, `{"sku": {"capacity": 3}}`).Must(t)
 	var controllers []rig.Resource
@@ -81,8 +81,8 @@ func TestTagEdit(t *testing.T) {
 	c.checkSettled(t, 3, 2)
 }
 
-func TestDestroy(t *testing.T) {
-	c := start(t, "protect: true")
+func (c cluster) destroy(t *testing.T) {
+	c.up(t, "protect: true")
 	c.addInternalService(t)
 	destroy := func(flags ...string) rig.Command { return c.Pulumi(append([]string{"destroy", "--yes"}, flags...)...) }
 	c.during(t, "a mistaken one deletes nothing and gives the way forward", noFailure, func(t *testing.T) {

@@ -13,10 +13,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
-const (
-	servedSoftware = "software: {containerd: 1.7.24, runc: 1.1.15, cniPlugins: 1.1.1}"
-	exampleConfig  = "config: {azure-native:location: westeurope, allowedCIDR: 203.0.113.0/24, " + servedSoftware + "}"
-)
+const exampleConfig = "config: {azure-native:location: westeurope, allowedCIDR: 203.0.113.0/24}"
 
 func readyNodes(t *testing.T, s rig.Sandbox, kubeconfig string) int {
 	t.Helper()
@@ -34,7 +31,7 @@ func upAndDown(t *testing.T, stack rig.Stack, nodes int, check func()) {
 }
 
 func TestExamples(t *testing.T) {
-	s := rig.Start(t)
+	s := newSandbox(t)
 	t.Run("clusters", func(t *testing.T) {
 		for example, nodes := range map[string]int{"smallest": 2, "byhand": 2, "extrapool": 3, "workload": 2} {
 			t.Run(example, func(t *testing.T) {
@@ -67,14 +64,9 @@ func checkHello(t *testing.T, stack rig.Stack) {
 }
 
 func checkPullRequest(t *testing.T, s rig.Sandbox) {
-	dir := t.TempDir()
-	program, settings := filepath.Join(dir, "pullrequest"), filepath.Join(dir, "cluster.yaml")
-	s.Program("go", "build", "-ldflags=-s -w", "-o", program, "./examples/pullrequest").Must(t)
-	given, err := os.ReadFile(filepath.Join(rig.Checkout(), "examples", "pullrequest", "cluster.yaml"))
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(settings, append(given, servedSoftware...), 0o600))
+	program := s.Build(t, "examples/pullrequest")
 	run := func(args ...string) {
-		command := s.Exec(append([]string{program, "-number=42", "-settings=" + settings}, args...)...)
+		command := s.Exec(append([]string{program, "-number=42", "-settings=cluster.yaml"}, args...)...)
 		command.Dir = filepath.Join(rig.Checkout(), "examples", "pullrequest")
 		command.Must(t)
 	}

@@ -46,8 +46,8 @@ func (c cluster) awaitKubelets(t *testing.T) {
 	}
 }
 
-func TestLostMembers(t *testing.T) {
-	c, all := start(t), members(3)
+func (c cluster) loseMembers(t *testing.T) {
+	all := members(3)
 	checkObjects := c.plant(t)
 	lose := func(t *testing.T, lost ...string) {
 		for _, member := range lost {
@@ -81,8 +81,7 @@ func TestLostMembers(t *testing.T) {
 	})
 }
 
-func TestOutages(t *testing.T) {
-	c := start(t, "etcd: {backup: {every: 30s, keep: 1m}}")
+func (c cluster) sufferOutages(t *testing.T) {
 	checkObjects, first := c.plant(t), c.nextBackup(t)
 	rig.Step(t, "Secrets are encrypted on disk and in backups", func(t *testing.T) {
 		found := c.asMachine(members(1)[0], storage, "call -f -o /tmp/backup "+c.storeURL(t)+"/backups/"+first+"; grep -rao 'hunter2-in-[a-z-]*' /tmp/backup /var/lib/etcd/data").Must(t)

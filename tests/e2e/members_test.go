@@ -22,8 +22,8 @@ func (c cluster) memberVMs(t *testing.T) (ids []string) {
 	return ids
 }
 
-func TestSettingsInPlace(t *testing.T) {
-	c := start(t, "nodePools: {batch: {count: 1}}")
+func (c cluster) changeSettings(t *testing.T) {
+	c.up(t, "nodePools: {batch: {count: 1}}")
 	all := members(3)
 	c.during(t, "a kubelet setting reaches exactly its pool", noFailure, func(t *testing.T) {
 		others := rig.Names(c.Nodes(t, "lazuli.io/pool!=batch"))
@@ -55,10 +55,10 @@ func TestSettingsInPlace(t *testing.T) {
 		assert.Equal(t, before, c.processes(t, all[:2]...))
 	})
 	c.checkSettled(t, 3, 3)
+	c.up(t, "nodePools: {batch: null}")
 }
 
-func TestNewMemberVMs(t *testing.T) {
-	c := start(t)
+func (c cluster) replaceMembers(t *testing.T) {
 	all, disks := members(3), c.Resources(t, "/disks")
 	wereDown := c.during(t, "a new image replaces them one at a time", noFailure, func(t *testing.T) {
 		before, drained := c.memberVMs(t), c.expectDrained(t, all...)

@@ -24,7 +24,7 @@ func checkNoLinkLocalPacket(t *testing.T, s rig.Sandbox) {
 }
 
 func TestPrivateInABorrowedNetwork(t *testing.T) {
-	s, member := rig.Start(t), members(1)[0]
+	s, member := newSandbox(t), members(1)[0]
 	s.MakeEstate(t)
 	s.StartFirewall(t)
 	before, stack := s.Snapshot(t), s.Stack(t, "sandbox")
@@ -49,7 +49,7 @@ nodePools: {general: {count: 1}, batch: {count: 1, subnetId: `+rig.Subnet("batch
 		kubeconfig := stack.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t)
 		require.Contains(t, kubeconfig, "server: https://api.sandbox.corp.internal:6443")
 		for _, flags := range []string{"", "--tls-server-name=api.example"} {
-			call := s.Shell(rig.Firewall, "cat >/tmp/config; curl -sSfo /tmp/kubectl https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/kubectl; chmod +x /tmp/kubectl; /tmp/kubectl --kubeconfig=/tmp/config get --raw=/readyz "+flags)
+			call := s.Shell(rig.Firewall, "cat >/tmp/config; curl -sSfo /tmp/kubectl https://dl.k8s.io/release/v1.37.3/bin/linux/amd64/kubectl; chmod +x /tmp/kubectl; /tmp/kubectl --kubeconfig=/tmp/config get --raw=/readyz "+flags)
 			call.Stdin = kubeconfig
 			assert.Equal(t, "ok", call.Must(t))
 		}
@@ -95,7 +95,7 @@ nodePools: {general: {count: 1}, batch: {count: 1, subnetId: `+rig.Subnet("batch
 }
 
 func TestTwoClustersInOneNetworkWithoutZones(t *testing.T) {
-	s, names := rig.Start(t), []string{"red", "blue"}
+	s, names := newSandbox(t), []string{"red", "blue"}
 	stack := s.Project(t, "tests/e2e/neighbours", "both", "config: {azure-native:location: westus}")
 	stack.Pulumi("up", "--yes").Must(t)
 	require.Len(t, s.Resources(t, "/availabilitySets"), 2)
@@ -120,7 +120,7 @@ func TestTwoClustersInOneNetworkWithoutZones(t *testing.T) {
 }
 
 func TestOtherPodNetworks(t *testing.T) {
-	s, chart := rig.Start(t), filepath.Join(rig.Checkout(), "tests/e2e/testdata/network")
+	s, chart := newSandbox(t), filepath.Join(rig.Checkout(), "tests/e2e/testdata/network")
 	newStack := func(t *testing.T, edit string) rig.Stack {
 		stack := s.Stack(t, "sandbox")
 		stack.Edit(t, "{controlPlane: {count: 1}, nodePools: {general: {count: 1}}}")

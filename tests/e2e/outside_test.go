@@ -70,7 +70,7 @@ func publishGit(t *testing.T, s rig.Sandbox, version string) {
 }
 
 func TestOutsideTheCheckout(t *testing.T) {
-	s := rig.Start(t)
+	s := newSandbox(t)
 	// The other modules come from the cache, as they would from the user's proxy.
 	s.Program("go", "mod", "download").Must(t)
 	modules := goEnv(t, s, "GOMODCACHE")
@@ -117,6 +117,7 @@ func TestOutsideTheCheckout(t *testing.T) {
 }
 
 func TestRelease(t *testing.T) {
+	record(t)
 	s := rig.Sandbox{}
 	s.Make("release").Must(t)
 	assert.Equal(t, 3, strings.Count(s.Program("sh", "-c", "cd dist && sha256sum --check SHA256SUMS").Must(t), ": OK"))

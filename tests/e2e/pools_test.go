@@ -43,8 +43,7 @@ metadata: {name: stubborn}
 spec: {minAvailable: 1, selector: {matchLabels: {app: stubborn}}}
 `
 
-func TestPools(t *testing.T) {
-	c := start(t)
+func (c cluster) changePools(t *testing.T) {
 	pool := func(t *testing.T, name string) []string { return rig.Names(c.Nodes(t, naming.PoolLabel+"="+name)) }
 
 	c.during(t, "a roll with surge", noFailure, func(t *testing.T) {

@@ -37,8 +37,7 @@ func (c cluster) checkSignIn(t *testing.T) {
 	dir, identity := t.TempDir(), selfSigned(t, host)
 	key := identity.PrivateKey.(*rsa.PrivateKey)
 	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: identity.Leaf.Raw})
-	c.Program("go", "build", "-o", dir, "./tests/e2e/issuer").Must(t)
-	issuer := c.Exec(filepath.Join(dir, "issuer"), address, issuerURL).Prepare(t.Context())
+	issuer := c.Exec(c.Build(t, "tests/e2e/issuer"), address, issuerURL).Prepare(t.Context())
 	issuer.Stdin = nil
 	input, err := issuer.StdinPipe()
 	require.NoError(t, err)

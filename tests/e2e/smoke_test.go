@@ -9,10 +9,8 @@ import (
 )
 
 func TestAzureSmoke(t *testing.T) {
-	s := rig.Start(t)
-	// The sandbox binds no claim, and serves these versions.
-	smoke := s.Exec("make", "azure-smoke", "LOCATION=westeurope", "ALLOW=203.0.113.0/24",
-		"FLAGS=-volumes=false -set software.containerd=1.7.24 -set software.runc=1.1.15 -set software.cniPlugins=1.1.1")
+	s := newSandbox(t, "--kubernetes="+kube36.kubernetes+","+kube37.kubernetes)
+	smoke := s.Exec("make", "azure-smoke", "LOCATION=westeurope", "ALLOW=203.0.113.0/24")
 	rig.Step(t, "it cleans up after a failure", func(t *testing.T) {
 		s.Command("fault", "--corrupt", "/kubeadm$").Must(t)
 		assert.Contains(t, smoke.MustFail(t), `step "create" failed`)

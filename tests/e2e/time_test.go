@@ -85,9 +85,9 @@ func TestCertificatesRenew(t *testing.T) {
 	})
 }
 
-func TestNotices(t *testing.T) {
+func (c cluster) giveNotices(t *testing.T) {
 	const spot = naming.PoolLabel + "=spot"
-	c := start(t, "nodePools: {general: {count: 3}, spot: {count: 2, spot: {enabled: true}, taints: ['spot:NoSchedule']}}")
+	c.up(t, "nodePools: {general: {count: 3}, spot: {count: 2, spot: {enabled: true}, taints: ['spot:NoSchedule']}}")
 	loses := func(t *testing.T, doomed corev1.Node, cause func()) {
 		drained := c.expectDrained(t, doomed.Name)
 		others := slices.DeleteFunc(rig.Names(c.Nodes(t, anyPool)), func(name string) bool { return name == doomed.Name })
@@ -116,4 +116,5 @@ func TestNotices(t *testing.T) {
 		time.Sleep(40 * time.Second)
 		c.checkSettled(t, 3, 3)
 	})
+	c.up(t, "nodePools: {spot: null}")
 }

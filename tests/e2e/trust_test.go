@@ -22,8 +22,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
-func TestTrust(t *testing.T) {
-	c := start(t)
+func (c cluster) testTrust(t *testing.T) {
 	workers, member := rig.Names(c.Nodes(t, general)), members(1)[0]
 	rig.Step(t, "bad joins are refused and logged", func(t *testing.T) { c.checkJoins(t, workers, member) })
 	rig.Step(t, "a worker's identity reads its config and no more", func(t *testing.T) {

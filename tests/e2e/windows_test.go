@@ -18,7 +18,7 @@ import (
 // No Windows machine boots here. The pool's instances are hollow, and its script runs on a Linux worker, which has the same identity.
 func TestWindowsPool(t *testing.T) {
 	const windows = "lazuli.io/pool=windows"
-	c := cluster{Stack: rig.Start(t).Stack(t, "sandbox")}
+	c := cluster{Stack: newSandbox(t).Stack(t, "sandbox")}
 	c.Command("fault", "--hollow=-windows-").Must(t)
 	c.up(t, "{controlPlane: {count: 1}, nodePools: {general: {count: 1}, windows: {os: windows, count: 0}}}")
 	c.SaveKubeconfig(t)

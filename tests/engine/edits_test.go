@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
@@ -21,6 +23,8 @@ type edit struct {
 	// effects match changes that the plan must have. With none the setting is create-only, and was is its first value.
 	effects []string
 	was     string
+	// beside is an edit that it needs.
+	beside string
 }
 
 func (e edit) patch() string {
@@ -40,7 +44,7 @@ const (
 	newSet     = "^create .*:VirtualMachineScaleSet cluster-pool-general-"
 
 	// The base has what some edits need beside them.
-	editBase = "{ssh: {publicKeys: [" + rig.SSHKey + "A]}, nodePools: {general: {size: Standard_D16ds_v5}, auto: {minCount: 1, maxCount: 4, spot: {enabled: true}}}}"
+	editBase = "{kubernetesVersion: 1.36.8, ssh: {publicKeys: [" + rig.SSHKey + "A]}, nodePools: {general: {size: Standard_D16ds_v5}, auto: {minCount: 1, maxCount: 4, spot: {enabled: true}}}}"
 )
 
 var (
@@ -63,7 +67,7 @@ var (
 		{path: "controlPlane.acceleratedNetworking", value: "true", was: "false"},
 		{path: "controlPlane.addresses", value: "[10.0.0.11, 10.0.0.12, 10.0.0.13]", was: "[]"},
 
-		{path: "kubernetesVersion", value: "1.35.0", effects: everyNode},
+		{path: "kubernetesVersion", value: rig.Kubernetes, effects: everyNode},
 		{path: "software.containerd", value: "2.0.0", effects: everyNode},
 		{path: "software.runc", value: "1.2.0", effects: everyNode},
 		{path: "software.cniPlugins", value: "1.2.0", effects: everyNode},
@@ -83,6 +87,7 @@ var (
 		{path: "tags", value: "{owner: ops}", effects: []string{"^update .*:Disk", "^update .*:VirtualNetwork", rolledOut}},
 		{path: "addons.metricsServer.enabled", value: "true", effects: []string{"^create kubernetes:apps/v1:Deployment"}},
 		{path: "addons.azureDisk.enabled", value: "true", effects: []string{"^create kubernetes:apps/v1:DaemonSet", "^create .*:RoleAssignment .*volumes"}},
+		{path: "addons.snapshots.enabled", value: "true", beside: "addons: {azureDisk: {enabled: true}}", effects: []string{"^create .*:CustomResourceDefinition", "^create .*:VolumeSnapshotClass"}},
 		{path: "addons.clusterAutoscaler.enabled", value: "true", effects: []string{"^create kubernetes:apps/v1:Deployment cluster-autoscaler"}},
 		{path: "api.dns", value: "[{zoneId: " + rig.PublicZone + "}]", effects: []string{reapplied, "^create .*:RecordSet"}},
 		{path: "network.securityRules", value: "{a: {priority: 300, sources: ['*']}}", effects: []string{"^create .*:SecurityRule .*workers-300"}},
@@ -163,53 +168,94 @@ func TestEverySettingHasAnEdit(t *testing.T) {
 var harmful = regexp.MustCompile(`^(delete|replace)\S* \S+:(Disk|StorageAccount|BlobContainer|PublicIPAddress|ResourceGroup|SelfSignedCert) |` +
 	`^(delete|replace)\S* \S+:PrivateKey \S+-(ca|service-accounts|seed)$|^\S+ pulumi:providers:kubernetes |^(update|replace) \S+:VirtualMachineScaleSet `)
 
+func (e edit) disturbsMembers() bool { return slices.Contains(e.effects, reapplied) }
+
+func (e edit) isCreateOnly() bool { return e.effects == nil }
+
+func tryEdits(t *testing.T, stack rig.Stack, name string, made []edit, check func(*testing.T)) {
+	var patches []string
+	for _, e := range made {
+		patches = append(patches, cmp.Or(e.beside, "{}"), e.patch())
+	}
+	stack.Try(t, func() { t.Run(name, check) }, patches...)
+}
+
 // The stack is not protected, so a harmful plan is made and seen instead of refused.
 func TestNoEditHarmsAndNoneIsIgnored(t *testing.T) {
 	const seed, pairs = 3, 14
+	t.Parallel()
+	stack := rig.Draft(t, "sandbox")
+	stack.Edit(t, rig.NoAddons)
+	stack.Edit(t, editBase)
+	first, err := modelOf(t, stack, nil)
+	require.NoError(t, err)
+
+	cases := map[string][]edit{"none": nil}
+	for _, e := range edits {
+		cases[e.path+"="+e.value] = []edit{e}
+	}
+	for random := rand.New(rand.NewPCG(seed, 0)); len(cases) <= len(edits)+pairs; {
+		if a, b := edits[random.IntN(len(edits))], edits[random.IntN(len(edits))]; a.path != b.path {
+			cases[a.path+"+"+b.path] = []edit{a, b}
+		}
+	}
+	for name, made := range cases {
+		tryEdits(t, stack, name, made, func(t *testing.T) {
+			edited, err := modelOf(t, stack, first)
+			if !slices.ContainsFunc(made, edit.isCreateOnly) {
+				require.NoError(t, err)
+				assert.Equal(t, len(made) == 0, len(edited.changes()) == 0, edited.changes())
+				checkPlan(t, edited.changes(), made)
+				return
+			}
+			require.Error(t, err)
+			checkRefusal(t, err.Error(), made)
+		})
+	}
+}
+
+// Only a real preview has the provider's diffs, and the unknown values that can make it replace what an update would not.
+func TestTheEngineAgreesOnAllEditsTogether(t *testing.T) {
 	stack := newStack(t, "sandbox")
 	stack.MakeEstate(t)
 	stack.Edit(t, editBase)
 	stack.Up().Must(t)
+	among := func(wanted func(edit) bool) []edit {
+		return slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return !wanted(e) })
+	}
+	isShrinking := func(e edit) bool { return e.path == "controlPlane.count" && e.value == "1" }
+	for name, made := range map[string][]edit{
+		"all but shrinking":      among(func(e edit) bool { return !e.isCreateOnly() && !isShrinking(e) }),
+		"shrinking":              among(isShrinking),
+		"all that spare members": among(func(e edit) bool { return !e.isCreateOnly() && !e.disturbsMembers() }),
+	} {
+		tryEdits(t, stack, name, made, func(t *testing.T) { checkPlan(t, stack.Changes(t, "preview"), made) })
+	}
+	// The addresses that other edits give are not in that subnet.
+	fixed := among(func(e edit) bool { return e.isCreateOnly() && e.path != "network.controlPlaneSubnetCIDR" })
+	tryEdits(t, stack, "create-only", fixed, func(t *testing.T) { checkRefusal(t, stack.Pulumi("preview").MustFail(t), fixed) })
+}
 
-	var cases [][]edit
-	for _, e := range edits {
-		cases = append(cases, []edit{e})
-	}
-	for random := rand.New(rand.NewPCG(seed, 0)); len(cases) < len(edits)+pairs; {
-		if a, b := edits[random.IntN(len(edits))], edits[random.IntN(len(edits))]; a.path != b.path {
-			cases = append(cases, []edit{a, b})
+func checkRefusal(t *testing.T, failure string, made []edit) {
+	for _, e := range made {
+		if e.isCreateOnly() {
+			assert.Contains(t, failure, fmt.Sprintf("%s: %q: the cluster was created with %q", e.path, strings.ReplaceAll(e.value, ",", ""), e.was))
 		}
-	}
-	for _, made := range cases {
-		var paths, patches []string
-		for _, e := range made {
-			paths, patches = append(paths, e.path), append(patches, e.patch())
-		}
-		stack.Try(t, func() { t.Run(strings.Join(paths, "+"), func(t *testing.T) { checkPlan(t, stack, made) }) }, patches...)
 	}
 }
 
-func checkPlan(t *testing.T, stack rig.Stack, made []edit) {
-	if createOnly := slices.DeleteFunc(slices.Clone(made), func(e edit) bool { return e.effects != nil }); len(createOnly) > 0 {
-		failure := stack.Pulumi("preview").MustFail(t)
-		for _, e := range createOnly {
-			assert.Contains(t, failure, fmt.Sprintf("%s: %q: the cluster was created with %q", e.path, strings.ReplaceAll(e.value, ",", ""), e.was))
-		}
-		return
-	}
+func checkPlan(t *testing.T, changes []rig.Change, made []edit) {
 	var plan []string
-	for _, change := range stack.Changes(t, "preview") {
+	for _, change := range changes {
 		assert.NotRegexp(t, harmful, change.String())
 		plan = append(plan, change.String())
 	}
-	var disturbing bool
 	for _, e := range made {
 		for _, effect := range e.effects {
 			assert.True(t, slices.ContainsFunc(plan, regexp.MustCompile(effect).MatchString), "%s: nothing matches %q in %q", e.path, effect, plan)
 		}
-		disturbing = disturbing || slices.Contains(e.effects, reapplied)
 	}
-	if !disturbing {
+	if !slices.ContainsFunc(made, edit.disturbsMembers) {
 		assert.False(t, slices.ContainsFunc(plan, regexp.MustCompile(`^replace \S+ cluster-control-plane-`).MatchString), "the members must be left alone: %q", plan)
 	}
 }

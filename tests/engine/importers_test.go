@@ -16,12 +16,12 @@ import (
 )
 
 func TestACallersProvidersAndTransform(t *testing.T) {
-	s := rig.Start(t, "--no-machines")
+	s := newSandbox(t)
 	s.MakeEstate(t)
 	estate := s.Resources(t, "")
 	stack := s.Project(t, "tests/engine/guest", "guest", `config:
   pulumi:disable-default-providers: ["*"]
-  lazuli:cluster: {kubernetesVersion: 1.34.3, protect: false, api: {allowedCIDRs: [203.0.113.0/24]}, nodePools: {general: {minCount: 1, maxCount: 2}}}`)
+  lazuli:cluster: {kubernetesVersion: 1.37.3, protect: false, api: {allowedCIDRs: [203.0.113.0/24]}, nodePools: {general: {minCount: 1, maxCount: 2}}}`)
 	stack.Edit(t, "api: {dns: [{zoneId: "+rig.PublicZone+"}, {zoneId: "+rig.PrivateZone+"}]}")
 	rig.Step(t, "the add-ons and a borrowed network use no default provider", func(t *testing.T) {
 		stack.Try(t, func() { stack.Pulumi("preview").Must(t) }, rig.Borrowing)
@@ -57,7 +57,7 @@ func previewed(t *testing.T, stack rig.Stack) (urns, keys []string) {
 }
 
 func TestThePlanIsThePreview(t *testing.T) {
-	stack := rig.Start(t, "--no-machines").Stack(t, "sandbox")
+	stack := newSandbox(t).Stack(t, "sandbox")
 	stack.BuildCLI(t)
 	stack.MakeEstate(t)
 	compare := func(t *testing.T) []string {
@@ -84,7 +84,7 @@ func TestFilesAsPeopleTypeThem(t *testing.T) {
 	want := stack.Lazuli("plan", "--format=json", stack.File()).Must(t)
 
 	for _, setting := range [][2]string{
-		{"kubernetesVersion", "v1.34.3"}, {"tags.cost", "12"}, {"nodePools.general.size", "standard_d2s_V5"}, {"nodePools.general.zones[0]", "1"},
+		{"kubernetesVersion", "v1.37.3"}, {"tags.cost", "12"}, {"nodePools.general.size", "standard_d2s_V5"}, {"nodePools.general.zones[0]", "1"},
 		{"nodePools.general.taints[0]", "example.com/rehearsal=true:prefernoschedule"}, {"api.access", "Public"}, {"protect", "False"},
 	} {
 		stack.Pulumi("config", "set", "--path", "lazuli:cluster."+setting[0], setting[1]).Must(t)

@@ -57,7 +57,7 @@ func (c chance) cluster(number int) map[string]any {
 	cidr := accepted(func() string { return fmt.Sprintf("%d.%d.0.0/%d", c.IntN(256), c.IntN(256), 8+c.IntN(19)) },
 		func(cidr string) error { _, err := spec.Network{CIDR: cidr}.Resolve(); return err })
 	return map[string]any{
-		"name": string(rune('a'+number)) + name()[1:], "kubernetesVersion": "1.34.3", "tags": tags, "nodePools": pools, "controlPlane": map[string]int{"count": 1},
+		"name": string(rune('a'+number)) + name()[1:], "kubernetesVersion": "1.37.3", "tags": tags, "nodePools": pools, "controlPlane": map[string]int{"count": 1},
 		"api":     map[string]any{"allowedCIDRs": []string{"203.0.113.0/24"}},
 		"network": map[string]any{"cidr": cidr, "securityRules": map[string]any{name(): map[string]any{"priority": 499, "sources": []string{"*"}}}},
 	}
@@ -66,7 +66,7 @@ func (c chance) cluster(number int) map[string]any {
 // All go in one subscription, where the sandbox also refuses names that collide.
 func TestWhatIsAcceptedPassesAzuresRules(t *testing.T) {
 	const seed, clusters = 6, 4
-	s, random := rig.Start(t, "--no-machines"), chance{rand.New(rand.NewPCG(seed, 0))}
+	s, random := newSandbox(t), chance{rand.New(rand.NewPCG(seed, 0))}
 	for i := range clusters {
 		settings := random.cluster(i)
 		file, err := json.Marshal(map[string]any{"config": map[string]any{"azure-native:location": "westeurope", "lazuli:cluster": settings}})

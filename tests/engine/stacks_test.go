@@ -13,15 +13,22 @@ import (
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
+// newSandbox also lets the test run beside others.
+func newSandbox(t *testing.T) rig.Sandbox {
+	t.Helper()
+	t.Parallel()
+	return rig.Start(t, "--no-machines")
+}
+
 func newStack(t *testing.T, name string) rig.Stack {
 	t.Helper()
-	stack := rig.Start(t, "--no-machines").Stack(t, name)
+	stack := newSandbox(t).Stack(t, name)
 	stack.Edit(t, rig.NoAddons)
 	return stack
 }
 
 func TestEachStackComesUpStaysPutAndGoes(t *testing.T) {
-	s := rig.Start(t, "--no-machines")
+	s := newSandbox(t)
 	var stacks []rig.Stack
 	// All in one subscription, which also shows that their names do not collide.
 	for _, name := range []string{"dev", "staging", "prod"} {
@@ -38,6 +45,9 @@ func TestEachStackComesUpStaysPutAndGoes(t *testing.T) {
 	addresses := prod.Pulumi("stack", "output", "apiIPs").Must(t)
 	authority := regexp.MustCompile(`certificate-authority-data: .+`)
 	ca := authority.FindString(prod.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t))
+	require.NotEmpty(t, ca)
+	require.Len(t, disks, 1+3+3)
+	require.Regexp(t, `198\.51\.100\.\d+`, addresses)
 	assert.Contains(t, prod.Pulumi("destroy", "--yes").MustFail(t), "protected")
 	require.Equal(t, everything, len(s.Resources(t, "")), "a destroy that its preview refuses must delete nothing")
 	// With no preview, Pulumi deletes what it can. The same cluster must come back.
@@ -92,6 +102,7 @@ func find(t *testing.T, changes []rig.Change, op apitype.OpType, kind, name stri
 	t.Helper()
 	i := slices.IndexFunc(changes, func(c rig.Change) bool { return c.Op == op && c.Type == kind && c.Name == name })
 	require.GreaterOrEqual(t, i, 0, "no %s of %s %s among %v", op, kind, name, changes)
+	require.Greater(t, changes[i].Ended, changes[i].Began, "%s never ended", changes[i])
 	return changes[i]
 }
 
@@ -110,6 +121,7 @@ func checkMembersOrder(t *testing.T, stack rig.Stack) {
 	assert.NotEmpty(t, stack.Resources(t, "ScaleSets/virtualMachines"), "the first workers must not wait for a gate, and here none runs")
 
 	disks := stack.Resources(t, "/disks")
+	require.Len(t, disks, len(members))
 	stack.Edit(t, "controlPlane: {image: 'Canonical:ubuntu-24_04-lts:server:24.04.202607010'}")
 	replaced := stack.Changes(t, "up", "--yes", "--skip-preview")
 	for i := 1; i < len(members); i++ {

@@ -12,7 +12,7 @@ import (
 
 // The library's care is worth something only if a program without it comes to harm here.
 func TestANaiveProgramFallsIntoAzuresTraps(t *testing.T) {
-	stack := rig.Start(t, "--no-machines").Project(t, "tests/engine/naive", "naive", "config: {azure-native:location: westeurope, lazuli:cluster: {tag: first}}")
+	stack := newSandbox(t).Project(t, "tests/engine/naive", "naive", "config: {azure-native:location: westeurope, lazuli:cluster: {tag: first}}")
 	const networks = "/resourceGroups/naive/providers/Microsoft.Network/"
 	up := func(t *testing.T, patch string, flags ...string) {
 		stack.Edit(t, patch)

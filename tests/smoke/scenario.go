@@ -14,7 +14,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
-const older, newer = "1.33.4", "1.34.3"
+const older, newer = "1.36.8", "1.37.3"
 
 const shop = `
 apiVersion: apps/v1

@@ -42,9 +42,8 @@ func newCluster(ctx *pulumi.Context, name string, number int, at components.Plac
 	plane, err := components.NewControlPlane(ctx, name, &components.ControlPlaneArgs{
 		Spec: spec.ControlPlane{Count: 1, Addresses: []string{fmt.Sprintf("10.0.0.%d1", number)}},
 		Common: spec.Common{
-			KubernetesVersion: "1.34.3", Protect: protect, PodCIDR: fmt.Sprintf("10.20%d.0.0/16", number),
-			API:      spec.API{AllowedCIDRs: []string{"203.0.113.0/24"}, PrivateAddress: fmt.Sprintf("10.0.0.%d0", number)},
-			Software: spec.Software{Containerd: "1.7.24", Runc: "1.1.15", CNIPlugins: "1.1.1"},
+			KubernetesVersion: "1.37.3", Protect: protect, PodCIDR: fmt.Sprintf("10.20%d.0.0/16", number),
+			API: spec.API{AllowedCIDRs: []string{"203.0.113.0/24"}, PrivateAddress: fmt.Sprintf("10.0.0.%d0", number)},
 		},
 		Placement: at, StateStore: store, EtcdVolumes: disks,
 		SubnetID: network.ControlPlaneSubnetID, SubnetCIDR: network.ControlPlaneSubnetCIDR, NodeSubnetID: network.NodeSubnetID, RouteTableID: network.RouteTableID,

@@ -1,4 +1,4 @@
-package cluster_test
+package rig
 
 import (
 	"encoding/json"
@@ -11,18 +11,17 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
-// footprint is what a running sandbox has on the host.
-type footprint struct {
+// Footprint is what a running sandbox has on the host.
+type Footprint struct {
 	cgroups []string
 	// namespaces are those of its processes.
 	namespaces map[string]bool
 }
 
-func observeHost(t *testing.T, s rig.Sandbox) footprint {
+// Footprint looks at the host.
+func (s Sandbox) Footprint(t *testing.T) Footprint {
 	t.Helper()
 	var state struct {
 		PID     int
@@ -32,7 +31,7 @@ func observeHost(t *testing.T, s rig.Sandbox) footprint {
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(content, &state))
 
-	seen := footprint{namespaces: map[string]bool{}}
+	seen := Footprint{namespaces: map[string]bool{}}
 	for _, dir := range state.Cgroups {
 		require.DirExists(t, dir)
 		seen.cgroups = append(seen.cgroups, dir)
@@ -48,7 +47,8 @@ func observeHost(t *testing.T, s rig.Sandbox) footprint {
 	return seen
 }
 
-func (f footprint) checkGoneAfterDown(t *testing.T, s rig.Sandbox) {
+// CheckGoneAfterDown stops the sandbox, and wants nothing of it left.
+func (f Footprint) CheckGoneAfterDown(t *testing.T, s Sandbox) {
 	t.Helper()
 	s.Make("down").Must(t)
 	for _, dir := range append(f.cgroups, s.Home) {
@@ -61,10 +61,16 @@ func (f footprint) checkGoneAfterDown(t *testing.T, s rig.Sandbox) {
 		assert.NotContains(t, string(mounts), namespace)
 	}
 	// The host's init reaps the dead daemon, and the kernel frees the loop devices, a moment later.
-	rig.Eventually(t, 30*time.Second, func() error {
+	Eventually(t, 30*time.Second, func() error {
 		for namespace := range namespacesOf("/proc/[0-9]*") {
 			if f.namespaces[namespace] {
 				return fmt.Errorf("a process is left in %s", namespace)
+			}
+		}
+		environments, _ := filepath.Glob("/proc/[0-9]*/environ") // The pattern is well formed.
+		for _, path := range environments {
+			if variables, _ := os.ReadFile(path); strings.Contains(string(variables), s.Home) {
+				return fmt.Errorf("the process of %s is left", path)
 			}
 		}
 		if left := loopDevices(s); len(left) > 0 {
@@ -85,7 +91,7 @@ func namespacesOf(processes string) map[string]bool {
 	return found
 }
 
-func loopDevices(s rig.Sandbox) (devices []string) {
+func loopDevices(s Sandbox) (devices []string) {
 	files, _ := filepath.Glob("/sys/block/loop*/loop/backing_file") // The pattern is well formed.
 	for _, file := range files {
 		if backing, _ := os.ReadFile(file); strings.Contains(string(backing), s.Home) {

@@ -53,9 +53,11 @@ func Names(nodes []corev1.Node) (names []string) {
 	return names
 }
 
-// ListEtcdMembers is a shell command for a member. Its own etcd answers from what it knows, with or without a quorum.
-const ListEtcdMembers = `cd /etc/kubernetes/pki/etcd && curl -sS --max-time 5 --cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key ` +
-	`-d '{}' https://127.0.0.1:2379/v3/cluster/member/list`
+// CallEtcd is a shell command for a member, which lacks only the path.
+const CallEtcd = `cd /etc/kubernetes/pki/etcd && curl -sS --max-time 5 --cacert ca.crt --cert healthcheck-client.crt --key healthcheck-client.key https://127.0.0.1:2379`
+
+// ListEtcdMembers has the member's own etcd answer from what it knows, with or without a quorum.
+const ListEtcdMembers = CallEtcd + `/v3/cluster/member/list -d '{}'`
 
 // Voters reads the answer to [ListEtcdMembers]. It finds none in that of a member that is not serving.
 func Voters(answer string) (names []string) {

@@ -42,7 +42,7 @@ func New(t testing.TB) Sandbox {
 	dir, err := os.MkdirTemp(filepath.Join(cache, "lazuli"), "test")
 	require.NoError(t, err)
 	s := Sandbox{Home: dir}
-	s.Make("sandbox").Must(t)
+	s.Make("sandbox").Once(t)
 	t.Cleanup(func() {
 		if t.Failed() {
 			log, _ := os.ReadFile(filepath.Join(dir, "daemon.log")) // It only adds detail.
@@ -58,12 +58,18 @@ func New(t testing.TB) Sandbox {
 	return s
 }
 
-// Start starts a new sandbox.
+// Kubernetes is the version of the stack files.
+const Kubernetes = "1.37.3"
+
+// Start starts a new sandbox. With no flags it has machines, and [Kubernetes] ready for them.
 func Start(t testing.TB, flags ...string) Sandbox {
 	t.Helper()
 	s := New(t)
 	// Inside the sandbox Go could not download modules.
-	s.Program("go", "build", "./stacks", "./internal/agent").Must(t)
+	s.Program("go", "build", "./stacks", "./internal/agent").Once(t)
+	if len(flags) == 0 {
+		flags = []string{"--kubernetes=" + Kubernetes}
+	}
 	s.Command(append([]string{"start"}, flags...)...).Must(t)
 	return s
 }
@@ -134,6 +140,24 @@ func (c Command) Must(t testing.TB) string {
 		t.Fatal(err)
 	}
 	return output
+}
+
+var builds sync.Map
+
+// Once runs a build that must succeed, unless another test of this package has.
+func (c Command) Once(t testing.TB) {
+	t.Helper()
+	build, _ := builds.LoadOrStore(strings.Join(c.args, " "), sync.OnceValues(c.Try))
+	_, err := build.(func() (string, error))()
+	require.NoError(t, err)
+}
+
+// Build returns the program in one of the repository's folders. Its file stays, so that Go links it again only after a change.
+func (s Sandbox) Build(t testing.TB, dir string) string {
+	t.Helper()
+	program := filepath.Join(Checkout(), "bin", "tests", filepath.Base(dir))
+	s.Program("go", "build", "-ldflags=-s -w", "-o", program, "./"+dir).Once(t)
+	return program
 }
 
 // MustFail returns what a program that must fail printed, without the quoting of nested errors.

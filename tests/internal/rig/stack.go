@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,17 +23,28 @@ type Stack struct {
 // Stack copies the named stack file into a project of the same name as the repository's, and selects it.
 func (s Sandbox) Stack(t testing.TB, name string) Stack {
 	t.Helper()
-	settings, err := os.ReadFile(filepath.Join(Checkout(), "stacks", "Pulumi."+name+".yaml"))
+	return s.Project(t, "cmd/program", name, settingsOf(t, name))
+}
+
+// Draft is a copy of a stack file in no sandbox, which can only be edited.
+func Draft(t testing.TB, name string) Stack {
+	t.Helper()
+	stack := Stack{Name: name, Dir: t.TempDir()}
+	require.NoError(t, os.WriteFile(stack.File(), []byte(settingsOf(t, name)), 0o600))
+	return stack
+}
+
+func settingsOf(t testing.TB, stack string) string {
+	settings, err := os.ReadFile(filepath.Join(Checkout(), "stacks", "Pulumi."+stack+".yaml"))
 	require.NoError(t, err)
-	return s.Project(t, "cmd/program", name, string(settings))
+	return string(settings)
 }
 
 // Project makes a stack with these settings for the program in one of the repository's folders.
 func (s Sandbox) Project(t testing.TB, program, name, settings string) Stack {
 	t.Helper()
 	stack := Stack{Sandbox: s, Name: name, Dir: t.TempDir()}
-	project, err := yaml.Marshal(map[string]string{"name": "lazuli", "runtime": "go", "main": filepath.Join(Checkout(), program)})
-	require.NoError(t, err)
+	project := fmt.Appendf(nil, "{name: lazuli, main: %q, runtime: {name: go, options: {binary: %q}}}", filepath.Join(Checkout(), program), s.Build(t, program))
 	require.NoError(t, os.WriteFile(filepath.Join(stack.Dir, "Pulumi.yaml"), project, 0o600))
 	require.NoError(t, os.WriteFile(stack.File(), []byte(settings), 0o600))
 	stack.Pulumi("stack", "select", "--create", name).Must(t)
@@ -59,7 +71,7 @@ func (s Stack) Lazuli(args ...string) Command {
 // BuildCLI builds the lazuli command.
 func (s Sandbox) BuildCLI(t testing.TB) {
 	t.Helper()
-	s.Make("build").Must(t)
+	s.Make("build").Once(t)
 }
 
 // Up updates the stack.
@@ -149,10 +161,13 @@ func (s Sandbox) Resources(t testing.TB, typeSuffix string) []Resource {
 // CheckTagged asserts that every resource that takes tags has this one, but for those that others made.
 func (s Sandbox) CheckTagged(t testing.TB, name, value string, madeByOthers ...Resource) {
 	t.Helper()
+	var checked int
 	for _, resource := range s.Resources(t, "") {
 		foreign := slices.ContainsFunc(madeByOthers, func(other Resource) bool { return other.ID == resource.ID })
 		if strings.Count(resource.Type, "/") == 1 && !strings.HasPrefix(resource.Type, "Microsoft.Authorization/") && !foreign {
 			assert.Equal(t, value, resource.Tags[name], resource.ID)
+			checked++
 		}
 	}
+	assert.Positive(t, checked)
 }

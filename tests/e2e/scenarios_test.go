@@ -1,0 +1,59 @@
+package e2e_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
+)
+
+// record lists a test that passes in the file from which make e2e goes on.
+func record(t *testing.T) {
+	t.Cleanup(func() {
+		if path := os.Getenv("E2E_PASSED"); path != "" && !t.Failed() {
+			file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
+			require.NoError(t, err)
+			_, err = fmt.Fprintln(file, t.Name())
+			require.NoError(t, errors.Join(err, file.Close()))
+		}
+	})
+}
+
+func newSandbox(t *testing.T, flags ...string) rig.Sandbox {
+	record(t)
+	return rig.Start(t, flags...)
+}
+
+// scenario shares its cluster with those after it. It needs none before it, so that a run can go on from any.
+func (c cluster) scenario(t *testing.T, name string, run func(cluster, *testing.T)) {
+	rig.Step(t, name, func(t *testing.T) {
+		record(t)
+		run(c, t)
+	})
+}
+
+func TestMembers(t *testing.T) {
+	c := start(t)
+	c.scenario(t, "Settings", cluster.changeSettings)
+	c.scenario(t, "NewVMs", cluster.replaceMembers)
+	c.scenario(t, "Losses", cluster.loseMembers)
+}
+
+func TestWorkers(t *testing.T) {
+	c := start(t)
+	c.scenario(t, "Stray", cluster.addStrayInstance)
+	c.scenario(t, "Notices", cluster.giveNotices)
+	c.scenario(t, "Trust", cluster.testTrust)
+	c.scenario(t, "Pools", cluster.changePools)
+	c.scenario(t, "Destroy", cluster.destroy)
+}
+
+func TestUpkeep(t *testing.T) {
+	c := start(t, "etcd: {backup: {every: 30s, keep: 1m}}")
+	c.scenario(t, "Outages", cluster.sufferOutages)
+	c.scenario(t, "Tags", cluster.editTags)
+}

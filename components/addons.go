@@ -76,7 +76,7 @@ func (c *Cluster) newAddons(ctx *pulumi.Context, name string, settings spec.Clus
 	}
 	c.Provider = access.provider
 	if *wanted.MetricsServer.Enabled {
-		if _, err := addons.NewMetricsServer(ctx, name+"-metrics-server", nil, parent, access.options()); err != nil {
+		if _, err := addons.NewMetricsServer(ctx, name+"-metrics-server", &addons.MetricsServerArgs{KubernetesVersion: settings.KubernetesVersion}, parent, access.options()); err != nil {
 			return err
 		}
 	}

@@ -12,11 +12,15 @@ import (
 	"github.com/pulumi/pulumi-tls/sdk/v5/go/tls"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/release"
 )
 
-// MetricsServerArgs configures a [MetricsServer]. It has no settings.
-type MetricsServerArgs struct{}
+// MetricsServerArgs configures a [MetricsServer].
+type MetricsServerArgs struct {
+	// KubernetesVersion is the cluster's. Without it the add-on is an older release, which works with every version.
+	KubernetesVersion string
+}
 
 // MetricsServer serves the resource metrics API. It verifies the kubelets' certificates, and the
 // API server verifies its own.
@@ -25,7 +29,14 @@ type MetricsServer struct{ pulumi.ResourceState }
 const metricsServer = "metrics-server"
 
 // NewMetricsServer registers a [MetricsServer].
-func NewMetricsServer(ctx *pulumi.Context, name string, _ *MetricsServerArgs, opts ...pulumi.ResourceOption) (*MetricsServer, error) {
+func NewMetricsServer(ctx *pulumi.Context, name string, args *MetricsServerArgs, opts ...pulumi.ResourceOption) (*MetricsServer, error) {
+	var kubernetes release.Version
+	if args != nil && args.KubernetesVersion != "" {
+		var valid bool
+		if kubernetes, valid = release.ParseVersion(args.KubernetesVersion); !valid {
+			return nil, spec.Problems{{Path: "KubernetesVersion", Value: args.KubernetesVersion, Remedy: "give the cluster's version, in three parts"}}
+		}
+	}
 	component := &MetricsServer{}
 	if err := ctx.RegisterComponentResourceV2("lazuli:addons:MetricsServer", name, nil, component, opts...); err != nil {
 		return nil, err
@@ -56,7 +67,7 @@ func NewMetricsServer(ctx *pulumi.Context, name string, _ *MetricsServerArgs, op
 		Metadata: inSystemNamespace(metricsServer),
 		Spec: appsv1.DeploymentSpecArgs{
 			Selector: selector(metricsServer),
-			Template: corev1.PodTemplateSpecArgs{Metadata: metav1.ObjectMetaArgs{Labels: labels(metricsServer)}, Spec: metricsServerPod(serving.Metadata.Name())},
+			Template: corev1.PodTemplateSpecArgs{Metadata: metav1.ObjectMetaArgs{Labels: labels(metricsServer)}, Spec: metricsServerPod(release.MetricsServerImage(kubernetes), serving.Metadata.Name())},
 		},
 	}, parent, pulumi.DependsOn(grants), pulumi.DependsOn(apiGrants))
 	if err != nil {
@@ -90,7 +101,7 @@ func NewMetricsServer(ctx *pulumi.Context, name string, _ *MetricsServerArgs, op
 	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{})
 }
 
-func metricsServerPod(servingSecret pulumi.StringPtrInput) corev1.PodSpecArgs {
+func metricsServerPod(image string, servingSecret pulumi.StringPtrInput) corev1.PodSpecArgs {
 	probe := func(path string, periodSeconds, failures int) corev1.ProbeArgs {
 		return corev1.ProbeArgs{
 			HttpGet:       corev1.HTTPGetActionArgs{Path: pulumi.String(path), Port: pulumi.String("https"), Scheme: pulumi.String("HTTPS")},
@@ -105,7 +116,7 @@ func metricsServerPod(servingSecret pulumi.StringPtrInput) corev1.PodSpecArgs {
 		Tolerations: corev1.TolerationArray{corev1.TolerationArgs{Key: pulumi.String(controlPlaneRole), Effect: pulumi.String("NoSchedule")}},
 		Volumes:     corev1.VolumeArray{corev1.VolumeArgs{Name: pulumi.String("serving"), Secret: corev1.SecretVolumeSourceArgs{SecretName: servingSecret}}},
 		Containers: corev1.ContainerArray{corev1.ContainerArgs{
-			Name: pulumi.String(metricsServer), Image: pulumi.String(release.MetricsServerImage),
+			Name: pulumi.String(metricsServer), Image: pulumi.String(image),
 			Args: pulumi.ToStringArray([]string{
 				"--secure-port=10250",
 				"--tls-cert-file=/serving/tls.crt",

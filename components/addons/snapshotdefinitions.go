@@ -48,19 +48,19 @@ func texts(names ...string) fields {
 }
 
 func demanding(described schema, expression, message string) schema {
-	described.X_kubernetes_validations = apiextensionsv1.ValidationRuleArray{apiextensionsv1.ValidationRuleArgs{Rule: pulumi.String(expression), Message: pulumi.String(message)}}
+	rules, _ := described.X_kubernetes_validations.(apiextensionsv1.ValidationRuleArray) // It may have none yet.
+	rules = append(rules, apiextensionsv1.ValidationRuleArgs{Rule: pulumi.String(expression), Message: pulumi.String(message)})
+	described.X_kubernetes_validations = rules
 	return described
 }
 
-// source says for good what a snapshot is of: something to take it from, or one that exists.
+// source says what a snapshot is of: something to take it from, or one that exists.
 func source(fresh, existing string) schema {
 	return demanding(object(texts(fresh, existing)), fmt.Sprintf("has(self.%s) != has(self.%s)", fresh, existing), fmt.Sprintf("give either %s or %s", fresh, existing))
 }
 
 func unchanging(described schema) schema {
-	rules, _ := described.X_kubernetes_validations.(apiextensionsv1.ValidationRuleArray) // It may have none yet.
-	described.X_kubernetes_validations = append(rules, apiextensionsv1.ValidationRuleArgs{Rule: pulumi.String("self == oldSelf"), Message: pulumi.String("this cannot change")})
-	return described
+	return demanding(described, "self == oldSelf", "this cannot change")
 }
 
 func snapshotDefinitions() []definition {

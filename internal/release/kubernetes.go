@@ -44,6 +44,15 @@ func AutoscalerImage(kubernetes Version) string {
 	return "registry.k8s.io/autoscaling/cluster-autoscaler:" + minors[kubernetes.Minor].autoscalerTag
 }
 
+// MetricsServerImage returns metrics-server for a Kubernetes version. That of the zero version works with all.
+func MetricsServerImage(kubernetes Version) string {
+	const repository = "registry.k8s.io/metrics-server/metrics-server:"
+	if kubernetes.Minor < 34 {
+		return repository + "v0.8.1"
+	}
+	return repository + "v0.9.0"
+}
+
 // SupportWarning is empty while a version still gets upstream's fixes, and for one that Lazuli does not know.
 func SupportWarning(kubernetes Version, now time.Time) string {
 	ends := minors[kubernetes.Minor].supportEnds

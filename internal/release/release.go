@@ -20,8 +20,7 @@ const (
 
 // Images that do not follow the Kubernetes version.
 const (
-	PauseImage         = "registry.k8s.io/pause:3.10.1"
-	MetricsServerImage = "registry.k8s.io/metrics-server/metrics-server:v0.8.1"
+	PauseImage = "registry.k8s.io/pause:3.10.1"
 
 	csiRegistry     = "mcr.microsoft.com/oss/v2/kubernetes-csi/"
 	DiskDriverImage = csiRegistry + "azuredisk-csi:v1.34.11"

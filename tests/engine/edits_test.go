@@ -170,6 +170,9 @@ var harmful = regexp.MustCompile(`^(delete|replace)\S* \S+:(Disk|StorageAccount|
 
 func (e edit) disturbsMembers() bool { return slices.Contains(e.effects, reapplied) }
 
+// Shrinking keeps the disks that it finds in Azure, so only the engine can plan it.
+func (e edit) isShrinking() bool { return e.path == "controlPlane.count" && e.value == "1" }
+
 func (e edit) isCreateOnly() bool { return e.effects == nil }
 
 func tryEdits(t *testing.T, stack rig.Stack, name string, made []edit, check func(*testing.T)) {
@@ -190,7 +193,7 @@ func TestNoEditHarmsAndNoneIsIgnored(t *testing.T) {
 	first, err := modelOf(t, stack, nil)
 	require.NoError(t, err)
 
-	cases := map[string][]edit{"none": nil}
+	cases, edits := map[string][]edit{"none": nil}, slices.DeleteFunc(slices.Clone(edits), edit.isShrinking)
 	for _, e := range edits {
 		cases[e.path+"="+e.value] = []edit{e}
 	}
@@ -223,10 +226,9 @@ func TestTheEngineAgreesOnAllEditsTogether(t *testing.T) {
 	among := func(wanted func(edit) bool) []edit {
 		return slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return !wanted(e) })
 	}
-	isShrinking := func(e edit) bool { return e.path == "controlPlane.count" && e.value == "1" }
 	for name, made := range map[string][]edit{
-		"all but shrinking":      among(func(e edit) bool { return !e.isCreateOnly() && !isShrinking(e) }),
-		"shrinking":              among(isShrinking),
+		"all but shrinking":      among(func(e edit) bool { return !e.isCreateOnly() && !e.isShrinking() }),
+		"shrinking":              among(edit.isShrinking),
 		"all that spare members": among(func(e edit) bool { return !e.isCreateOnly() && !e.disturbsMembers() }),
 	} {
 		tryEdits(t, stack, name, made, func(t *testing.T) { checkPlan(t, stack.Changes(t, "preview"), made) })

@@ -34,15 +34,17 @@ func TestACallersProvidersAndTransform(t *testing.T) {
 	assert.Equal(t, estate, s.Resources(t, ""))
 }
 
-// everyPart has one of each thing that makes a resource.
+// everyPart has one of each thing that makes a resource, and the released values of what is hashed into names.
 const everyPart = `
+kubernetesVersion: 1.34.3
+software: {containerd: 1.7.24, runc: 1.1.15, cniPlugins: 1.1.1}
 api: {dns: [{zoneId: ` + rig.PublicZone + `}, {zoneId: ` + rig.PrivateZone + `}]}
 ssh: {publicKeys: [` + rig.SSHKey + `A], allowedCIDRs: [10.9.0.0/16]}
 diskEncryptionSetId: ` + rig.EncryptionSet + `
 network: {securityRules: {web: {priority: 300, sources: ['*']}}}
 controlPlane: {zones: null}
 agent: {binaries: {linux-amd64: {url: 'https://agent.example', sha256: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa}}}
-nodePools: {batch: {minCount: 0, maxCount: 4, zones: [1, 2], subnetCIDR: 10.0.2.0/24, image: ` + rig.GalleryImage + `}}`
+nodePools: {general: {zones: [1, 2, 3]}, batch: {minCount: 0, maxCount: 4, zones: [1, 2], subnetCIDR: 10.0.2.0/24, image: ` + rig.GalleryImage + `}}`
 
 func previewed(t *testing.T, stack rig.Stack) (urns, keys []string) {
 	for _, step := range rig.Decode[struct{ Steps []struct{ URN string } }](t, stack.Pulumi("preview", "--json")).Steps {

@@ -14,6 +14,10 @@ var addonsTool = tool{name: "add-ons", module: mainModule, programs: map[string]
 	"csi-snapshotter":     "github.com/kubernetes-csi/external-snapshotter/v8/cmd/csi-snapshotter",
 	"snapshot-controller": "github.com/kubernetes-csi/external-snapshotter/v8/cmd/snapshot-controller",
 	"registrar":           "./registrar",
+}, patch: patch{
+	// Only for an API that Kubernetes removed in 1.27 does the provisioner run this line, which current libraries refuse.
+	"github.com/kubernetes-csi/external-provisioner/v6", "cmd/csi-provisioner/csi-provisioner.go",
+	"cInformer = capacity.NewV1beta1InformerBridge(", "_ = capacity.NewV1beta1InformerBridge(",
 }}
 
 // addons gets the images that do not follow the version of Kubernetes.
@@ -39,7 +43,8 @@ func (k Kit) addons(ctx context.Context) (Site, error) {
 		return s.publishImages(map[string]image{
 			"docker.io/library/busybox:latest":                     {programs: []string{s.busybox()}, links: applets},
 			"registry.k8s.io/pause:3.10.1":                         s.pause(),
-			"registry.k8s.io/metrics-server/metrics-server:v0.8.1": entering(programs, "metrics-server"),
+			"registry.k8s.io/metrics-server/metrics-server:v0.9.0": entering(programs, "metrics-server"),
+			"registry.k8s.io/metrics-server/metrics-server:v0.8.1": entering(programs, "metrics-server").ofVersion("0.9.0"),
 			csi + "azuredisk-csi:v1.34.11":                         driver,
 			csi + "csi-provisioner:v6.3.0":                         entering(programs, "csi-provisioner"),
 			csi + "csi-attacher:v4.12.0":                           entering(programs, "csi-attacher"),

@@ -39,6 +39,8 @@ func (k Kit) KubernetesProvider(ctx context.Context) (string, error) {
 		name: name, module: mainModule, programs: map[string]string{name: "./provider"},
 		releases:  map[string]release{name: github("pulumi/pulumi-kubernetes", version, archive, "pulumi-kubernetes_"+version+"_checksums.txt", name)},
 		linkFlags: "-X github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/version.Version=v" + version,
+		// Only code generators run this line. Without the change the provider would need an older Pulumi, and a second build of all that it imports.
+		patch: patch{"github.com/pulumi/pulumi-kubernetes/provider/v4", "pkg/gen/schema.go", "Provider: pschema.ResourceSpec{", "Provider: &pschema.ResourceSpec{"},
 	})
 	return filepath.Join(dir, name), err
 }

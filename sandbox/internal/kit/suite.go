@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -40,12 +39,12 @@ func (k Kit) Suite(ctx context.Context) (Suite, error) {
 		return run(ctx, source, compilerEnvironment(), "go", "test", "-c", "-vet=off", "-ldflags=-s -w"+suiteTool.linkFlags, "-o", dir, "k8s.io/kubernetes/test/e2e")
 	})
 	site, err := k.site(ctx, "test-images", programs+base, func(s siteWriter) error {
-		kubernetes, err := exec.CommandContext(ctx, "go", "-C", source, "list", "-m", "-f={{.Dir}}", "k8s.io/kubernetes").Output()
+		kubernetes, err := moduleDir(ctx, source, "k8s.io/kubernetes")
 		applets, appletsErr := s.applets(ctx)
 		if err := errors.Join(err, appletsErr); err != nil {
 			return err
 		}
-		return s.publishTestImages(base, programs, filepath.Join(strings.TrimSpace(string(kubernetes)), "test", "images"), applets)
+		return s.publishTestImages(base, programs, filepath.Join(kubernetes, "test", "images"), applets)
 	})
 	return Suite{map[string]string{"ginkgo": filepath.Join(programs, "ginkgo"), "e2e.test": filepath.Join(tests, "e2e.test")}, site}, errors.Join(testsErr, err)
 }

@@ -26,6 +26,7 @@ type tool struct {
 	linkFlags string
 	tags      string
 	cgo       bool
+	patch     patch
 }
 
 // tool returns a folder with the programs.
@@ -70,8 +71,17 @@ func (k Kit) build(ctx context.Context, t tool, source, dir string) error {
 	if t.cgo {
 		env = append(env, "CGO_ENABLED=1")
 	}
-	args := slices.AppendSeq([]string{"build", "-ldflags=-s -w " + t.linkFlags, "-tags=" + t.tags, "-o", dir}, maps.Values(t.programs))
-	err := run(ctx, source, env, "go", args...)
+	args := []string{"build", "-ldflags=-s -w " + t.linkFlags, "-tags=" + t.tags, "-o", dir}
+	if t.patch != (patch{}) {
+		scratch := filepath.Join(dir, "scratch")
+		defer os.RemoveAll(scratch)
+		modFile, err := t.patch.apply(ctx, source, scratch)
+		if err != nil {
+			return err
+		}
+		args = append(args, "-modfile="+modFile)
+	}
+	err := run(ctx, source, env, "go", slices.AppendSeq(args, maps.Values(t.programs))...)
 	for name, main := range t.programs {
 		if unversioned, _, _ := module.SplitPathVersion(main); err == nil {
 			err = os.Rename(filepath.Join(dir, path.Base(unversioned)), filepath.Join(dir, name))

@@ -4,6 +4,10 @@ STACK ?= sandbox
 export CGO_ENABLED := 0
 export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false
 
+# Collecting garbage less often makes the compiler and the linter faster.
+lint test-unit: export GOGC := 400
+lint test-unit: export GOMEMLIMIT := 6GiB
+
 SANDBOX := bin/lazuli-sandbox
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lazuli
 LINTER_VERSION := 2.12.2

@@ -98,9 +98,12 @@ func (s siteWriter) publishTestImages(base, programs, sources string, applets []
 	words := strings.Fields
 	publish("agnhost:2.66.1", words("/agnhost"), words("pause"), agnhost)
 	publish("agnhost:2.55", words("/agnhost"), words("pause"), agnhost, layer(nil, link("older", "agnhost")))
-	publish("kitten:1.8", words("/agnhost"), words("test-webserver"), agnhost, page("kitten"))
+	// A test mounts this image as a volume, and tells its files from the container's own by this name.
+	err = errors.Join(err, s.write("os-release", []byte("NAME=\"Debian, in place of Alpine Linux\"\n")))
+	publish("kitten:1.8", words("/agnhost"), words("test-webserver"), agnhost, page("kitten"), layer(map[string]string{"etc/os-release": filepath.Join(s.dir, "os-release")}))
 	publish("nautilus:1.8", words("/agnhost"), words("test-webserver"), agnhost, page("nautilus"))
-	publish("busybox:1.37.0-2", nil, words("sh"))
+	// One test runs /bin/sh and wants BusyBox's wording. Those that want the hyphens find sh on the path.
+	publish("busybox:1.37.0-2", nil, words("sh"), layer(nil, link("usr/bin/sh", "busybox"), link("usr/bin/sysctl", "busybox"), link(appletDir+"sh", "/usr/bin/bash")))
 	publish("glibc-dns-testing:2.1.1", nil, words("bash"))
 	publish("nginx:1.27.0-2", nil, []string{"nginx", "-g", "daemon off;"})
 	publish("sample-apiserver:1.29.2", words("/sample-apiserver"), nil, layer(map[string]string{"sample-apiserver": filepath.Join(programs, "sample-apiserver")}))

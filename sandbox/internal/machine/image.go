@@ -3,6 +3,7 @@
 package machine
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -25,6 +26,9 @@ cloud_final_modules: [scripts_user]
 const allowCgroupV1 = `[Service]
 ExecStartPre=/bin/sed -i -e "1i failCgroupV1: false" -e "/^failCgroupV1:/d" /etc/kubernetes/kubelet.yaml
 `
+
+//go:embed losetup.sh
+var losetup []byte
 
 // These would act on the host's kernel, clock or devices, or only waste its cores.
 var maskedUnits = []string{
@@ -68,6 +72,8 @@ func (h *Hardware) writeImage(m world.Machine) error {
 		path := prepare(name)
 		err = errors.Join(err, os.WriteFile(path, []byte(content), 0o644))
 	}
+	script := prepare("usr/local/sbin/losetup")
+	err = errors.Join(err, os.WriteFile(script, losetup, 0o755))
 	links := map[string]string{"etc/resolv.conf": "../run/systemd/resolve/stub-resolv.conf"}
 	for _, unit := range maskedUnits {
 		links["etc/systemd/system/"+unit] = "/dev/null"

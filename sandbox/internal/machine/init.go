@@ -112,7 +112,7 @@ func Init(encoded string) error {
 func (b *builder) devices(boot bootSpec) {
 	b.mount("tmpfs", "/dev", "tmpfs", unix.MS_NOSUID, "mode=755")
 	for name, number := range map[string][2]int{
-		"null": {1, 3}, "zero": {1, 5}, "full": {1, 7}, "random": {1, 8}, "urandom": {1, 9}, "tty": {5, 0},
+		"null": {1, 3}, "zero": {1, 5}, "full": {1, 7}, "random": {1, 8}, "urandom": {1, 9}, "tty": {5, 0}, "loop-control": {10, 237},
 		"kmsg": {1, 3}, "console": {1, 3}, // Both are null: the host's are not the machine's to use.
 	} {
 		b.device(name, unix.S_IFCHR|0o666, number[0], number[1])

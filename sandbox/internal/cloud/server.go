@@ -63,6 +63,10 @@ func (c *Cloud) handle(w http.ResponseWriter, r *http.Request) (reply, error) {
 	if err := c.injectFault(w, r); err != nil {
 		return reply{}, err
 	}
+	if r.Method == http.MethodGet && r.URL.Path == endpointsPath {
+		clouds, err := listEndpoints(request.query.Get("api-version"))
+		return reply{status: http.StatusOK, body: clouds}, err
+	}
 	time.Sleep(c.latency(request))
 	c.mutex.Lock()
 	defer c.mutex.Unlock()

@@ -82,7 +82,8 @@ func (c *Cluster) newAddons(ctx *pulumi.Context, name string, settings spec.Clus
 	}
 	if *wanted.AzureDisk.Enabled {
 		_, err := addons.NewAzureDisk(ctx, name+"-azure-disk", &addons.AzureDiskArgs{
-			ResourceGroupName: c.ResourceGroupName, DiskEncryptionSetID: plane.args.DiskEncryptionSetID, CloudConfig: settings.CloudConfig, Snapshots: *wanted.Snapshots.Enabled,
+			ResourceGroupName: c.ResourceGroupName, DiskEncryptionSetID: plane.args.DiskEncryptionSetID, CloudConfig: settings.CloudConfig,
+			Snapshots: *wanted.Snapshots.Enabled, Standby: settings.ControlPlane.Count > 1,
 		}, parent, access.options())
 		if err != nil {
 			return err

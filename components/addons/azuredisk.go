@@ -24,6 +24,8 @@ type AzureDiskArgs struct {
 	CloudConfig spec.CloudConfig
 	// Snapshots adds the snapshot API, its controller and the default class azure-disk. The control plane must have Snapshots set too.
 	Snapshots bool
+	// Standby runs each controller on a second member, so that volumes move at once when a zone fails. The control plane must have more than one.
+	Standby bool
 }
 
 // AzureDisk is Azure's CSI driver for disks, and the default storage class azure-disk. Its controller runs on the
@@ -125,8 +127,7 @@ func newDiskController(ctx *pulumi.Context, name string, args *AzureDiskArgs, de
 	}
 	_, err = appsv1.NewDeployment(ctx, name, &appsv1.DeploymentArgs{
 		Metadata: inSystemNamespace(diskController),
-		// Volumes must move when a zone fails, so a second replica stands by.
-		Spec: appsv1.DeploymentSpecArgs{Replicas: pulumi.Int(2), Selector: selector(diskController), Template: onMembers(diskController, args.CloudConfig, containers...)},
+		Spec:     replicated(diskController, args.Standby, onMembers(diskController, args.CloudConfig, containers...)),
 	}, parent, pulumi.DependsOn(append(grants, definitions...)))
 	return err
 }

@@ -3,6 +3,7 @@ package addons
 import (
 	"fmt"
 
+	appsv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apps/v1"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
 	metav1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/meta/v1"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -64,15 +65,29 @@ func onMembers(app string, config spec.CloudConfig, containers ...corev1.Contain
 			NodeSelector: pulumi.StringMap{controlPlaneRole: pulumi.String(""), "kubernetes.io/os": pulumi.String("linux")},
 			// It needs no pod network, without which a node is not Ready.
 			Tolerations: corev1.TolerationArray{tolerate(controlPlaneRole), tolerate("node.kubernetes.io/not-ready")},
-			TopologySpreadConstraints: corev1.TopologySpreadConstraintArray{corev1.TopologySpreadConstraintArgs{
-				TopologyKey: pulumi.String("kubernetes.io/hostname"), MaxSkew: pulumi.Int(1), WhenUnsatisfiable: pulumi.String("ScheduleAnyway"), LabelSelector: selector(app),
-			}},
+			// Leader elections tell pods apart by their host name, which here is the member's. Two on one member would both lead.
+			Affinity: corev1.AffinityArgs{PodAntiAffinity: corev1.PodAntiAffinityArgs{RequiredDuringSchedulingIgnoredDuringExecution: corev1.PodAffinityTermArray{
+				corev1.PodAffinityTermArgs{TopologyKey: pulumi.String("kubernetes.io/hostname"), LabelSelector: selector(app)},
+			}}},
 			Volumes: corev1.VolumeArray{
 				hostVolume("azure-json", layout.AzureConfig, "File"), hostVolume("public-cas", layout.PublicCAs, "File"),
 				corev1.VolumeArgs{Name: pulumi.String("socket"), EmptyDir: corev1.EmptyDirVolumeSourceArgs{Medium: pulumi.String("Memory")}},
 			},
 			Containers: corev1.ContainerArray(containers),
 		},
+	}
+}
+
+// replicated runs an [onMembers] pod, and with standby a second.
+func replicated(app string, standby bool, pod corev1.PodTemplateSpecArgs) appsv1.DeploymentSpecArgs {
+	replicas := 1
+	if standby {
+		replicas = 2
+	}
+	return appsv1.DeploymentSpecArgs{
+		Replicas: pulumi.Int(replicas), Selector: selector(app), Template: pod,
+		// There may be no member for one more pod.
+		Strategy: appsv1.DeploymentStrategyArgs{RollingUpdate: appsv1.RollingUpdateDeploymentArgs{MaxSurge: pulumi.Int(0), MaxUnavailable: pulumi.Int(1)}},
 	}
 }
 

@@ -48,7 +48,7 @@ func newSnapshots(ctx *pulumi.Context, name string, args *AzureDiskArgs, parent 
 	if err := newSnapshotUserRoles(ctx, name, parent); err != nil {
 		return nil, err
 	}
-	return definitions, newSnapshotController(ctx, name+"-controller", defined)
+	return definitions, newSnapshotController(ctx, name+"-controller", args.Standby, defined)
 }
 
 // newSnapshotUserRoles lets whoever may view or edit a namespace's claims do the same with its snapshots.
@@ -61,7 +61,7 @@ func newSnapshotUserRoles(ctx *pulumi.Context, name string, parent pulumi.Resour
 	return err
 }
 
-func newSnapshotController(ctx *pulumi.Context, name string, options pulumi.ResourceOption) error {
+func newSnapshotController(ctx *pulumi.Context, name string, standby bool, options pulumi.ResourceOption) error {
 	grants, err := newAccount(ctx, name, account{
 		name: snapshotController,
 		rules: []rule{
@@ -84,7 +84,7 @@ func newSnapshotController(ctx *pulumi.Context, name string, options pulumi.Reso
 	container := confined("controller", release.SnapshotControllerImage, leaderElection)
 	_, err = appsv1.NewDeployment(ctx, name, &appsv1.DeploymentArgs{
 		Metadata: inSystemNamespace(snapshotController),
-		Spec:     appsv1.DeploymentSpecArgs{Replicas: pulumi.Int(2), Selector: selector(snapshotController), Template: onMembers(snapshotController, spec.CloudConfig{}, container)},
+		Spec:     replicated(snapshotController, standby, onMembers(snapshotController, spec.CloudConfig{}, container)),
 	}, options, pulumi.DependsOn(grants))
 	return err
 }

@@ -38,6 +38,7 @@ func TestMakeUp(t *testing.T) {
 	rig.Step(t, "a claim binds in its pod's zone", func(t *testing.T) {
 		ledger.CheckMoved(t, []string{})
 		assert.Equal(t, []string{"2"}, ledger.Disk(t).Zones)
+		s.CheckOnePerMember(t, "azure-disk-controller", 2)
 	})
 	rig.Step(t, "a second up changes nothing", func(t *testing.T) {
 		stack.Pulumi("up", "--yes", "--expect-no-changes").Must(t)

@@ -18,9 +18,9 @@ var (
 )
 
 // run boots a cluster, and has Ginkgo run the tests with these labels. Its report goes to bin/.
-func run(t *testing.T, labels string, flags ...string) {
+func run(t *testing.T, pools, labels string, flags ...string) {
 	stack := rig.Start(t, "--kubernetes="+rig.Kubernetes, "--suite").Stack(t, "sandbox")
-	stack.Edit(t, "{controlPlane: {count: 1}, nodePools: {general: {zones: [1], taints: null}}, addons: {snapshots: {enabled: true}}}")
+	stack.Edit(t, "{controlPlane: {count: 1}, nodePools: "+pools+", addons: {snapshots: {enabled: true}}}")
 	stack.Up().Must(t)
 	stack.SaveKubeconfig(t)
 	suite := stack.Exec(append([]string{
@@ -33,11 +33,13 @@ func run(t *testing.T, labels string, flags ...string) {
 	require.Contains(t, stack.Command("status").Must(t), `"linkLocalPackets":0,`)
 }
 
-func TestConformance(t *testing.T) { run(t, "Conformance") }
+func TestConformance(t *testing.T) { run(t, "{general: {zones: [1], taints: null}}", "Conformance") }
 
 func TestStorage(t *testing.T) {
 	driver, err := filepath.Abs("testdata/driver.yaml")
 	require.NoError(t, err)
+	// The stand-in allows a scale set four writes a minute, and each attachment is one. So each worker has its own set.
+	const pools = "{general: null, a: {count: 1, zones: [1]}, b: {count: 1, zones: [1]}, c: {count: 1, zones: [1]}, d: {count: 1, zones: [1]}}"
 	// The disruptive tests sign in to nodes by SSH.
-	run(t, "Driver: containsAny disk.csi.azure.com && Feature: isSubsetOf VolumeSnapshotDataSource && !Disruptive", "--storage.testdriver="+driver)
+	run(t, pools, "Driver: containsAny disk.csi.azure.com && Feature: isSubsetOf VolumeSnapshotDataSource && !Disruptive", "--storage.testdriver="+driver)
 }

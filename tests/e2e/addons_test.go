@@ -60,6 +60,10 @@ func TestAddonsAndPools(t *testing.T) {
 			})
 		}
 	})
+	rig.Step(t, "one member has one of each controller", func(t *testing.T) {
+		c.CheckOnePerMember(t, "azure-disk-controller", 1)
+		c.CheckOnePerMember(t, "snapshot-controller", 1)
+	})
 	rig.Step(t, "a volume moves between pools", func(t *testing.T) { c.moveVolume(t, scsi.Name, nvme.Name) })
 	rig.Step(t, "a volume grows in use", c.growVolumes)
 	rig.Step(t, "a volume is restored from its snapshot", c.restoreSnapshot)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lazuli-k8s/lazuli/internal/kube"
@@ -80,4 +81,16 @@ func Voters(answer string) (names []string) {
 func (s Sandbox) EtcdVoters(t testing.TB, member string) []string {
 	t.Helper()
 	return Voters(s.Shell(member, ListEtcdMembers).Must(t))
+}
+
+// CheckOnePerMember wants an add-on to have this many pods, each on a member of its own: two on one would both win its leader election.
+func (s Sandbox) CheckOnePerMember(t testing.TB, app string, count int) {
+	t.Helper()
+	pods, members := Decode[corev1.PodList](t, s.Kubectl("get", "pods", "--namespace=kube-system", "--output=json", "--selector=k8s-app="+app)).Items, map[string]bool{}
+	for _, pod := range pods {
+		assert.Equal(t, corev1.PodRunning, pod.Status.Phase, pod.Name)
+		members[pod.Spec.NodeName] = true
+	}
+	assert.Len(t, pods, count, app)
+	assert.Len(t, members, count, app)
 }

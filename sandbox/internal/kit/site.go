@@ -57,7 +57,7 @@ func (k Kit) Machines(ctx context.Context) (Machines, error) {
 }
 
 // siteLayout changes when the code here lays out a site differently.
-const siteLayout = 6
+const siteLayout = 7
 
 // siteWriter fills dir. It takes files from the machines' image at root, and from the packages at extra.
 type siteWriter struct{ dir, root, extra string }

@@ -103,7 +103,10 @@ func (s siteWriter) publishTestImages(base, programs, sources string, applets []
 	publish("kitten:1.8", words("/agnhost"), words("test-webserver"), agnhost, page("kitten"), layer(map[string]string{"etc/os-release": filepath.Join(s.dir, "os-release")}))
 	publish("nautilus:1.8", words("/agnhost"), words("test-webserver"), agnhost, page("nautilus"))
 	// One test runs /bin/sh and wants BusyBox's wording. Those that want the hyphens find sh on the path.
-	publish("busybox:1.37.0-2", nil, words("sh"), layer(nil, link("usr/bin/sh", "busybox"), link("usr/bin/sysctl", "busybox"), link(appletDir+"sh", "/usr/bin/bash")))
+	shells := layer(nil, link("usr/bin/sh", "busybox"), link("usr/bin/sysctl", "busybox"), link(appletDir+"sh", "/usr/bin/bash"))
+	// The storage tests read a file's group as a number, so agnhost's must have no name here.
+	err = errors.Join(err, s.write("group", []byte("root:x:0:\nnobody:x:65534:\n")))
+	publish("busybox:1.37.0-2", nil, words("sh"), shells, layer(map[string]string{"etc/group": filepath.Join(s.dir, "group")}))
 	publish("glibc-dns-testing:2.1.1", nil, words("bash"))
 	publish("nginx:1.27.0-2", nil, []string{"nginx", "-g", "daemon off;"})
 	publish("sample-apiserver:1.29.2", words("/sample-apiserver"), nil, layer(map[string]string{"sample-apiserver": filepath.Join(programs, "sample-apiserver")}))

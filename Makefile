@@ -21,9 +21,9 @@ ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint
 # For the tests of Windows' scripts. One that is installed comes first.
 POWERSHELL_VERSION := 7.6.6
 POWERSHELL := $(or $(shell command -v pwsh),$(TOOLS)/powershell-$(POWERSHELL_VERSION)/bin/pwsh)
-test-unit e2e: export PATH := $(PATH):$(dir $(POWERSHELL))
+generate test-unit e2e: export PATH := $(PATH):$(dir $(POWERSHELL))
 
-.PHONY: up down build sandbox release test test-unit test-engine test-cluster e2e conformance conformance-storage azure-smoke bench lint
+.PHONY: up down build sandbox release generate test test-unit test-engine test-cluster e2e conformance conformance-storage azure-smoke bench lint
 
 up: sandbox
 	$(SANDBOX) up --stack $(STACK)
@@ -45,6 +45,14 @@ release:
 		GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -ldflags='-s -w' -o dist/lazuli-node-$$platform ./cmd/lazuli-node || exit 1; \
 	done
 	cd dist && sha256sum lazuli-node-* | tee SHA256SUMS
+
+# A test that rewrites a file fails, so the second run is the one that counts. The agent's hash goes first: others read it.
+GENERATING := ./internal/deploy/agentbuild ./internal/node/render ./internal/cli ./tests/surface
+generate: sandbox $(POWERSHELL)
+	-UPDATE_GOLDEN=1 $(TEST) -run=Planned ./internal/deploy/agentbuild
+	-UPDATE_GOLDEN=1 $(TEST) $(GENERATING)
+	-UPDATE_GOLDEN=1 $(TEST) -count=1 -run=ThePlanIsThePreview/URNs ./tests/engine
+	$(TEST) $(GENERATING)
 
 test: test-unit test-engine test-cluster
 
@@ -83,7 +91,7 @@ lint: $(LINTER) $(ACTIONLINT)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	$(ACTIONLINT) examples/pullrequest/workflow.yaml
 	$(LINTER) run ./...
-	GOOS=windows $(LINTER) run ./cmd/lazuli-node ./internal/agent ./internal/host
+	GOOS=windows $(LINTER) run ./cmd/lazuli-node ./internal/node/agent ./internal/node/host
 	cd sandbox && $(LINTER) run ./...
 	cd tests/upstream && $(LINTER) run ./...
 	cd sandbox/tools/kube37 && $(LINTER) run --fast-only ./...

@@ -17,8 +17,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/offline"
-	"github.com/lazuli-k8s/lazuli/internal/summary"
+	"github.com/lazuli-k8s/lazuli/internal/contract/summary"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/preflight"
 )
 
 // Placement says where a component's resources go and how they are tagged.
@@ -50,14 +51,6 @@ func required(field string, given bool) error {
 	return spec.Problems{{Path: field, Remedy: "this argument is required"}}
 }
 
-// orEmpty lets nil arguments be reported like any others that lack what is required.
-func orEmpty[T any](args *T) *T {
-	if args == nil {
-		return new(T)
-	}
-	return args
-}
-
 // longestNames keep the Azure names that begin with a component's within their limits.
 var longestNames = map[string]int{"Cluster": 48, "Network": 56, "EtcdVolumes": 78, "ControlPlane": 64}
 
@@ -65,7 +58,7 @@ var componentNamePattern = regexp.MustCompile(`^[A-Za-z0-9][\w-]*$`)
 
 func register(ctx *pulumi.Context, kind, name string, component pulumi.ComponentResource, invalid error, opts []pulumi.ResourceOption) error {
 	if longest := longestNames[kind]; longest > 0 && (len(name) > longest || !componentNamePattern.MatchString(name)) {
-		invalid = together(invalid, spec.Problems{{
+		invalid = preflight.Join(invalid, spec.Problems{{
 			Path: "the component's name", Value: name,
 			Remedy: fmt.Sprintf("it starts names in Azure; use up to %d letters, digits, hyphens and underscores, starting with a letter or a digit", longest),
 		}})
@@ -74,39 +67,6 @@ func register(ctx *pulumi.Context, kind, name string, component pulumi.Component
 		return fmt.Errorf("%s %q: %w", kind, name, invalid)
 	}
 	return ctx.RegisterComponentResourceV2(summary.TypePrefix+kind, name, nil, component, opts...)
-}
-
-// isOffline is true in lazuli plan, and in a user's test with mocks.
-func isOffline(ctx *pulumi.Context) bool { return ctx.RunningWithMocks() || offline.Is(ctx.Context()) }
-
-// isLive is false where there is no cluster to wait for or to call.
-func isLive(ctx *pulumi.Context) bool { return !ctx.DryRun() && !isOffline(ctx) }
-
-// bindings pairs variables with the inputs that will fill them.
-type bindings map[*string]pulumi.StringInput
-
-// then fills the variables once all inputs are known, and calls compute, which alone may read them.
-func (b bindings) then(compute func() (string, error)) pulumi.StringOutput {
-	variables := slices.Collect(maps.Keys(b))
-	inputs := make(pulumi.StringArray, len(variables))
-	for i, variable := range variables {
-		inputs[i] = b[variable]
-	}
-	return inputs.ToStringArrayOutput().ApplyT(func(values []string) (string, error) {
-		for i, variable := range variables {
-			*variable = values[i]
-		}
-		return compute()
-	}).(pulumi.StringOutput)
-}
-
-func mapString(input pulumi.StringInput, compute func(string) (string, error)) pulumi.StringOutput {
-	return input.ToStringOutput().ApplyT(compute).(pulumi.StringOutput)
-}
-
-// unknown is for a preview alone.
-func unknown() pulumi.StringOutput {
-	return pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return "" }).(pulumi.StringOutput)
 }
 
 // zoneList is nil when there are none, as Azure reports it.
@@ -129,4 +89,16 @@ func optional(setting string) pulumi.StringInput {
 		return nil
 	}
 	return pulumi.String(setting)
+}
+
+func plainLocation(location pulumi.StringInput) pulumi.StringOutput {
+	return mapString(location, func(location string) (string, error) { return arm.Location(location), nil })
+}
+
+// protection is on by default. Switched off, it leaves the caller's own Protect option in force.
+func protection(protect *bool) pulumi.ResourceOption {
+	if protect == nil || *protect {
+		return pulumi.Protect(true)
+	}
+	return pulumi.Composite()
 }

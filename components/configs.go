@@ -4,20 +4,31 @@ import (
 	"errors"
 	"maps"
 	"net/netip"
-	"strings"
 
+	"github.com/pulumi/pulumi-azure-native-sdk/storage/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/layout"
-	"github.com/lazuli-k8s/lazuli/internal/naming"
-	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
-	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
+// nodeConfigs writes what nodes read from the state store.
+type nodeConfigs struct {
+	planeScope
+	keys clusterKeys
+	// agentURLs are those that have been uploaded.
+	agentURLs map[pins.Platform]pulumi.StringInput
+}
+
+func newNodeConfigs(s planeScope, keys clusterKeys) *nodeConfigs {
+	return &nodeConfigs{planeScope: s, keys: keys, agentURLs: map[pins.Platform]pulumi.StringInput{}}
+}
+
 // plainConfig is as much of every node's config as follows from the settings alone.
-func (c *ControlPlane) plainConfig(agent agentSource) nodeconfig.Config {
-	common, platform := c.common, agent.platform
+func (n *nodeConfigs) plainConfig(agent agentSource) nodeconfig.Config {
+	common, platform := n.args.Common, agent.platform
 	config := nodeconfig.Config{
 		Cluster: nodeconfig.Cluster{
 			Name: common.Name, KubernetesVersion: common.KubernetesVersion,
@@ -27,11 +38,11 @@ func (c *ControlPlane) plainConfig(agent agentSource) nodeconfig.Config {
 		// A built agent's source stands in for its URL until that is known.
 		Agent: nodeconfig.Download{URL: agent.prebuilt.URL + agent.built.SourceID, SHA256: agent.prebuilt.SHA256},
 		Software: nodeconfig.Software{
-			Containerd: nodeconfig.Download(release.ContainerdFile(common.Software.Containerd, platform)),
-			Runc:       nodeconfig.Download(release.RuncFile(common.Software.Runc, platform)),
-			CNIPlugins: nodeconfig.Download(release.CNIPluginsFile(common.Software.CNIPlugins, platform)),
-			Kubelet:    c.kubernetesFile("kubelet", platform),
-			PauseImage: release.PauseImage,
+			Containerd: nodeconfig.Download(pins.ContainerdFile(common.Software.Containerd, platform)),
+			Runc:       nodeconfig.Download(pins.RuncFile(common.Software.Runc, platform)),
+			CNIPlugins: nodeconfig.Download(pins.CNIPluginsFile(common.Software.CNIPlugins, platform)),
+			Kubelet:    n.kubernetesFile("kubelet", platform),
+			PauseImage: pins.PauseImage,
 		},
 		Mirrors: nodeconfig.Mirrors{Files: common.Mirrors.Files},
 	}
@@ -44,21 +55,22 @@ func (c *ControlPlane) plainConfig(agent agentSource) nodeconfig.Config {
 	return config
 }
 
-func (c *ControlPlane) kubernetesFile(binary string, platform release.Platform) nodeconfig.Download {
-	return nodeconfig.Download(release.KubernetesFile(binary, c.common.KubernetesVersion, platform))
+func (n *nodeConfigs) kubernetesFile(binary string, platform pins.Platform) nodeconfig.Download {
+	return nodeconfig.Download(pins.KubernetesFile(binary, n.args.Common.KubernetesVersion, platform))
 }
 
 // encodeConfig completes a plain config with what Azure and the PKI supply. own fills the agent's URL and the
 // parts of its ControlPlane or Pool, and finish, if given, derives the rest of them.
-func (c *ControlPlane) encodeConfig(config *nodeconfig.Config, signsInAs identity, own bindings, finish func() error) pulumi.StringOutput {
+func (n *nodeConfigs) encodeConfig(config *nodeconfig.Config, signsInAs identity, own bindings, finish func() error) pulumi.StringOutput {
 	var apiAddress, location string
 	inputs := bindings{
-		&apiAddress: c.internalAddress(), &location: c.nodesGroup.Location,
-		&config.Cluster.CA: c.pki.cluster.certificate, &config.Azure.ClientID: signsInAs.clientID,
+		&apiAddress: n.internalAddress(), &location: n.nodesGroup.Location,
+		&config.Cluster.CA: n.keys.cluster.certificate, &config.Azure.ClientID: signsInAs.clientID,
 	}
 	maps.Copy(inputs, own)
 	return inputs.then(func() (_ string, err error) {
-		config.Azure.TenantID, config.Azure.SubscriptionID, config.Azure.Location = c.examiner.caller.TenantId, c.examiner.caller.SubscriptionId, normalLocation(location)
+		config.Azure.TenantID, config.Azure.SubscriptionID = n.tenantID, n.subscriptionID
+		config.Azure.Location = arm.Location(location)
 		config.Cluster.APIAddress, err = netip.ParseAddr(apiAddress)
 		if finish != nil {
 			err = errors.Join(err, finish())
@@ -70,76 +82,22 @@ func (c *ControlPlane) encodeConfig(config *nodeconfig.Config, signsInAs identit
 	})
 }
 
-func normalLocation(location string) string {
-	return strings.ToLower(strings.ReplaceAll(location, " ", ""))
-}
-
-// publishMemberConfig stores the members' secrets and their config, and returns the config's URL.
-func (c *ControlPlane) publishMemberConfig(ctx *pulumi.Context) (url pulumi.StringOutput, err error) {
-	store := c.args.StateStore
-	secrets, err := store.putDocument(ctx, c.name+"-pki", store.secrets, c.pki.document, c.parent())
+// publishAgent returns an agent's URL, and uploads it the first time.
+func (n *nodeConfigs) publishAgent(ctx *pulumi.Context, agent agentSource) (pulumi.StringInput, error) {
+	if agent.prebuilt.URL != "" {
+		return pulumi.String(agent.prebuilt.URL), nil
+	}
+	if url, published := n.agentURLs[agent.platform]; published {
+		return url, nil
+	}
+	built, store := agent.built, n.args.StateStore
+	args := store.blobArgs(store.nodes, pulumi.String("lazuli-node-"+built.SourceID), pulumi.NewFileAsset(built.Path))
+	args.Metadata = pulumi.StringMap{"sha256": pulumi.String(built.SHA256)}
+	// The same source compiled by another Go version is the same agent.
+	blob, err := storage.NewBlob(ctx, n.name+"-agent-"+built.SourceID[:8], args, n.parent, pulumi.IgnoreChanges([]string{"source", "metadata"}))
 	if err != nil {
-		return url, err
+		return nil, err
 	}
-	agentURL, err := c.publishAgent(ctx, c.agent)
-	if err != nil {
-		return url, err
-	}
-	wanted, schedule := c.examiner.wanted, c.args.EtcdVolumes.settings.Backup
-	own := &nodeconfig.ControlPlane{
-		APIServerArgs: c.args.Spec.APIServer.ExtraArgs, CloudControllerImage: release.CloudControllerImage(wanted.Kubernetes),
-		EtcdTag: release.EtcdTag(wanted.Kubernetes),
-		Machine: wanted.Machine, Settings: wanted.Settings, Overrides: azureOverrides(c.common.CloudConfig),
-		ClearsRoutes:       c.clearsRoutes(),
-		SANs:               append(make([]string, len(c.apiAddresses)), c.common.API.ExtraSANs...),
-		CertificateSeconds: int(c.args.Spec.CertificateLifetime.Seconds()),
-		Backups:            nodeconfig.Backups{EverySeconds: int(schedule.Every.Seconds()), KeepSeconds: int(schedule.Keep.Seconds()), RestoreFrom: wanted.RestoreFrom},
-	}
-	for _, issuer := range c.common.API.Authentication.JWT {
-		own.Issuers = append(own.Issuers, nodeconfig.Issuer(issuer))
-	}
-	for _, record := range c.common.API.DNS {
-		own.SANs = append(own.SANs, hostName(record))
-	}
-	config := c.plainConfig(c.agent)
-	config.ControlPlane = own
-	config.Software.Kubeadm, config.Software.Kubectl = c.kubernetesFile("kubeadm", c.agent.platform), c.kubernetesFile("kubectl", c.agent.platform)
-
-	var subnetCIDR string
-	inputs := bindings{
-		&subnetCIDR: c.args.SubnetCIDR, &own.PKIURL: secrets.Url,
-		&own.NodeSubnetID: c.args.NodeSubnetID, &own.NodeSecurityGroup: c.workerFirewall.Name, &config.Agent.URL: agentURL,
-	}
-	if c.args.RouteTableID != nil {
-		inputs[&own.RouteTableID] = c.args.RouteTableID
-	}
-	for i, address := range c.apiAddresses {
-		inputs[&own.SANs[i]] = address
-	}
-	c.memberConfig = c.encodeConfig(&config, c.memberIdentity, inputs, func() error {
-		account, _, _ := strings.Cut(own.PKIURL, "/secrets/")
-		own.RecordsURL, own.Backups.URL, own.ProgressURL = account+"/"+layout.RecordsContainer, account+"/"+layout.BackupsContainer, account+"/"+layout.ProgressContainer
-		addresses, err := c.args.Spec.AddressesIn(subnetCIDR, c.common.API)
-		if err != nil {
-			return err
-		}
-		for i, name := range wanted.Members {
-			own.Members = append(own.Members, nodeconfig.Member{Name: name, Address: addresses.Members[i]})
-		}
-		return nil
-	})
-	blob, err := store.putDocument(ctx, c.name+"-config", store.nodes, c.memberConfig, c.parent())
-	if err != nil {
-		return url, err
-	}
+	n.agentURLs[agent.platform] = blob.Url
 	return blob.Url, nil
-}
-
-func azureOverrides(config spec.CloudConfig) nodeconfig.AzureOverrides {
-	limit, backoff := config.RateLimit, config.Backoff
-	return nodeconfig.AzureOverrides{
-		RateLimit: limit != spec.RateLimit{}, ReadQPS: limit.ReadQPS, ReadBurst: limit.ReadBurst, WriteQPS: limit.WriteQPS, WriteBurst: limit.WriteBurst,
-		Backoff: backoff != spec.Backoff{}, BackoffRetries: backoff.Retries, BackoffSeconds: int(backoff.Delay.Seconds()),
-		UseInstanceMetadata: config.UseInstanceMetadata,
-	}
 }

@@ -4,19 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
-	"github.com/pulumi/pulumi-azure-native-sdk/network/v2"
-	"github.com/pulumi/pulumi-azure-native-sdk/resources/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/digest"
-	"github.com/lazuli-k8s/lazuli/internal/naming"
-	"github.com/lazuli-k8s/lazuli/internal/release"
-	"github.com/lazuli-k8s/lazuli/internal/subscription"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/preflight"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
 // ControlPlaneArgs configures a [ControlPlane]. All is required but Spec and what says otherwise.
@@ -47,10 +42,10 @@ type ControlPlaneArgs struct {
 	// Snapshots lets them do the same with snapshots of those disks.
 	Snapshots bool
 
-	// examiner comes from a Cluster, which must refuse an edit before it registers its other parts.
-	examiner *examiner
-	// ownRouteTable is for one that is deleted with the cluster.
-	ownRouteTable bool
+	// OwnRouteTable says that the route table is deleted with the cluster. From any other, a destroy first takes the pods' routes.
+	OwnRouteTable bool
+	// Preflight is optional, and must be of the same settings. With it the control plane does not ask Azure again.
+	Preflight *Preflight
 }
 
 // ControlPlane is the VMs that run etcd and the API, with the load balancers, keys, identities and
@@ -77,79 +72,173 @@ type ControlPlane struct {
 	// WorkerPrincipalID is that of the workers'.
 	WorkerPrincipalID pulumi.StringOutput
 
-	name     string
-	args     ControlPlaneArgs
-	common   spec.Common
-	agent    agentSource
-	examiner *examiner
-
-	nodesGroup                     *resources.ResourceGroup
-	pki                            clusterPKI
-	memberIdentity, workerIdentity identity
-	memberFirewall, workerFirewall securityGroup
-	apiAddresses                   pulumi.StringArray
-	backendPools                   network.BackendAddressPoolArray
-	signIn                         compute.LinuxConfigurationArgs
-	directEndpoint                 pulumi.StringOutput
-	// agentURLs are those uploaded, and loans are by the ID of what the members may refer to.
-	agentURLs map[release.Platform]pulumi.StringInput
-	loans     map[string]pulumi.Resource
+	scope      planeScope
+	preflight  *Preflight
+	keys       clusterKeys
+	identities *identities
+	firewalls  firewalls
+	balancers  loadBalancers
+	configs    *nodeConfigs
+	members    *members
+	// signIn is that of all Linux machines.
+	signIn compute.LinuxConfigurationArgs
 	// usable resolves once the control plane has settled, and any damage is repaired.
-	usable       pulumi.StringOutput
-	memberConfig pulumi.StringOutput
-	// memberNICs must have their addresses before workers take any, as they may share a subnet.
-	memberNICs []pulumi.Resource
-	// gateVM runs the gates that are the whole cluster's.
-	gateVM memberVM
-	// readyForWorkers are the gates that a rollout waits for.
-	readyForWorkers []pulumi.Resource
-	poolNames       map[string]bool
+	usable pulumi.StringOutput
+
+	poolNames    map[string]bool
+	hasPoolGroup bool
 }
 
 // NewControlPlane registers a [ControlPlane].
 func NewControlPlane(ctx *pulumi.Context, name string, args *ControlPlaneArgs, opts ...pulumi.ResourceOption) (*ControlPlane, error) {
-	c := &ControlPlane{name: name, args: *orEmpty(args), poolNames: map[string]bool{}, agentURLs: map[release.Platform]pulumi.StringInput{}, loans: map[string]pulumi.Resource{}}
-	err := c.resolveArgs()
+	resolved, err := pointer.OrEmpty(args).resolve(name)
+	var agent agentSource
 	if err == nil {
-		c.agent, err = findAgent(ctx, c.common.Agent, spec.Linux, c.args.Spec.Size)
+		agent, err = findAgent(ctx, resolved.Common.Agent, spec.Linux, resolved.Spec.Size)
 	}
+	c := &ControlPlane{poolNames: map[string]bool{}}
 	if err := register(ctx, "ControlPlane", name, c, err, opts); err != nil {
 		return nil, err
 	}
-	if err := c.examine(ctx); err != nil {
+	c.scope = planeScope{name: name, parent: pulumi.Parent(c), args: resolved}
+	if err := c.check(ctx, agent); err != nil {
 		return nil, err
 	}
-	if c.pki, err = newPKI(ctx, name, c.parent(), protection(c.common.Protect)); err != nil {
+	if err := c.newSharedParts(ctx); err != nil {
 		return nil, err
 	}
-	c.ClusterIdentifier = mapString(c.pki.cluster.certificate, func(ca string) (string, error) { return c.common.Name + "-" + digest.Short(ca), nil })
-	for _, build := range []func(*pulumi.Context) error{
-		c.newNodesGroup, c.newIdentities, c.newSecurityGroups, c.newLoadBalancers, c.newRecords, c.newSignIn,
-	} {
-		if err := build(ctx); err != nil {
-			return nil, err
-		}
-	}
-	settled, err := c.newMembers(ctx)
-	if err != nil {
+	if err := c.start(ctx, agent); err != nil {
 		return nil, err
 	}
-	c.usable = mapString(after(pulumi.String("").ToStringOutput(), settled), func(string) (string, error) { return "", c.examiner.checkCured() })
+	return c, c.registerOutputs(ctx)
+}
 
-	addresses := make(pulumi.StringArray, c.args.Spec.Count)
-	for i := range addresses {
-		addresses[i] = c.memberAddress(i)
+func (args ControlPlaneArgs) resolve(name string) (ControlPlaneArgs, error) {
+	args.Common.Name = cmp.Or(args.Common.Name, name)
+	var invalidSpec, invalidCommon, mismatch error
+	args.Spec, invalidSpec = args.Spec.Resolve()
+	args.Common, invalidCommon = args.Common.Resolve()
+	if args.Common.CNI != spec.Routes {
+		args.RouteTableID = nil
 	}
-	c.IPs, c.APIIPs = addresses.ToStringArrayOutput(), c.apiAddresses.ToStringArrayOutput()
-	kubeconfig := c.adminKubeconfig(c.APIEndpoint)
-	c.Kubeconfig, c.UserKubeconfig = c.whenUsable(kubeconfig), c.userKubeconfig()
-	c.NodeResourceGroupName = c.nodesGroup.Name
-	c.PrincipalID, c.WorkerPrincipalID = c.memberIdentity.principalID, c.workerIdentity.principalID
+	volumes := args.EtcdVolumes
+	if volumes != nil && (len(volumes.disks) != args.Spec.Count || !slices.Equal(volumes.zones, args.Spec.Zones)) {
+		mismatch = spec.Problems{{
+			Path: "EtcdVolumes", Value: fmt.Sprintf("%d disks in zones %v", len(volumes.disks), volumes.zones),
+			Remedy: fmt.Sprintf("give it the control plane's count, %d, and zones, %v", args.Spec.Count, args.Spec.Zones),
+		}}
+	}
+	return args, errors.Join(
+		invalidSpec,
+		invalidCommon,
+		mismatch,
+		args.Placement.validate(),
+		required("StateStore", args.StateStore != nil),
+		required("EtcdVolumes", args.EtcdVolumes != nil),
+		required("SubnetID", args.SubnetID != nil),
+		required("SubnetCIDR", args.SubnetCIDR != nil),
+		required("NodeSubnetID", args.NodeSubnetID != nil),
+		required("RouteTableID", args.RouteTableID != nil || args.Common.CNI != spec.Routes),
+	)
+}
+
+// settings puts resolved arguments where a stack file has them. It undoes [spec.Cluster.Common].
+func (args ControlPlaneArgs) settings() spec.Cluster {
+	common := args.Common
+	return spec.Cluster{
+		Name: common.Name, KubernetesVersion: common.KubernetesVersion, Protect: common.Protect, SSH: common.SSH, API: common.API,
+		Network: spec.Network{
+			PodCIDR: common.PodCIDR, ServiceCIDR: common.ServiceCIDR, CNI: common.CNI, SecurityRules: common.SecurityRules,
+		},
+		ControlPlane: args.Spec, Etcd: args.EtcdVolumes.settings, Addons: spec.Addons{Cilium: common.Cilium},
+		CloudConfig: common.CloudConfig, Software: common.Software, Mirrors: common.Mirrors, Agent: common.Agent,
+	}
+}
+
+// check ends with the guard, or a first update would fix for good the settings that it then refuses.
+func (c *ControlPlane) check(ctx *pulumi.Context, agent agentSource) (err error) {
+	args := c.scope.args
+	if c.preflight, err = preflightOf(ctx, args, agent, c.scope.parent); err != nil {
+		return err
+	}
+	caller := c.preflight.checks.Caller
+	c.scope.tenantID, c.scope.subscriptionID = caller.TenantId, caller.SubscriptionId
+	demand := preflight.MemberDemand(args.Spec, args.EtcdVolumes.settings)
+	if _, err := c.preflight.checkSize(ctx, args.Placement, demand); err != nil {
+		return err
+	}
+	own := []string{"name", "api.", "controlPlane.", "network.podCIDR", "network.serviceCIDR", "network.cni"}
+	return createOnlyOf(args.settings(), args.Placement.Location, own...).
+		with("diskEncryptionSetId", args.DiskEncryptionSetID).
+		guard(ctx, c.scope.name, c.scope.parent, protection(args.Common.Protect))
+}
+
+// newSharedParts registers what the members and the pools both rest on.
+func (c *ControlPlane) newSharedParts(ctx *pulumi.Context) (err error) {
+	if c.keys, err = newClusterKeys(ctx, c.scope); err != nil {
+		return err
+	}
+	c.ClusterIdentifier = c.keys.identifier()
+	if c.scope.nodesGroup, err = newNodesGroup(ctx, c.scope); err != nil {
+		return err
+	}
+	if c.identities, err = newIdentities(ctx, c.scope); err != nil {
+		return err
+	}
+	if c.firewalls, err = newFirewalls(ctx, c.scope); err != nil {
+		return err
+	}
+	if c.balancers, err = newLoadBalancers(ctx, c.scope); err != nil {
+		return err
+	}
+	if c.APIEndpoint, err = newRecords(ctx, c.scope, c.balancers.mainAddress()); err != nil {
+		return err
+	}
+	c.configs = newNodeConfigs(c.scope, c.keys)
+	c.signIn, err = newLinuxSignIn(ctx, c.scope)
+	return err
+}
+
+// start registers the members, and all that makes them usable.
+func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
+	monitor := c.preflight.monitor
+	config, err := c.configs.publishForMembers(ctx, memberInputs{
+		agent: agent, wanted: monitor.Wanted, identity: c.identities.members, apiAddresses: c.balancers.addresses, workerFirewall: c.firewalls.workers.Name,
+	})
+	if err != nil {
+		return err
+	}
+	c.members, err = newMembers(ctx, monitor, config, memberMachines{
+		planeScope: c.scope, identity: c.identities.members, firewall: c.firewalls.members, backendPools: c.balancers.backendPools, signIn: c.signIn,
+	})
+	if err != nil {
+		return err
+	}
+	podNetwork, err := newPodNetwork(ctx, c, c.members.applied)
+	if err != nil {
+		return err
+	}
+	settled, err := c.members.settle(ctx, podNetwork)
+	if err != nil {
+		return err
+	}
+	c.usable = settled.URN().ApplyT(func(pulumi.URN) (string, error) { return "", monitor.CheckRepaired() }).(pulumi.StringOutput)
+	return nil
+}
+
+func (c *ControlPlane) registerOutputs(ctx *pulumi.Context) error {
+	args, wanted := c.scope.args, c.preflight.monitor.Wanted
+	kubeconfig := c.keys.adminKubeconfig(c.APIEndpoint)
+	c.Kubeconfig = c.whenUsable(kubeconfig)
+	c.UserKubeconfig = c.keys.userKubeconfig(c.APIEndpoint, args.Common.API.Authentication.JWT)
+	c.IPs = c.scope.memberAddresses(args.Spec.Count).ToStringArrayOutput()
+	c.APIIPs = c.balancers.addresses.ToStringArrayOutput()
+	c.NodeResourceGroupName = c.scope.nodesGroup.Name
+	c.PrincipalID, c.WorkerPrincipalID = c.identities.members.principalID, c.identities.workers.principalID
 	// None of these waits for a gate, so the CLI finds them after an update that failed.
-	wanted := c.examiner.wanted
-	return c, ctx.RegisterResourceOutputs(c, pulumi.Map{
-		"cluster": pulumi.String(c.common.Name), "subscriptionId": pulumi.String(c.examiner.caller.SubscriptionId), "location": c.nodesGroup.Location,
-		"stateStoreGroup": c.args.StateStore.group, "stateStore": c.args.StateStore.AccountName, "nodeResourceGroup": c.NodeResourceGroupName,
+	return ctx.RegisterResourceOutputs(c, pulumi.Map{
+		"cluster": pulumi.String(args.Common.Name), "subscriptionId": pulumi.String(c.scope.subscriptionID), "location": c.scope.nodesGroup.Location,
+		"stateStoreGroup": args.StateStore.group, "stateStore": args.StateStore.AccountName, "nodeResourceGroup": c.NodeResourceGroupName,
 		"members": pulumi.ToStringArray(wanted.Members), "machine": pulumi.String(wanted.Machine), "settings": pulumi.String(wanted.Settings),
 		"apiEndpoint": c.APIEndpoint, "ips": c.IPs, "kubeconfig": kubeconfig, "userKubeconfig": c.UserKubeconfig,
 	})
@@ -160,91 +249,7 @@ func (c *ControlPlane) whenUsable(value pulumi.StringOutput) pulumi.StringOutput
 	return bindings{&result: value, new(string): c.usable}.then(func() (string, error) { return result, nil })
 }
 
-// clearsRoutes reports whether the members must take the pods' routes with them in a destroy.
-func (c *ControlPlane) clearsRoutes() bool {
-	return c.args.RouteTableID != nil && !c.args.ownRouteTable
-}
-
-func (c *ControlPlane) resolveArgs() error {
-	args := &c.args
-	args.Common.Name = cmp.Or(args.Common.Name, c.name)
-	var invalidSpec, invalidCommon, mismatch error
-	args.Spec, invalidSpec = args.Spec.Resolve()
-	c.common, invalidCommon = args.Common.Resolve()
-	if c.common.CNI != spec.Routes {
-		args.RouteTableID = nil
-	}
-	if volumes := args.EtcdVolumes; volumes != nil && (len(volumes.disks) != args.Spec.Count || !slices.Equal(volumes.zones, args.Spec.Zones)) {
-		mismatch = spec.Problems{{
-			Path: "EtcdVolumes", Value: fmt.Sprintf("%d disks in zones %v", len(volumes.disks), volumes.zones),
-			Remedy: fmt.Sprintf("give it the control plane's count, %d, and zones, %v", args.Spec.Count, args.Spec.Zones),
-		}}
-	}
-	return errors.Join(invalidSpec, invalidCommon, mismatch, args.Placement.validate(),
-		required("StateStore", args.StateStore != nil), required("EtcdVolumes", args.EtcdVolumes != nil),
-		required("SubnetID", args.SubnetID != nil), required("SubnetCIDR", args.SubnetCIDR != nil),
-		required("NodeSubnetID", args.NodeSubnetID != nil), required("RouteTableID", args.RouteTableID != nil || c.common.CNI != spec.Routes))
-}
-
-func (c *ControlPlane) examine(ctx *pulumi.Context) (err error) {
-	etcd := c.args.EtcdVolumes.settings
-	if c.examiner = c.args.examiner; c.examiner == nil {
-		c.examiner = &examiner{wanted: wantedControlPlane(c.args.Spec, etcd, c.common, c.agent)}
-		if c.examiner.preflight, err = newPreflight(ctx, c, c.common.Name); err != nil {
-			return err
-		}
-		if c.examiner.storeGroup, err = awaitString(ctx, c.args.StateStore.group); err != nil {
-			return err
-		}
-		if err := together(c.examiner.checkRecords(c.common.API.DNS), c.examiner.admit(c.args.StateStore.name)); err != nil {
-			return err
-		}
-	}
-	return c.checkSize(ctx, memberDemand(c.args.Spec, etcd))
-}
-
-// checkSize repeats a Cluster's check, which cannot be made until the location is known.
-func (c *ControlPlane) checkSize(ctx *pulumi.Context, demand subscription.Demand) error {
-	location, err := awaitString(ctx, c.args.Placement.Location)
-	return cmp.Or(err, c.examiner.checkSizes(location, demand))
-}
-
-func (c *ControlPlane) parent() pulumi.ResourceOrInvokeOption { return pulumi.Parent(c) }
-
-func (c *ControlPlane) newNodesGroup(ctx *pulumi.Context) (err error) {
-	// Naming the subnets makes the group depend on them. It is then deleted first, and takes with it
-	// the cloud controller's load balancers, which would keep a subnet in use.
-	var memberSubnet, nodeSubnet string
-	tags := pulumi.ToStringMap(c.args.Placement.Tags)
-	tags[naming.TagPrefix+"subnets"] = bindings{&memberSubnet: c.args.SubnetID, &nodeSubnet: c.args.NodeSubnetID}.then(func() (string, error) {
-		members, membersErr := naming.Subnet.Parse(memberSubnet)
-		nodes, nodesErr := naming.Subnet.Parse(nodeSubnet)
-		return members.Child + " " + nodes.Child, errors.Join(membersErr, nodesErr)
-	})
-	c.nodesGroup, err = resources.NewResourceGroup(ctx, c.name+"-nodes", &resources.ResourceGroupArgs{
-		ResourceGroupName: pulumi.String(naming.NodesGroup(c.common.Name)), Location: c.args.Placement.Location, Tags: tags,
-	}, c.parent())
-	return err
-}
-
-func (c *ControlPlane) nodesPlacement() Placement {
-	return Placement{ResourceGroupName: c.nodesGroup.Name, Location: c.nodesGroup.Location, Tags: c.args.Placement.Tags}
-}
-
-func (c *ControlPlane) internalAddress() pulumi.StringOutput {
-	return c.address(func(all spec.Addresses) netip.Addr { return all.API })
-}
-
-func (c *ControlPlane) memberAddress(index int) pulumi.StringOutput {
-	return c.address(func(all spec.Addresses) netip.Addr { return all.Members[index] })
-}
-
-func (c *ControlPlane) address(pick func(spec.Addresses) netip.Addr) pulumi.StringOutput {
-	return mapString(c.args.SubnetCIDR, func(cidr string) (string, error) {
-		all, err := c.args.Spec.AddressesIn(cidr, c.common.API)
-		if err != nil {
-			return "", err
-		}
-		return pick(all).String(), nil
-	})
+// directKubeconfig goes by address, since a new name may take a while to resolve.
+func (c *ControlPlane) directKubeconfig() pulumi.StringOutput {
+	return c.keys.adminKubeconfig(apiURL(c.balancers.mainAddress()))
 }

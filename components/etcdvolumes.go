@@ -3,13 +3,14 @@ package components
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
 // EtcdVolumesArgs configures [EtcdVolumes].
@@ -45,7 +46,7 @@ type EtcdVolumes struct {
 
 // NewEtcdVolumes registers [EtcdVolumes].
 func NewEtcdVolumes(ctx *pulumi.Context, name string, args *EtcdVolumesArgs, opts ...pulumi.ResourceOption) (*EtcdVolumes, error) {
-	args = orEmpty(args)
+	args = pointer.OrEmpty(args)
 	at := args.Placement
 	settings, invalid := args.Spec.Resolve()
 	members, invalidMembers := spec.ControlPlane{Count: args.Count, Zones: args.Zones}.Resolve()
@@ -54,13 +55,19 @@ func NewEtcdVolumes(ctx *pulumi.Context, name string, args *EtcdVolumesArgs, opt
 		return nil, err
 	}
 	parent := pulumi.Parent(volumes)
+	err := createOnlyOf(spec.Cluster{Etcd: settings, ControlPlane: members}, at.Location, "etcd.", "controlPlane.zones").
+		with("diskEncryptionSetId", args.DiskEncryptionSetID).
+		guard(ctx, name, parent, protection(args.Protect))
+	if err != nil {
+		return nil, err
+	}
 
 	var encryption compute.EncryptionPtrInput
 	if args.DiskEncryptionSetID != nil {
 		encryption = compute.EncryptionArgs{Type: pulumi.String("EncryptionAtRestWithCustomerKey"), DiskEncryptionSetId: args.DiskEncryptionSetID}
 	}
 	zones := members.Zones
-	if isZoneRedundant(settings.DiskSKU) {
+	if arm.IsZoneRedundant(settings.DiskSKU) {
 		zones = nil
 	}
 	var ids pulumi.StringArray
@@ -92,8 +99,6 @@ func NewEtcdVolumes(ctx *pulumi.Context, name string, args *EtcdVolumesArgs, opt
 	volumes.DiskIDs = ids.ToStringArrayOutput()
 	return volumes, ctx.RegisterResourceOutputs(volumes, pulumi.Map{"diskIds": volumes.DiskIDs})
 }
-
-func isZoneRedundant(sku spec.DiskSKU) bool { return strings.HasSuffix(string(sku), "_ZRS") }
 
 // memberZone returns a list of the member's one zone, or none.
 func memberZone(zones []int, index int) []int {

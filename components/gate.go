@@ -7,9 +7,12 @@ import (
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
-	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
-	"github.com/lazuli-k8s/lazuli/internal/survey"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // gate has the agent on a member run a task, and fails the deployment if the task fails. It is a
@@ -18,7 +21,7 @@ type gate struct {
 	// command starts a name that is unique on the VM.
 	command     string
 	vm          memberVM
-	task        nodeconfig.Task
+	task        bootscript.Task
 	documentURL pulumi.StringOutput
 	// rerunOn is whatever else should make the task run again when it changes.
 	rerunOn pulumi.StringArray
@@ -27,9 +30,17 @@ type gate struct {
 	after []pulumi.Resource
 }
 
-func (c *ControlPlane) newGate(ctx *pulumi.Context, name string, g gate, parent pulumi.ResourceOption) (pulumi.Resource, error) {
+// gates registers them for one control plane.
+type gates struct {
+	planeScope
+	monitor *monitor.Monitor
+	// memberConfig is encoded, and names the agent and the identity that run each task.
+	memberConfig pulumi.StringOutput
+}
+
+func (gs gates) register(ctx *pulumi.Context, name string, g gate, parent pulumi.ResourceOption) (pulumi.Resource, error) {
 	const longestRun = 90 * 60
-	command, err := c.freeCommandName(ctx, g)
+	command, err := gs.freeCommandName(ctx, g)
 	if err != nil {
 		return nil, err
 	}
@@ -40,8 +51,8 @@ func (c *ControlPlane) newGate(ctx *pulumi.Context, name string, g gate, parent 
 	}
 	trigger := g.rerunOn.ToStringArrayOutput().ApplyT(func(values []string) string { return digest.Short(strings.Join(values, "\n")) }).(pulumi.StringOutput)
 	made, err := compute.NewVirtualMachineRunCommandByVirtualMachine(ctx, name, &compute.VirtualMachineRunCommandByVirtualMachineArgs{
-		ResourceGroupName: c.nodesGroup.Name, Location: c.nodesGroup.Location, VmName: g.vm.Name, RunCommandName: command,
-		Source:                          compute.VirtualMachineRunCommandScriptSourceArgs{Script: script(c.memberConfig, g.task, g.documentURL)},
+		ResourceGroupName: gs.nodesGroup.Name, Location: gs.nodesGroup.Location, VmName: g.vm.Name, RunCommandName: command,
+		Source:                          compute.VirtualMachineRunCommandScriptSourceArgs{Script: script(gs.memberConfig, g.task, g.documentURL)},
 		Parameters:                      compute.RunCommandInputParameterArray{compute.RunCommandInputParameterArgs{Name: pulumi.String("TRIGGER"), Value: trigger}},
 		TimeoutInSeconds:                pulumi.Int(longestRun),
 		AsyncExecution:                  pulumi.Bool(false),
@@ -50,26 +61,26 @@ func (c *ControlPlane) newGate(ctx *pulumi.Context, name string, g gate, parent 
 	}, parent, pulumi.DependsOn(g.after), pulumi.ReplaceOnChanges([]string{"*"}), pulumi.DeleteBeforeReplace(true), pulumi.DeletedWith(g.vm.VirtualMachine),
 		pulumi.IgnoreChanges(ignored))
 	if err == nil {
-		c.examiner.narrate(made)
+		gs.monitor.ShowProgress(made)
 	}
 	return made, err
 }
 
 // freeCommandName steps around a command that a killed update left in Azure and not in the state.
-func (c *ControlPlane) freeCommandName(ctx *pulumi.Context, g gate) (pulumi.StringInput, error) {
+func (gs gates) freeCommandName(ctx *pulumi.Context, g gate) (pulumi.StringInput, error) {
 	const mostCommands = 25
-	before, numbered := c.examiner.before, func(i int) string { return fmt.Sprintf("%s-%d", g.command, i) }
+	before, numbered := gs.monitor.Before, func(i int) string { return fmt.Sprintf("%s-%d", g.command, i) }
 	switch {
-	case before.VMs[g.vm.member] == survey.Absent:
+	case before.VMs[g.vm.member] == health.Absent:
 		return pulumi.String(numbered(0)), nil
 	case ctx.DryRun():
 		// Compute allows few reads of a VM, and the name decides nothing in a preview.
-		return unknown(), nil
+		return engine.Unknown(), nil
 	}
 	for i := range mostCommands {
 		_, err := compute.LookupVirtualMachineRunCommandByVirtualMachine(ctx,
-			&compute.LookupVirtualMachineRunCommandByVirtualMachineArgs{ResourceGroupName: before.Group, VmName: g.vm.member, RunCommandName: numbered(i)}, c.parent())
-		if taken, err := found(err); !taken {
+			&compute.LookupVirtualMachineRunCommandByVirtualMachineArgs{ResourceGroupName: before.Group, VmName: g.vm.member, RunCommandName: numbered(i)}, gs.parent)
+		if taken, err := engine.Found(err); !taken {
 			return pulumi.String(numbered(i)), err
 		}
 	}
@@ -77,21 +88,10 @@ func (c *ControlPlane) freeCommandName(ctx *pulumi.Context, g gate) (pulumi.Stri
 }
 
 // script renders a task's script for the agent and the identity of an encoded node config.
-func script(config pulumi.StringOutput, task nodeconfig.Task, documentURL pulumi.StringOutput) pulumi.StringOutput {
+func script(config pulumi.StringOutput, task bootscript.Task, documentURL pulumi.StringOutput) pulumi.StringOutput {
 	var content, url string
 	return bindings{&content: config, &url: documentURL}.then(func() (string, error) {
 		decoded, err := nodeconfig.Decode[nodeconfig.Config]([]byte(content))
-		return decoded.Script(task, url), err
+		return bootscript.Render(decoded, task, url), err
 	})
-}
-
-// after returns value once the resources are done. It waits on their URNs, which unlike their other
-// outputs are known in a preview that replaces them.
-func after(value pulumi.StringOutput, resources ...pulumi.Resource) pulumi.StringOutput {
-	var result string
-	inputs := bindings{&result: value}
-	for _, resource := range resources {
-		inputs[new(string)] = resource.URN().ToStringOutput()
-	}
-	return inputs.then(func() (string, error) { return result, nil })
 }

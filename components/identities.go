@@ -9,8 +9,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
 // identity is a managed identity and the role assignments that its machines wait for.
@@ -20,18 +21,18 @@ type identity struct {
 	grants                []pulumi.Resource
 }
 
-func (c *ControlPlane) newIdentity(ctx *pulumi.Context, role string) (identity, error) {
-	at := c.args.Placement
-	made, err := managedidentity.NewUserAssignedIdentity(ctx, c.name+"-"+role,
-		&managedidentity.UserAssignedIdentityArgs{ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags()}, c.parent())
+func newIdentity(ctx *pulumi.Context, s planeScope, role string) (identity, error) {
+	at := s.args.Placement
+	made, err := managedidentity.NewUserAssignedIdentity(ctx, s.name+"-"+role,
+		&managedidentity.UserAssignedIdentityArgs{ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags()}, s.parent)
 	if err != nil {
 		return identity{}, err
 	}
 	type live = managedidentity.LookupUserAssignedIdentityResult
 	id := func(output pulumi.StringOutput, pick func(*live) string) pulumi.StringOutput {
 		return steady(ctx, output, at.ResourceGroupName, made.Name, func(group, name string) (string, error) {
-			result, err := managedidentity.LookupUserAssignedIdentity(ctx, &managedidentity.LookupUserAssignedIdentityArgs{ResourceGroupName: group, ResourceName: name}, c.parent())
-			return pick(orEmpty(result)), err
+			result, err := managedidentity.LookupUserAssignedIdentity(ctx, &managedidentity.LookupUserAssignedIdentityArgs{ResourceGroupName: group, ResourceName: name}, s.parent)
+			return pick(pointer.OrEmpty(result)), err
 		})
 	}
 	return identity{
@@ -41,17 +42,30 @@ func (c *ControlPlane) newIdentity(ctx *pulumi.Context, role string) (identity, 
 	}, nil
 }
 
-func (c *ControlPlane) newIdentities(ctx *pulumi.Context) (err error) {
-	store, members, workers := c.args.StateStore, &c.memberIdentity, &c.workerIdentity
-	if *members, err = c.newIdentity(ctx, "members"); err != nil {
-		return err
+// identities are those of the members and of the workers, with their roles.
+type identities struct {
+	planeScope
+	members, workers identity
+	// poolGrants are by the ID of an image or a vault.
+	poolGrants map[string]pulumi.Resource
+}
+
+func newIdentities(ctx *pulumi.Context, s planeScope) (_ *identities, err error) {
+	ids := &identities{planeScope: s, poolGrants: map[string]pulumi.Resource{}}
+	if ids.members, err = newIdentity(ctx, s, "members"); err != nil {
+		return nil, err
 	}
-	if *workers, err = c.newIdentity(ctx, "workers"); err != nil {
-		return err
+	if ids.workers, err = newIdentity(ctx, s, "workers"); err != nil {
+		return nil, err
 	}
-	nodesRole, nodesErr := c.newRole(ctx, "nodes", nodesActions, pulumi.StringArray{c.nodesGroup.ID()})
-	networkGrants, networkErr := c.networkGrants(ctx)
-	diskGrants, disksErr := c.diskGrants(ctx)
+	return ids, ids.grantRoles(ctx)
+}
+
+func (ids *identities) grantRoles(ctx *pulumi.Context) error {
+	store, members, workers := ids.args.StateStore, &ids.members, &ids.workers
+	nodesRole, nodesErr := ids.newRole(ctx, "nodes", nodesActions, pulumi.StringArray{ids.nodesGroup.ID()})
+	networkGrants, networkErr := ids.networkGrants(ctx)
+	diskGrants, disksErr := ids.diskGrants(ctx)
 	if err := errors.Join(nodesErr, networkErr, disksErr); err != nil {
 		return err
 	}
@@ -63,9 +77,9 @@ func (c *ControlPlane) newIdentities(ctx *pulumi.Context) (err error) {
 		{"write-backups", members, blobContributor, store.backups.ID()},
 		{"write-progress", members, blobContributor, store.progress.ID()},
 		{"operate-workers-identity", members, identityOperator, workers.ID()},
-		{"manage-nodes", members, nodesRole, c.nodesGroup.ID()},
+		{"manage-nodes", members, nodesRole, ids.nodesGroup.ID()},
 	}, networkGrants, diskGrants) {
-		assignment, err := c.newAssignment(ctx, wanted)
+		assignment, err := ids.newAssignment(ctx, wanted)
 		if err != nil {
 			return err
 		}
@@ -74,7 +88,7 @@ func (c *ControlPlane) newIdentities(ctx *pulumi.Context) (err error) {
 	return nil
 }
 
-func (c *ControlPlane) networkGrants(ctx *pulumi.Context) ([]grant, error) {
+func (ids *identities) networkGrants(ctx *pulumi.Context) ([]grant, error) {
 	part := func(id pulumi.StringInput, kind naming.Kind, pick func(naming.ID) string) pulumi.StringOutput {
 		return mapString(id, func(id string) (string, error) {
 			parsed, err := kind.Parse(id)
@@ -82,57 +96,57 @@ func (c *ControlPlane) networkGrants(ctx *pulumi.Context) ([]grant, error) {
 		})
 	}
 	group := func(id naming.ID) string { return id.GroupID }
-	groups := pulumi.StringArray{part(c.args.NodeSubnetID, naming.Subnet, group)}
-	if c.args.RouteTableID != nil {
-		groups = append(groups, part(c.args.RouteTableID, naming.RouteTable, group))
+	groups := pulumi.StringArray{part(ids.args.NodeSubnetID, naming.Subnet, group)}
+	if ids.args.RouteTableID != nil {
+		groups = append(groups, part(ids.args.RouteTableID, naming.RouteTable, group))
 	}
-	role, err := c.newRole(ctx, "network", networkActions, groups)
-	grants := []grant{{"join-network", &c.memberIdentity, role, part(c.args.NodeSubnetID, naming.Subnet, func(id naming.ID) string { return id.ParentID })}}
-	if c.args.RouteTableID != nil {
-		grants = append(grants, grant{"write-routes", &c.memberIdentity, role, c.args.RouteTableID})
+	role, err := ids.newRole(ctx, "network", networkActions, groups)
+	grants := []grant{{"join-network", &ids.members, role, part(ids.args.NodeSubnetID, naming.Subnet, func(id naming.ID) string { return id.ParentID })}}
+	if ids.args.RouteTableID != nil {
+		grants = append(grants, grant{"write-routes", &ids.members, role, ids.args.RouteTableID})
 	}
 	return grants, err
 }
 
-func (c *ControlPlane) diskGrants(ctx *pulumi.Context) (grants []grant, err error) {
-	if c.args.DiskEncryptionSetID != nil {
-		grants = append(grants, grant{"read-encryption-set", &c.memberIdentity, reader, c.args.DiskEncryptionSetID})
+func (ids *identities) diskGrants(ctx *pulumi.Context) (grants []grant, err error) {
+	if ids.args.DiskEncryptionSetID != nil {
+		grants = append(grants, grant{"read-encryption-set", &ids.members, reader, ids.args.DiskEncryptionSetID})
 	}
 	var actions []string
-	if c.args.Volumes {
+	if ids.args.Volumes {
 		actions = volumeActions
 	}
-	if c.args.Snapshots {
+	if ids.args.Snapshots {
 		actions = slices.Concat(actions, snapshotActions)
 	}
 	if len(actions) == 0 {
 		return grants, nil
 	}
-	group := pulumi.Sprintf("/subscriptions/%s/resourceGroups/%s", c.examiner.caller.SubscriptionId, c.args.Placement.ResourceGroupName)
-	role, err := c.newRole(ctx, "volumes", actions, pulumi.StringArray{group})
-	return append(grants, grant{"manage-volumes", &c.memberIdentity, role, group}), err
+	group := pulumi.Sprintf("/subscriptions/%s/resourceGroups/%s", ids.subscriptionID, ids.args.Placement.ResourceGroupName)
+	role, err := ids.newRole(ctx, "volumes", actions, pulumi.StringArray{group})
+	return append(grants, grant{"manage-volumes", &ids.members, role, group}), err
 }
 
-// lendFor lets the members refer to what a pool's sets do. Azure may ask that of whoever resizes a set.
-func (c *ControlPlane) lendFor(ctx *pulumi.Context, pool spec.NodePool) (loans []pulumi.Resource, err error) {
-	lend := func(id string, role func(name string) (pulumi.StringInput, error)) {
+// grantForPool lets the members refer to what a pool's sets do. Azure may ask that of whoever resizes a set.
+func (ids *identities) grantForPool(ctx *pulumi.Context, pool spec.NodePool) (grants []pulumi.Resource, err error) {
+	allow := func(id string, role func(name string) (pulumi.StringInput, error)) {
 		key := digest.Short(strings.ToLower(id))
-		if c.loans[key] == nil && err == nil {
+		if ids.poolGrants[key] == nil && err == nil {
 			var guid pulumi.StringInput
 			if guid, err = role("vault-" + key); err == nil {
-				c.loans[key], err = c.newAssignment(ctx, grant{"use-" + key, &c.memberIdentity, guid, pulumi.String(id)})
+				ids.poolGrants[key], err = ids.newAssignment(ctx, grant{"use-" + key, &ids.members, guid, pulumi.String(id)})
 			}
 		}
-		loans = append(loans, c.loans[key])
+		grants = append(grants, ids.poolGrants[key])
 	}
 	if naming.ManagedImage.Is(pool.Image) || naming.GalleryImageVersion.Is(pool.Image) {
-		lend(pool.Image, func(string) (pulumi.StringInput, error) { return reader, nil })
+		allow(pool.Image, func(string) (pulumi.StringInput, error) { return reader, nil })
 	}
 	for _, certificates := range pool.KeyVaultCertificates {
 		vault, _ := naming.KeyVault.Parse(certificates.VaultID) // The settings have checked it.
-		lend(certificates.VaultID, func(name string) (pulumi.StringInput, error) {
-			return c.newRole(ctx, name, vaultActions, pulumi.ToStringArray([]string{vault.GroupID}))
+		allow(certificates.VaultID, func(name string) (pulumi.StringInput, error) {
+			return ids.newRole(ctx, name, vaultActions, pulumi.ToStringArray([]string{vault.GroupID}))
 		})
 	}
-	return loans, err
+	return grants, err
 }

@@ -6,32 +6,27 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"sigs.k8s.io/yaml"
 
-	"github.com/lazuli-k8s/lazuli/internal/kubeconfig"
+	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/kubeconfig"
 )
 
-func (c *ControlPlane) kubeconfig(endpoint pulumi.StringOutput, inputs bindings, user func() kubeconfig.User) pulumi.StringOutput {
+func (k clusterKeys) kubeconfig(endpoint pulumi.StringOutput, inputs bindings, user func() kubeconfig.User) pulumi.StringOutput {
 	var server, ca string
-	inputs[&server], inputs[&ca] = endpoint, c.pki.cluster.certificate
+	inputs[&server], inputs[&ca] = endpoint, k.cluster.certificate
 	return inputs.then(func() (string, error) {
-		content, err := yaml.Marshal(kubeconfig.New(c.common.Name, kubeconfig.Cluster{Server: server, CA: []byte(ca)}, user()))
+		content, err := yaml.Marshal(kubeconfig.New(k.clusterName, kubeconfig.Cluster{Server: server, CA: []byte(ca)}, user()))
 		return string(content), err
 	})
 }
 
-// directKubeconfig goes by address, since a new name may take a while to resolve.
-func (c *ControlPlane) directKubeconfig() pulumi.StringOutput {
-	return c.adminKubeconfig(c.directEndpoint)
-}
-
-func (c *ControlPlane) adminKubeconfig(endpoint pulumi.StringOutput) pulumi.StringOutput {
+func (k clusterKeys) adminKubeconfig(endpoint pulumi.StringOutput) pulumi.StringOutput {
 	var certificate, key string
-	return secret(c.kubeconfig(endpoint, bindings{&certificate: c.pki.admin.certificate, &key: c.pki.admin.key}, func() kubeconfig.User {
+	return secret(k.kubeconfig(endpoint, bindings{&certificate: k.admin.certificate, &key: k.admin.key}, func() kubeconfig.User {
 		return kubeconfig.User{Certificate: []byte(certificate), Key: []byte(key)}
 	}))
 }
 
-func (c *ControlPlane) userKubeconfig() pulumi.StringOutput {
-	issuers := c.common.API.Authentication.JWT
+func (k clusterKeys) userKubeconfig(endpoint pulumi.StringOutput, issuers []spec.JWT) pulumi.StringOutput {
 	if len(issuers) == 0 {
 		return pulumi.String("").ToStringOutput()
 	}
@@ -41,7 +36,7 @@ func (c *ControlPlane) userKubeconfig() pulumi.StringOutput {
 		args = append(args, "--certificate-authority-data="+base64.StdEncoding.EncodeToString([]byte(issuer.CertificateAuthority)))
 	}
 	// The CA's certificate counts as secret only because it was made from a secret.
-	return pulumi.Unsecret(c.kubeconfig(c.APIEndpoint, bindings{}, func() kubeconfig.User {
+	return pulumi.Unsecret(k.kubeconfig(endpoint, bindings{}, func() kubeconfig.User {
 		return kubeconfig.User{Exec: &kubeconfig.Exec{
 			APIVersion: "client.authentication.k8s.io/v1", Command: "kubectl-oidc_login", Args: args, InteractiveMode: "IfAvailable",
 			InstallHint: "Install kubelogin, from https://github.com/int128/kubelogin: kubectl krew install oidc-login",

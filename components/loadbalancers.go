@@ -5,7 +5,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
 )
 
 // balancedPort is a port of the members and the HTTPS path that says whether it is in service.
@@ -22,40 +23,46 @@ var (
 
 const frontendName, backendName = "api", "members"
 
-const internalBalancer, publicBalancer = "private", "public"
-
-func balancerName(cluster, kind string) string { return cluster + "-api-" + kind }
-
-// newLoadBalancers sets the API's addresses and the backend pools that members join.
-func (c *ControlPlane) newLoadBalancers(ctx *pulumi.Context) error {
-	// A frontend is in one zone or in all three, and should outlive any.
-	var zones []int
-	if len(c.args.Spec.Zones) > 0 {
-		zones = []int{1, 2, 3}
-	}
-	err := c.newLoadBalancer(ctx, internalBalancer, network.FrontendIPConfigurationArgs{
-		Subnet:                    network.SubnetTypeArgs{Id: c.args.SubnetID},
-		PrivateIPAllocationMethod: pulumi.String("Static"), PrivateIPAddress: c.internalAddress(), Zones: zoneList(zones),
-	}, apiPort, joinPort)
-	c.apiAddresses = pulumi.StringArray{c.internalAddress()}
-	if err != nil || c.common.API.Access == spec.Private {
-		return err
-	}
-
-	public, err := newPublicIP(ctx, c.name+"-api", c.args.Placement, zones, c.parent(), c.common.Protect)
-	if err != nil {
-		return err
-	}
-	c.apiAddresses = append(pulumi.StringArray{public.address}, c.apiAddresses...)
-	return c.newLoadBalancer(ctx, publicBalancer, network.FrontendIPConfigurationArgs{PublicIPAddress: network.PublicIPAddressTypeArgs{Id: public.ID()}}, apiPort)
+// loadBalancers carry the API: the internal one, and a public one unless the API is private.
+type loadBalancers struct {
+	// addresses has the public one first.
+	addresses pulumi.StringArray
+	// backendPools are those that members join.
+	backendPools network.BackendAddressPoolArray
 }
 
-func (c *ControlPlane) newLoadBalancer(ctx *pulumi.Context, kind string, frontend network.FrontendIPConfigurationArgs, ports ...balancedPort) error {
-	at, name := c.args.Placement, balancerName(c.common.Name, kind)
+func (b *loadBalancers) mainAddress() pulumi.StringOutput { return b.addresses[0].ToStringOutput() }
+
+func newLoadBalancers(ctx *pulumi.Context, s planeScope) (b loadBalancers, err error) {
+	// A frontend is in one zone or in all three, and should outlive any.
+	var zones []int
+	if len(s.args.Spec.Zones) > 0 {
+		zones = []int{1, 2, 3}
+	}
+	err = b.add(ctx, s, arm.InternalBalancer, network.FrontendIPConfigurationArgs{
+		Subnet:                    network.SubnetTypeArgs{Id: s.args.SubnetID},
+		PrivateIPAllocationMethod: pulumi.String("Static"), PrivateIPAddress: s.internalAddress(), Zones: zoneList(zones),
+	}, apiPort, joinPort)
+	b.addresses = pulumi.StringArray{s.internalAddress()}
+	if err != nil || s.args.Common.API.Access == spec.Private {
+		return b, err
+	}
+
+	public, err := newPublicIP(ctx, s.name+"-api", s.args.Placement, zones, s.parent, s.args.Common.Protect)
+	if err != nil {
+		return b, err
+	}
+	b.addresses = append(pulumi.StringArray{public.address}, b.addresses...)
+	err = b.add(ctx, s, arm.PublicBalancer, network.FrontendIPConfigurationArgs{PublicIPAddress: network.PublicIPAddressTypeArgs{Id: public.ID()}}, apiPort)
+	return b, err
+}
+
+func (b *loadBalancers) add(ctx *pulumi.Context, s planeScope, kind string, frontend network.FrontendIPConfigurationArgs, ports ...balancedPort) error {
+	at, name := s.args.Placement, arm.BalancerName(s.args.Common.Name, kind)
 	// Rules refer to their siblings by ID before the load balancer has one.
 	sibling := func(path string) network.SubResourceArgs {
 		return network.SubResourceArgs{Id: pulumi.Sprintf("/subscriptions/%s/resourceGroups/%s/providers/Microsoft.Network/loadBalancers/%s/%s",
-			c.examiner.caller.SubscriptionId, at.ResourceGroupName, name, path)}
+			s.subscriptionID, at.ResourceGroupName, name, path)}
 	}
 	var probes network.ProbeArray
 	var rules network.LoadBalancingRuleArray
@@ -75,7 +82,7 @@ func (c *ControlPlane) newLoadBalancer(ctx *pulumi.Context, kind string, fronten
 		})
 	}
 	frontend.Name = pulumi.String(frontendName)
-	balancer, err := network.NewLoadBalancer(ctx, c.name+"-"+kind, &network.LoadBalancerArgs{
+	balancer, err := network.NewLoadBalancer(ctx, s.name+"-"+kind, &network.LoadBalancerArgs{
 		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(), LoadBalancerName: pulumi.String(name),
 		Sku:                      network.LoadBalancerSkuArgs{Name: pulumi.String("Standard")},
 		FrontendIPConfigurations: network.FrontendIPConfigurationArray{frontend},
@@ -83,10 +90,10 @@ func (c *ControlPlane) newLoadBalancer(ctx *pulumi.Context, kind string, fronten
 		Probes:                   probes,
 		LoadBalancingRules:       rules,
 		// Azure lists the NICs that join a pool, which a refresh would take for drift.
-	}, c.parent(), pulumi.IgnoreChanges([]string{"backendAddressPools"}))
+	}, s.parent, pulumi.IgnoreChanges([]string{"backendAddressPools"}))
 	if err != nil {
 		return err
 	}
-	c.backendPools = append(c.backendPools, network.BackendAddressPoolArgs{Id: pulumi.Sprintf("%s/backendAddressPools/%s", balancer.ID(), backendName)})
+	b.backendPools = append(b.backendPools, network.BackendAddressPoolArgs{Id: pulumi.Sprintf("%s/backendAddressPools/%s", balancer.ID(), backendName)})
 	return nil
 }

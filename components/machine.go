@@ -46,21 +46,14 @@ func terminateNotice() compute.ScheduledEventsProfileArgs {
 	}
 }
 
-func (c *ControlPlane) encryptionSet() compute.DiskEncryptionSetParametersPtrInput {
-	if c.args.DiskEncryptionSetID == nil {
-		return nil
-	}
-	return compute.DiskEncryptionSetParametersArgs{Id: c.args.DiskEncryptionSetID}
-}
-
-// newSignIn settles who may sign in to the machines. Azure demands a key, so without the user's
+// newLinuxSignIn settles who may sign in to the machines. Azure demands a key, so without the user's
 // there is one that nobody is given.
-func (c *ControlPlane) newSignIn(ctx *pulumi.Context) error {
-	keys := pulumi.ToStringArray(c.common.SSH.PublicKeys)
+func newLinuxSignIn(ctx *pulumi.Context, s planeScope) (compute.LinuxConfigurationArgs, error) {
+	keys := pulumi.ToStringArray(s.args.Common.SSH.PublicKeys)
 	if len(keys) == 0 {
-		unused, err := newRSAKey(ctx, c.name+"-ssh", c.parent())
+		unused, err := newRSAKey(ctx, s.name+"-ssh", s.parent)
 		if err != nil {
-			return err
+			return compute.LinuxConfigurationArgs{}, err
 		}
 		keys = pulumi.StringArray{unused.PublicKeyOpenssh}
 	}
@@ -71,6 +64,5 @@ func (c *ControlPlane) newSignIn(ctx *pulumi.Context) error {
 			KeyData: mapString(key, func(key string) (string, error) { return strings.TrimSpace(key), nil }),
 		})
 	}
-	c.signIn = compute.LinuxConfigurationArgs{DisablePasswordAuthentication: pulumi.Bool(true), Ssh: compute.SshConfigurationArgs{PublicKeys: authorized}}
-	return nil
+	return compute.LinuxConfigurationArgs{DisablePasswordAuthentication: pulumi.Bool(true), Ssh: compute.SshConfigurationArgs{PublicKeys: authorized}}, nil
 }

@@ -1,6 +1,7 @@
 package components
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -9,7 +10,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
 // NetworkArgs configures a [Network].
@@ -21,8 +25,8 @@ type NetworkArgs struct {
 	// Protect keeps the egress address from being deleted. Default: true.
 	Protect *bool
 
-	// poolCIDRs are further subnets, which a Cluster has checked.
-	poolCIDRs []string
+	// NodePools is optional. The network makes a subnet for each SubnetCIDR among them.
+	NodePools map[string]spec.NodePool
 }
 
 // Network is a virtual network with a control-plane and a node subnet, which share a route table
@@ -42,27 +46,32 @@ type Network struct {
 	RouteTableID pulumi.StringOutput
 	// EgressIP is the address that the nodes' outbound traffic comes from, or empty for a borrowed network.
 	EgressIP pulumi.StringOutput
-
-	poolSubnetIDs map[string]pulumi.StringOutput
+	// PoolSubnetIDs has the subnet of each of [NetworkArgs.NodePools], for [NodePoolsArgs.SubnetIDs].
+	PoolSubnetIDs map[string]pulumi.StringInput
 }
 
 // NewNetwork registers a [Network].
 func NewNetwork(ctx *pulumi.Context, name string, args *NetworkArgs, opts ...pulumi.ResourceOption) (*Network, error) {
-	args = orEmpty(args)
-	at, component := args.Placement, &Network{}
-	settings, invalid := args.Spec.Resolve()
+	args = pointer.OrEmpty(args)
+	at, component := args.Placement, &Network{PoolSubnetIDs: map[string]pulumi.StringInput{}}
+	settings, invalid := args.Spec.ResolveFor(args.NodePools)
 	if err := register(ctx, "Network", name, component, errors.Join(invalid, at.validate()), opts); err != nil {
 		return nil, err
 	}
+	// Like the network itself, the guard is not protected.
+	fixed := createOnlyOf(spec.Cluster{Network: settings}, at.Location, "network.")
+	if err := fixed.guard(ctx, name, pulumi.Parent(component)); err != nil {
+		return nil, err
+	}
 	if settings.IsBorrowed() {
-		component.borrow(ctx, settings.Existing)
+		component.borrow(ctx, settings.Existing, args.NodePools)
 	} else if err := component.build(ctx, name, settings, args); err != nil {
 		return nil, err
 	}
 	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{"virtualNetworkId": component.VirtualNetworkID, "egressIP": component.EgressIP})
 }
 
-func (n *Network) borrow(ctx *pulumi.Context, existing spec.ExistingNetwork) {
+func (n *Network) borrow(ctx *pulumi.Context, existing spec.ExistingNetwork, pools map[string]spec.NodePool) {
 	id, _ := naming.Subnet.Parse(existing.ControlPlaneSubnetID) // The settings have checked it.
 	subnet := network.LookupSubnetOutput(ctx, network.LookupSubnetOutputArgs{
 		ResourceGroupName: pulumi.String(id.Group), VirtualNetworkName: pulumi.String(id.Name), SubnetName: pulumi.String(id.Child),
@@ -70,22 +79,15 @@ func (n *Network) borrow(ctx *pulumi.Context, existing spec.ExistingNetwork) {
 	known := func(value string) pulumi.StringOutput { return pulumi.String(value).ToStringOutput() }
 	n.VirtualNetworkID, n.RouteTableID, n.EgressIP = known(id.ParentID), known(existing.RouteTableID), known("")
 	n.ControlPlaneSubnetID, n.NodeSubnetID = known(existing.ControlPlaneSubnetID), known(existing.NodeSubnetID)
+	for name, pool := range pools {
+		n.PoolSubnetIDs[name] = known(cmp.Or(pool.SubnetID, existing.NodeSubnetID))
+	}
 	n.ControlPlaneSubnetCIDR = subnet.ApplyT(func(live network.LookupSubnetResult) pulumi.StringOutput {
-		if cidr := subnetRange(live.AddressPrefix, live.AddressPrefixes); cidr.IsValid() || !isOffline(ctx) {
+		if cidr := arm.SubnetRange(live.AddressPrefix, live.AddressPrefixes); cidr.IsValid() || !engine.IsOffline(ctx) {
 			return known(cidr.String())
 		}
-		return unknown()
+		return engine.Unknown()
 	}).(pulumi.StringOutput)
-}
-
-func (n *Network) subnetOf(pool spec.NodePool) pulumi.StringInput {
-	if pool.SubnetCIDR != "" {
-		return n.poolSubnetIDs[pool.SubnetCIDR]
-	}
-	if pool.SubnetID != "" {
-		return pulumi.String(pool.SubnetID)
-	}
-	return n.NodeSubnetID
 }
 
 func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network, args *NetworkArgs) error {
@@ -142,33 +144,19 @@ func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network,
 	}
 	n.ControlPlaneSubnetID, n.NodeSubnetID = subnet("control-plane", settings.ControlPlaneSubnetCIDR), subnet("nodes", settings.NodeSubnetCIDR)
 	// Named by its range, a pool's subnet outlasts a renaming of the pool, and a new range is a new subnet.
-	n.poolSubnetIDs = map[string]pulumi.StringOutput{}
-	for _, cidr := range slices.Compact(slices.Sorted(slices.Values(args.poolCIDRs))) {
-		n.poolSubnetIDs[cidr] = subnet("nodes-"+strings.ReplaceAll(cidr, "/", "_"), cidr)
+	byRange := map[string]pulumi.StringOutput{}
+	for _, pool := range args.NodePools {
+		byRange[pool.SubnetCIDR] = n.NodeSubnetID
+	}
+	for _, cidr := range sortedKeys(byRange) {
+		if cidr != "" {
+			byRange[cidr] = subnet("nodes-"+strings.ReplaceAll(cidr, "/", "_"), cidr)
+		}
+	}
+	for name, pool := range args.NodePools {
+		n.PoolSubnetIDs[name] = byRange[pool.SubnetCIDR]
 	}
 	n.VirtualNetworkID, n.RouteTableID, n.EgressIP = vnet.ID().ToStringOutput(), routes.ID().ToStringOutput(), egressIP.address
 	n.ControlPlaneSubnetCIDR = pulumi.String(settings.ControlPlaneSubnetCIDR).ToStringOutput()
 	return err
-}
-
-type publicIP struct {
-	*network.PublicIPAddress
-	address pulumi.StringOutput
-}
-
-// newPublicIP makes an address worth protecting: others' firewalls and kubeconfigs name it, and Azure never gives it back.
-func newPublicIP(ctx *pulumi.Context, name string, at Placement, zones []int, parent pulumi.ResourceOrInvokeOption, protect *bool) (ip publicIP, err error) {
-	ip.PublicIPAddress, err = network.NewPublicIPAddress(ctx, name, &network.PublicIPAddressArgs{
-		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(), Zones: zoneList(zones),
-		Sku:                      network.PublicIPAddressSkuArgs{Name: pulumi.String("Standard")},
-		PublicIPAllocationMethod: pulumi.String("Static"),
-	}, parent, protection(protect))
-	if err != nil {
-		return ip, err
-	}
-	ip.address = steady(ctx, ip.IpAddress.Elem(), at.ResourceGroupName, ip.Name, func(group, name string) (string, error) {
-		live, err := network.LookupPublicIPAddress(ctx, &network.LookupPublicIPAddressArgs{ResourceGroupName: group, PublicIpAddressName: name}, parent)
-		return *orEmpty(orEmpty(live).IpAddress), err
-	})
-	return ip, nil
 }

@@ -1,134 +1,134 @@
 package components
 
 import (
-	"errors"
-	"slices"
-	"strings"
-	"sync"
+	"reflect"
 
-	"github.com/pulumi/pulumi-azure-native-sdk/authorization/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/naming"
-	"github.com/lazuli-k8s/lazuli/internal/release"
-	"github.com/lazuli-k8s/lazuli/internal/subscription"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/version"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/fingerprint"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/preflight"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
-// preflight checks a cluster's settings against the subscription, where Azure would refuse them only halfway through an update.
-type preflight struct {
-	ctx     *pulumi.Context
-	parent  pulumi.Resource
-	cluster string
-	caller  *authorization.GetClientConfigResult
-	client  func() (subscription.Client, error)
-	// offers has nil for a location whose sizes could not be read.
-	offers map[string]*subscription.Offers
+// PreflightArgs configures a [Preflight].
+type PreflightArgs struct {
+	// Spec is the whole cluster's, with its Name.
+	Spec spec.Cluster
+	// Location is the cluster's. Without it, sizes are checked only by the components that use them.
+	Location pulumi.StringInput
+	// ResourceGroupName is that of the state store. Required.
+	ResourceGroupName string
+	// StateStoreName is the name that will be given to [NewStateStore]. Required.
+	StateStoreName string
 }
 
-func newPreflight(ctx *pulumi.Context, parent pulumi.Resource, cluster string) (*preflight, error) {
-	caller, err := authorization.GetClientConfig(ctx, pulumi.Parent(parent))
-	return &preflight{
-		ctx: ctx, parent: parent, cluster: cluster, caller: caller, offers: map[string]*subscription.Offers{},
-		client: sync.OnceValues(func() (subscription.Client, error) {
-			granted, err := authorization.GetClientToken(ctx, &authorization.GetClientTokenArgs{}, pulumi.Parent(parent))
-			return subscription.Client{Endpoint: subscription.Endpoint, ID: caller.SubscriptionId, Token: orEmpty(granted).Token}, err
-		}),
-	}, err
+// Preflight is what Azure and a running control plane say of a cluster's settings. It is no resource.
+//
+// Each component checks its own settings, but only once those before it are registered. With a Preflight first, an edit
+// is refused before any part of it is made.
+type Preflight struct {
+	checks  *preflight.Checker
+	monitor *monitor.Monitor
 }
 
-func (p *preflight) warn(message string) error {
-	return p.ctx.Log.Warn(message, &pulumi.LogArgs{Resource: p.parent})
-}
-
-// checkSizes only warns if it cannot read the list, since that must not hold up a repair. location is empty if it is not known yet.
-func (p *preflight) checkSizes(location string, demands ...subscription.Demand) error {
-	if location = normalLocation(location); location == "" || isOffline(p.ctx) {
-		return nil
+// NewPreflight refuses settings that the subscription or the running control plane cannot take, and warns of members
+// that are in trouble.
+func NewPreflight(ctx *pulumi.Context, args *PreflightArgs, opts ...pulumi.InvokeOption) (*Preflight, error) {
+	args = pointer.OrEmpty(args)
+	settings, invalid := args.Spec.Resolve()
+	err := preflight.Join(
+		invalid,
+		required("Spec.Name", settings.Name != ""),
+		required("ResourceGroupName", args.ResourceGroupName != ""),
+		required("StateStoreName", args.StateStoreName != ""),
+	)
+	if err != nil {
+		return nil, err
 	}
-	client, err := p.client()
-	if _, asked := p.offers[location]; !asked {
-		var offers subscription.Offers
+	agent, err := findAgent(ctx, settings.Agent, spec.Linux, settings.ControlPlane.Size)
+	for _, pool := range settings.NodePools {
 		if err == nil {
-			offers, err = client.Offers(p.ctx.Context(), location)
-		}
-		if p.offers[location] = &offers; err != nil {
-			p.offers[location] = nil
-			return p.warn("sizes and zones are not checked, since the subscription's list cannot be read: " + err.Error())
+			_, err = findAgent(ctx, settings.Agent, pool.OS, pool.Size)
 		}
 	}
-	check := func(inUse map[string][]string) (problems spec.Problems) {
-		for _, demand := range demands {
-			problems = append(problems, p.offers[location].Check(demand, inUse)...)
+	var location string
+	if err == nil && args.Location != nil {
+		location, err = engine.AwaitString(ctx, args.Location)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p := &Preflight{}
+	if p.checks, err = preflight.New(ctx, settings.Name, opts...); err != nil {
+		return nil, err
+	}
+	if err := p.checks.CheckCluster(settings, arm.Location(location)); err != nil {
+		return nil, err
+	}
+	p.monitor, err = monitor.Start(p.checks, wantedControlPlane(settings, agent), p.store(args.ResourceGroupName, args.StateStoreName))
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Preflight) store(group, name string) monitor.Store {
+	return monitor.Store{Group: group, Account: naming.StorageAccount(p.checks.Caller.SubscriptionId, group, name)}
+}
+
+// preflightOf returns the one in a control plane's arguments, or else makes the checks that concern it alone.
+func preflightOf(ctx *pulumi.Context, args ControlPlaneArgs, agent agentSource, parent pulumi.InvokeOption) (*Preflight, error) {
+	wanted := wantedControlPlane(args.settings(), agent)
+	group, err := engine.AwaitString(ctx, args.StateStore.group)
+	if err != nil {
+		return nil, err
+	}
+	if given := args.Preflight; given != nil {
+		if given.monitor != nil && reflect.DeepEqual(given.monitor.Wanted, wanted) &&
+			(group == "" || engine.IsOffline(ctx) || given.monitor.Store.Account == given.store(group, args.StateStore.name).Account) {
+			return given, nil
 		}
-		return problems
+		return nil, spec.Problems{{
+			Path:   "Preflight",
+			Remedy: "it is of other settings or another state store; give NewPreflight the same ones, or leave it out",
+		}}
 	}
-	if p.offers[location] == nil || len(check(nil)) == 0 {
-		return nil
+	p := &Preflight{}
+	if p.checks, err = preflight.New(ctx, args.Common.Name, parent); err != nil {
+		return nil, err
 	}
-	inUse, err := client.SizesInUse(p.ctx.Context(), naming.NodesGroup(p.cluster))
-	return together(check(inUse).OrNil(), err)
+	p.monitor, err = monitor.Start(p.checks, wanted, p.store(group, args.StateStore.name))
+	return p, preflight.Join(p.checks.CheckRecords(args.Common.API.DNS), err)
 }
 
-// ownID refuses a resource that the cluster's Azure provider cannot reach. The settings have checked the ID's form.
-func (p *preflight) ownID(path, id string, kind naming.Kind) (naming.ID, spec.Problems) {
-	parsed, _ := kind.Parse(id)
-	if !strings.EqualFold(parsed.Subscription, p.caller.SubscriptionId) {
-		return parsed, spec.Problems{{Path: path, Value: id, Remedy: "use one in the cluster's subscription, " + p.caller.SubscriptionId}}
+// checkSize is for a location that may not have been known before.
+func (p *Preflight) checkSize(ctx *pulumi.Context, at Placement, demand subscription.Demand) (subscription.Offers, error) {
+	location, err := engine.AwaitString(ctx, at.Location)
+	if err == nil {
+		err = p.checks.CheckSizes(location, demand)
 	}
-	return parsed, nil
+	return p.checks.Offers(location), err
 }
 
-// together makes one list of several checks' problems.
-func together(errs ...error) error {
-	var problems spec.Problems
-	others := slices.DeleteFunc(errs, func(err error) bool {
-		found, only := err.(spec.Problems) //nolint:errorlint // One that is wrapped has more to say.
-		problems = append(problems, found...)
-		return only
-	})
-	if err := errors.Join(others...); err != nil {
-		return errors.Join(err, problems.OrNil())
+// wantedControlPlane sums up resolved settings as the members' heartbeats do.
+func wantedControlPlane(settings spec.Cluster, agent agentSource) health.Wanted {
+	kubernetes, _ := version.Parse(settings.KubernetesVersion) // Resolve has checked it.
+	wanted := health.Wanted{
+		Kubernetes:  kubernetes,
+		RestoreFrom: settings.Etcd.RestoreFrom.Backup,
+		Machine:     fingerprint.Machine(settings),
+		Settings:    fingerprint.Settings(settings, agent.prebuilt, agent.built.SourceID),
 	}
-	return problems.OrNil()
-}
-
-func needsGeneration2(image string, trustedLaunch bool) bool {
-	return trustedLaunch || release.Generation(image) == 2
-}
-
-func memberDemand(settings spec.ControlPlane, etcd spec.Etcd) subscription.Demand {
-	demand := subscription.Demand{
-		Path: "controlPlane", Size: settings.Size, Zones: settings.Zones, DataDisks: 1,
-		Generation2: needsGeneration2(settings.Image, settings.TrustedLaunch), TrustedLaunch: settings.TrustedLaunch, AcceleratedNetworking: settings.AcceleratedNetworking,
+	for i := range settings.ControlPlane.Count {
+		wanted.Members = append(wanted.Members, naming.Member(settings.Name, i))
 	}
-	if isZoneRedundant(etcd.DiskSKU) {
-		demand.ZoneRedundant = "etcd.diskSKU"
-	}
-	return demand
-}
-
-func poolDemand(name string, settings spec.NodePool) subscription.Demand {
-	demand := subscription.Demand{
-		Path: "nodePools." + name, Size: settings.Size, Zones: settings.Zones, DataDisks: len(settings.DataDisks), Spot: settings.Spot.Enabled,
-		Generation2: needsGeneration2(settings.Image, settings.TrustedLaunch), TrustedLaunch: settings.TrustedLaunch, AcceleratedNetworking: settings.AcceleratedNetworking,
-	}
-	if settings.OSDisk.Ephemeral {
-		demand.EphemeralGB = settings.OSDisk.SizeGB
-	}
-	for _, disk := range sortedKeys(settings.DataDisks) {
-		if isZoneRedundant(settings.DataDisks[disk].SKU) {
-			demand.ZoneRedundant = demand.Path + ".dataDisks." + disk + ".sku"
-		}
-	}
-	return demand
-}
-
-// checkCluster looks at all that the settings name.
-func (p *preflight) checkCluster(settings spec.Cluster, location string) error {
-	demands := []subscription.Demand{memberDemand(settings.ControlPlane, settings.Etcd)}
-	for _, name := range sortedKeys(settings.NodePools) {
-		demands = append(demands, poolDemand(name, settings.NodePools[name]))
-	}
-	return together(p.checkSizes(location, demands...), p.checkBorrowed(settings, location), p.checkRecords(settings.API.DNS))
+	return wanted
 }

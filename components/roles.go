@@ -81,31 +81,31 @@ type grant struct {
 	role, scope pulumi.StringInput
 }
 
-func (c *ControlPlane) newAssignment(ctx *pulumi.Context, g grant) (pulumi.Resource, error) {
+func (ids *identities) newAssignment(ctx *pulumi.Context, g grant) (pulumi.Resource, error) {
 	// An image may be in another subscription.
 	subscription := mapString(g.scope, func(scope string) (string, error) {
 		segments := strings.Split(scope, "/")
 		return strings.Join(segments[:min(3, len(segments))], "/"), nil
 	})
-	return authorization.NewRoleAssignment(ctx, c.name+"-"+g.name, &authorization.RoleAssignmentArgs{
+	return authorization.NewRoleAssignment(ctx, ids.name+"-"+g.name, &authorization.RoleAssignmentArgs{
 		PrincipalId: g.to.principalID,
 		// Without this, Azure looks the principal up and may not see a new one yet.
 		PrincipalType:    pulumi.String("ServicePrincipal"),
 		RoleDefinitionId: pulumi.Sprintf("%s/providers/Microsoft.Authorization/roleDefinitions/%s", subscription, g.role),
 		Scope:            g.scope,
-	}, c.parent())
+	}, ids.parent)
 }
 
 // newRole defines a role that can be assigned only in these resource groups, and returns its GUID.
-func (c *ControlPlane) newRole(ctx *pulumi.Context, purpose string, actions []string, groupIDs pulumi.StringArray) (pulumi.StringOutput, error) {
-	role, err := authorization.NewRoleDefinition(ctx, c.name+"-"+purpose, &authorization.RoleDefinitionArgs{
+func (ids *identities) newRole(ctx *pulumi.Context, purpose string, actions []string, groupIDs pulumi.StringArray) (pulumi.StringOutput, error) {
+	role, err := authorization.NewRoleDefinition(ctx, ids.name+"-"+purpose, &authorization.RoleDefinitionArgs{
 		// A role's name must be unique in the whole tenant.
-		RoleName:         pulumi.String(fmt.Sprintf("Lazuli %s (%s %s)", purpose, c.common.Name, digest.Short(c.examiner.caller.SubscriptionId))),
-		Description:      pulumi.String("For the control plane of the Kubernetes cluster " + c.common.Name),
+		RoleName:         pulumi.String(fmt.Sprintf("Lazuli %s (%s %s)", purpose, ids.args.Common.Name, digest.Short(ids.subscriptionID))),
+		Description:      pulumi.String("For the control plane of the Kubernetes cluster " + ids.args.Common.Name),
 		Scope:            groupIDs[0],
-		AssignableScopes: groupIDs.ToStringArrayOutput().ApplyT(func(ids []string) []string { return slices.CompactFunc(slices.Clone(ids), strings.EqualFold) }).(pulumi.StringArrayOutput),
+		AssignableScopes: groupIDs.ToStringArrayOutput().ApplyT(func(scopes []string) []string { return slices.CompactFunc(slices.Clone(scopes), strings.EqualFold) }).(pulumi.StringArrayOutput),
 		Permissions:      authorization.PermissionArray{authorization.PermissionArgs{Actions: pulumi.ToStringArray(actions)}},
-	}, c.parent())
+	}, ids.parent)
 	if err != nil {
 		return pulumi.StringOutput{}, err
 	}

@@ -3,14 +3,15 @@ package components
 import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
+	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // newRollout registers the gate that gives an owner's pools their workers, and empties the sets
 // that the owner no longer wants. It waits for the members, so no worker outruns the control plane.
-func (c *ControlPlane) newRollout(ctx *pulumi.Context, name, owner string, pools []*NodePool, parent pulumi.ResourceOption) (pulumi.Resource, error) {
+func newRollout(ctx *pulumi.Context, name, owner string, plane *ControlPlane, pools []*NodePool, parent pulumi.ResourceOption) (pulumi.Resource, error) {
 	// A backup may know other sets and other workers.
-	triggers := pulumi.StringArray{pulumi.String(c.examiner.wanted.RestoreFrom)}
+	triggers := pulumi.StringArray{pulumi.String(plane.preflight.monitor.Wanted.RestoreFrom)}
 	inputs, configURLs := bindings{}, make([]string, len(pools))
 	for i, pool := range pools {
 		inputs[&configURLs[i]] = pool.configURL
@@ -22,24 +23,25 @@ func (c *ControlPlane) newRollout(ctx *pulumi.Context, name, owner string, pools
 		plan := nodeconfig.Rollout{Owner: owner, Sets: []nodeconfig.WantedSet{}}
 		for i, pool := range pools {
 			for _, set := range pool.sets {
-				plan.Sets = append(plan.Sets, pool.wanted(c, set, configURLs[i]))
+				plan.Sets = append(plan.Sets, pool.wanted(set, configURLs[i]))
 			}
 		}
 		return encode(plan)
 	})
-	blob, err := c.args.StateStore.putDocument(ctx, name, c.args.StateStore.nodes, encoded, parent)
+	store := plane.scope.args.StateStore
+	blob, err := store.putDocument(ctx, name, store.nodes, encoded, parent)
 	if err != nil {
 		return nil, err
 	}
-	return c.newGate(ctx, name, gate{
-		command: "lazuli-" + owner + "-roll", vm: c.gateVM, task: nodeconfig.Roll, documentURL: blob.Url, rerunOn: triggers, after: c.readyForWorkers,
+	return plane.members.gates.register(ctx, name, gate{
+		command: "lazuli-" + owner + "-roll", vm: plane.members.first, task: bootscript.Roll, documentURL: blob.Url, rerunOn: triggers, after: plane.members.readyForWorkers,
 	}, parent)
 }
 
-func (p *NodePool) wanted(c *ControlPlane, set scaleSet, configURL string) nodeconfig.WantedSet {
+func (p *NodePool) wanted(set scaleSet, configURL string) nodeconfig.WantedSet {
 	pace := p.settings.Rollout
 	wanted := nodeconfig.WantedSet{
-		Name: set.name, ConfigURL: configURL, Tags: p.tags(c, set, configURL), MinCount: set.fewest, MaxCount: set.most,
+		Name: set.name, ConfigURL: configURL, Tags: p.tags(set, configURL), MinCount: set.fewest, MaxCount: set.most,
 		MaxSurge: string(pace.MaxSurge), MaxUnavailable: string(pace.MaxUnavailable), DrainTimeoutSeconds: int(pace.DrainTimeout.Seconds()),
 		Refill: p.settings.Spot.Enabled && !p.settings.IsAutoscaled(),
 	}

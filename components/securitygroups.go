@@ -11,8 +11,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/layout"
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
 // securityGroup sits on NICs. A machine waits for the first rule, which closes the ports for signing in, and the agent for
@@ -39,37 +39,37 @@ type inboundRule struct {
 	ports string
 }
 
-func (c *ControlPlane) newSecurityGroups(ctx *pulumi.Context) (err error) {
-	pods := c.common.PodCIDR
+// firewalls are the security groups of the members and of the workers.
+type firewalls struct{ members, workers securityGroup }
+
+func newFirewalls(ctx *pulumi.Context, s planeScope) (f firewalls, err error) {
+	pods := s.args.Common.PodCIDR
 	everyNode := []inboundRule{
 		{name: "allow-pods", priority: 200, access: "Allow", protocol: "*", from: pulumi.StringArray{pulumi.String(pods)}, to: pods, ports: "*"},
 		{name: "allow-nodes-to-pods", priority: 210, access: "Allow", protocol: "*", fromTag: "VirtualNetwork", to: pods, ports: "*"},
-		{name: "allow-ssh", priority: 220, access: "Allow", protocol: "Tcp", from: pulumi.ToStringArray(c.common.SSH.AllowedCIDRs), to: "*", ports: "22"},
+		{name: "allow-ssh", priority: 220, access: "Allow", protocol: "Tcp", from: pulumi.ToStringArray(s.args.Common.SSH.AllowedCIDRs), to: "*", ports: "22"},
 	}
 
 	// Every address that a member may have, so that resizing the control plane leaves the rule alone.
-	members := make(pulumi.StringArray, cmp.Or(len(c.args.Spec.Addresses), naming.MaxMembers))
-	for i := range members {
-		members[i] = c.memberAddress(i)
-	}
+	members := s.memberAddresses(cmp.Or(len(s.args.Spec.Addresses), naming.MaxMembers))
 	etcdPorts := fmt.Sprintf("%d-%d", layout.EtcdClientPort, layout.EtcdPeerPort)
-	c.memberFirewall, err = newSecurityGroup(ctx, c.name+"-members", c.args.Placement, c.parent(), slices.Concat([]inboundRule{
+	f.members, err = newSecurityGroup(ctx, s.name+"-members", s.args.Placement, s.parent, slices.Concat([]inboundRule{
 		{name: "allow-etcd", priority: 100, access: "Allow", protocol: "Tcp", from: members, to: "*", ports: etcdPorts},
 		{name: "deny-etcd", priority: 110, access: "Deny", protocol: "Tcp", fromTag: "*", to: "*", ports: etcdPorts},
-		{name: "allow-api", priority: 120, access: "Allow", protocol: "Tcp", from: pulumi.ToStringArray(c.common.API.AllowedCIDRs), to: "*", ports: strconv.Itoa(layout.APIPort)},
+		{name: "allow-api", priority: 120, access: "Allow", protocol: "Tcp", from: pulumi.ToStringArray(s.args.Common.API.AllowedCIDRs), to: "*", ports: strconv.Itoa(layout.APIPort)},
 	}, everyNode))
 	if err == nil {
-		err = c.memberFirewall.addUsersRules(ctx, c.common.SecurityRules, spec.ControlPlaneNodes)
+		err = f.members.addUsersRules(ctx, s.args.Common.SecurityRules, spec.ControlPlaneNodes)
 	}
 	if err != nil {
-		return err
+		return f, err
 	}
 	// The cloud controller writes to this one, so it lives in the group that it may change.
-	c.workerFirewall, err = newSecurityGroup(ctx, c.name+"-workers", c.nodesPlacement(), c.parent(), everyNode)
+	f.workers, err = newSecurityGroup(ctx, s.name+"-workers", s.nodesPlacement(), s.parent, everyNode)
 	if err != nil {
-		return err
+		return f, err
 	}
-	return c.workerFirewall.addUsersRules(ctx, c.common.SecurityRules, spec.WorkerNodes)
+	return f, f.workers.addUsersRules(ctx, s.args.Common.SecurityRules, spec.WorkerNodes)
 }
 
 func newSecurityGroup(ctx *pulumi.Context, name string, at Placement, parent pulumi.ResourceOption, rules []inboundRule) (group securityGroup, err error) {

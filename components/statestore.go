@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/authorization/v2"
@@ -11,9 +12,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/layout"
-	"github.com/lazuli-k8s/lazuli/internal/naming"
-	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // StateStoreArgs configures a [StateStore].
@@ -45,13 +47,19 @@ type StateStore struct {
 
 // NewStateStore registers a [StateStore].
 func NewStateStore(ctx *pulumi.Context, name string, args *StateStoreArgs, opts ...pulumi.ResourceOption) (*StateStore, error) {
-	args = orEmpty(args)
+	args = pointer.OrEmpty(args)
 	at := args.Placement
 	store := &StateStore{name: name, group: at.ResourceGroupName}
 	if err := register(ctx, "StateStore", name, store, errors.Join(args.Spec.Validate(), at.validate()), opts); err != nil {
 		return nil, err
 	}
 	parent, protect := pulumi.Parent(store), protection(args.Protect)
+	err := createOnlyOf(spec.Cluster{}, at.Location).
+		with("ZoneRedundant", pulumi.String(strconv.FormatBool(args.ZoneRedundant))).
+		guard(ctx, name, parent, protect)
+	if err != nil {
+		return nil, err
+	}
 	caller, err := authorization.GetClientConfig(ctx, parent)
 	if err != nil {
 		return nil, err
@@ -103,12 +111,6 @@ func NewStateStore(ctx *pulumi.Context, name string, args *StateStoreArgs, opts 
 	return store, ctx.RegisterResourceOutputs(store, pulumi.Map{"accountName": store.AccountName})
 }
 
-const storageEndpoint = "Microsoft.Storage"
-
-func isStorageEndpoint(service string) bool {
-	return service == storageEndpoint || service == storageEndpoint+".Global"
-}
-
 // firewall is also sent when it is open, because an update that leaves it out keeps it as it was.
 func firewall(settings spec.StateStore, subnetIDs pulumi.StringArray) storage.NetworkRuleSetArgs {
 	var ranges storage.IPRuleArray
@@ -158,14 +160,6 @@ func expireDeletedBackups(ctx *pulumi.Context, name string, at Placement, accoun
 		}}},
 	}, opts...)
 	return err
-}
-
-// protection is on by default. Switched off, it leaves the caller's own Protect option in force.
-func protection(protect *bool) pulumi.ResourceOption {
-	if protect == nil || *protect {
-		return pulumi.Protect(true)
-	}
-	return pulumi.Composite()
 }
 
 func (s *StateStore) blobArgs(container *storage.BlobContainer, name pulumi.StringInput, source pulumi.AssetOrArchiveInput) *storage.BlobArgs {

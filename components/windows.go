@@ -9,9 +9,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
-	"github.com/lazuli-k8s/lazuli/internal/naming"
-	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
 )
 
 func (p *NodePool) isWindows() bool { return p.settings.OS == spec.Windows }
@@ -24,9 +24,9 @@ type signIn struct {
 	password pulumi.StringOutput
 }
 
-func (p *NodePool) newSignIn(ctx *pulumi.Context, name string, c *ControlPlane) error {
+func (p *NodePool) newSignIn(ctx *pulumi.Context, name string) error {
 	if !p.isWindows() {
-		p.signIn.fingerprints = c.common.SSH.PublicKeys
+		p.signIn.fingerprints = p.plane.scope.args.Common.SSH.PublicKeys
 		return nil
 	}
 	err := ctx.Log.Warn("no Windows pool has ever been booted, on Azure or elsewhere; try this one on a cluster that you can lose", &pulumi.LogArgs{Resource: p})
@@ -36,7 +36,7 @@ func (p *NodePool) newSignIn(ctx *pulumi.Context, name string, c *ControlPlane) 
 	if given := p.settings.Windows.AdminPassword; given != "" {
 		// A set's name rests on this, and anyone may see that. So a guess is made slow, and the hash too short to confirm one.
 		const rounds, bytes = 600_000, 3
-		fingerprint, err := pbkdf2.Key(sha256.New, given, []byte(c.common.Name+"/"+p.name), rounds, bytes)
+		fingerprint, err := pbkdf2.Key(sha256.New, given, []byte(p.plane.scope.args.Common.Name+"/"+p.name), rounds, bytes)
 		p.signIn = signIn{[]string{hex.EncodeToString(fingerprint)}, secret(pulumi.String(given).ToStringOutput())}
 		return err
 	}
@@ -59,6 +59,6 @@ func bootExtension() compute.VirtualMachineScaleSetExtensionTypeArgs {
 		Name:      pulumi.String("lazuli_boot"), // No user's has an underscore.
 		Publisher: pulumi.String("Microsoft.Compute"), Type: pulumi.String(naming.WindowsScriptExtension), TypeHandlerVersion: pulumi.String("1.10"),
 		AutoUpgradeMinorVersion: pulumi.Bool(true), SuppressFailures: pulumi.Bool(true),
-		Settings: pulumi.StringMap{"commandToExecute": pulumi.String(nodeconfig.RunCustomData)},
+		Settings: pulumi.StringMap{"commandToExecute": pulumi.String(bootscript.RunCustomData)},
 	}
 }

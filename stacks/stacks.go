@@ -8,7 +8,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/components"
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/stackfile"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/stackfile"
 )
 
 // Program deploys the cluster that the stack's lazuli:cluster setting describes.

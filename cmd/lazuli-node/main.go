@@ -8,7 +8,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/lazuli-k8s/lazuli/internal/agent"
+	"github.com/lazuli-k8s/lazuli/internal/node/agent"
 )
 
 func main() {

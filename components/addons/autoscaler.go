@@ -10,9 +10,10 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/layout"
-	"github.com/lazuli-k8s/lazuli/internal/naming"
-	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/version"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 )
 
 // AutoscalerArgs configures an [Autoscaler].
@@ -94,8 +95,8 @@ func newAutoscaler(ctx *pulumi.Context, name string, extraArgs map[string]string
 	for _, flag := range slices.Sorted(maps.Keys(flags)) {
 		args = append(args, "--"+flag+"="+naming.Literal(flags[flag]))
 	}
-	version, _ := release.ParseVersion(common.KubernetesVersion) // Resolve has checked it.
-	container := signedIn(confined(autoscaler, release.AutoscalerImage(version), args))
+	kubernetes, _ := version.Parse(common.KubernetesVersion) // Resolve has checked it.
+	container := signedIn(confined(autoscaler, pins.AutoscalerImage(kubernetes), args))
 	container.Command = pulumi.ToStringArray([]string{"/cluster-autoscaler"})
 	// It would take azure.json's 30 seconds, which are meant for the cloud controller, and list every set that often.
 	container.Env = corev1.EnvVarArray{corev1.EnvVarArgs{Name: pulumi.String("AZURE_VMSS_VMS_CACHE_TTL"), Value: pulumi.String("300")}}

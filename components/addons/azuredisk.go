@@ -11,7 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 )
 
 // AzureDiskArgs configures an [AzureDisk].
@@ -114,16 +114,16 @@ func newDiskController(ctx *pulumi.Context, name string, args *AzureDiskArgs, de
 		container.VolumeMounts = corev1.VolumeMountArray{shared}
 		return container
 	}
-	driver := confined("driver", release.DiskDriverImage, []string{"--endpoint=unix://" + socket, "--allow-empty-cloud-config=false", "--cloud-config-secret-name="})
+	driver := confined("driver", pins.DiskDriverImage, []string{"--endpoint=unix://" + socket, "--allow-empty-cloud-config=false", "--cloud-config-secret-name="})
 	containers := []corev1.ContainerInput{
 		signedIn(driver, shared),
-		sidecar("provisioner", release.ProvisionerImage, "--timeout=60s", "--strict-topology", "--extra-create-metadata"),
+		sidecar("provisioner", pins.ProvisionerImage, "--timeout=60s", "--strict-topology", "--extra-create-metadata"),
 		// Azure may take minutes over an attachment.
-		sidecar("attacher", release.AttacherImage, "--timeout=20m", "--worker-threads=500"),
-		sidecar("resizer", release.ResizerImage, "--timeout=4m", "--handle-volume-inuse-error=false"),
+		sidecar("attacher", pins.AttacherImage, "--timeout=20m", "--worker-threads=500"),
+		sidecar("resizer", pins.ResizerImage, "--timeout=4m", "--handle-volume-inuse-error=false"),
 	}
 	if args.Snapshots {
-		containers = append(containers, sidecar("snapshotter", release.SnapshotterImage, "--timeout=20m", "--extra-create-metadata"))
+		containers = append(containers, sidecar("snapshotter", pins.SnapshotterImage, "--timeout=20m", "--extra-create-metadata"))
 	}
 	_, err = appsv1.NewDeployment(ctx, name, &appsv1.DeploymentArgs{
 		Metadata: inSystemNamespace(diskController),

@@ -10,8 +10,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/layout"
-	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 )
 
 const (
@@ -68,11 +68,11 @@ func linuxDiskPod() corev1.PodSpecArgs {
 	shared, kubelet := mount("socket", pluginDir, socketDir), mount("kubelet", kubeletDir, kubeletDir)
 	kubelet.MountPropagation = pulumi.String("Bidirectional")
 
-	driver := confined("driver", release.DiskDriverImage, nodeDriverFlags(socket))
+	driver := confined("driver", pins.DiskDriverImage, nodeDriverFlags(socket))
 	driver.SecurityContext = corev1.SecurityContextArgs{Privileged: pulumi.Bool(true)}
 	driver.Env = nodeName()
 	driver.VolumeMounts = corev1.VolumeMountArray{shared, kubelet, mount("devices", "/dev", "/dev"), mount("buses", "/sys/bus", "/sys/bus"), mount("classes", "/sys/class", "/sys/class")}
-	registrar := confined("registrar", release.RegistrarImage, []string{"--csi-address=" + socket, "--kubelet-registration-path=" + pluginDir + "/csi.sock"})
+	registrar := confined("registrar", pins.RegistrarImage, []string{"--csi-address=" + socket, "--kubelet-registration-path=" + pluginDir + "/csi.sock"})
 	registrar.VolumeMounts = corev1.VolumeMountArray{shared, mount("registration", kubeletDir+"/plugins_registry", "/registration")}
 
 	return corev1.PodSpecArgs{Volumes: volumes, Containers: corev1.ContainerArray{driver, registrar}}
@@ -88,11 +88,11 @@ func windowsDiskPod() corev1.PodSpecArgs {
 	}
 	socket := onHost(pluginDir + "/csi.sock")
 	// A Windows host cannot call a Service's address, and the kubelet's kubeconfig needs none.
-	driver := process("driver", release.WindowsDiskDriverImage, "azurediskplugin.exe",
+	driver := process("driver", pins.WindowsDiskDriverImage, "azurediskplugin.exe",
 		nodeDriverFlags(socket, "--enable-windows-host-process=true", "--kubeconfig="+onHost(layout.KubeletKubeconfig))...)
 	// The mount only has the kubelet make the socket's folder.
 	driver.Env, driver.VolumeMounts = nodeName(), corev1.VolumeMountArray{corev1.VolumeMountArgs{Name: pulumi.String("socket"), MountPath: pulumi.String(socketDir)}}
-	registrar := process("registrar", release.RegistrarImage, "csi-node-driver-registrar.exe",
+	registrar := process("registrar", pins.RegistrarImage, "csi-node-driver-registrar.exe",
 		"--csi-address=unix://"+socket, "--kubelet-registration-path="+socket, "--plugin-registration-path="+onHost(kubeletDir+"/plugins_registry/"))
 	return corev1.PodSpecArgs{
 		SecurityContext: corev1.PodSecurityContextArgs{

@@ -13,7 +13,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/contract/version"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 )
 
 // MetricsServerArgs configures a [MetricsServer].
@@ -30,10 +31,10 @@ const metricsServer = "metrics-server"
 
 // NewMetricsServer registers a [MetricsServer].
 func NewMetricsServer(ctx *pulumi.Context, name string, args *MetricsServerArgs, opts ...pulumi.ResourceOption) (*MetricsServer, error) {
-	var kubernetes release.Version
+	var kubernetes version.Version
 	if args != nil && args.KubernetesVersion != "" {
 		var valid bool
-		if kubernetes, valid = release.ParseVersion(args.KubernetesVersion); !valid {
+		if kubernetes, valid = version.Parse(args.KubernetesVersion); !valid {
 			return nil, spec.Problems{{Path: "KubernetesVersion", Value: args.KubernetesVersion, Remedy: "give the cluster's version, in three parts"}}
 		}
 	}
@@ -67,7 +68,7 @@ func NewMetricsServer(ctx *pulumi.Context, name string, args *MetricsServerArgs,
 		Metadata: inSystemNamespace(metricsServer),
 		Spec: appsv1.DeploymentSpecArgs{
 			Selector: selector(metricsServer),
-			Template: corev1.PodTemplateSpecArgs{Metadata: metav1.ObjectMetaArgs{Labels: labels(metricsServer)}, Spec: metricsServerPod(release.MetricsServerImage(kubernetes), serving.Metadata.Name())},
+			Template: corev1.PodTemplateSpecArgs{Metadata: metav1.ObjectMetaArgs{Labels: labels(metricsServer)}, Spec: metricsServerPod(pins.MetricsServerImage(kubernetes), serving.Metadata.Name())},
 		},
 	}, parent, pulumi.DependsOn(grants), pulumi.DependsOn(apiGrants))
 	if err != nil {
@@ -150,7 +151,7 @@ func newServingSecret(ctx *pulumi.Context, name, service string, parent pulumi.R
 		PrivateKeyPem: key.PrivateKeyPem, Subject: tls.SelfSignedCertSubjectArgs{CommonName: pulumi.String(host)},
 		DnsNames:            pulumi.ToStringArray([]string{host}),
 		AllowedUses:         pulumi.ToStringArray([]string{"server_auth", "digital_signature"}),
-		ValidityPeriodHours: pulumi.Int(release.CertificateHours),
+		ValidityPeriodHours: pulumi.Int(pins.CertificateHours),
 	}, parent)
 	if err != nil {
 		return nil, certificatePEM, err

@@ -9,9 +9,9 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
-	"github.com/lazuli-k8s/lazuli/internal/layout"
-	"github.com/lazuli-k8s/lazuli/internal/naming"
 )
 
 const controlPlaneRole = "node-role.kubernetes.io/control-plane"

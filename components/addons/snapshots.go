@@ -9,7 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 )
 
 const (
@@ -81,7 +81,7 @@ func newSnapshotController(ctx *pulumi.Context, name string, standby bool, optio
 	if err != nil {
 		return err
 	}
-	container := confined("controller", release.SnapshotControllerImage, leaderElection)
+	container := confined("controller", pins.SnapshotControllerImage, leaderElection)
 	_, err = appsv1.NewDeployment(ctx, name, &appsv1.DeploymentArgs{
 		Metadata: inSystemNamespace(snapshotController),
 		Spec:     replicated(snapshotController, standby, onMembers(snapshotController, spec.CloudConfig{}, container)),

@@ -12,9 +12,9 @@ import (
 // SSH opens the nodes to people. Nodes have no public address, so it serves connected networks only.
 type SSH struct {
 	// PublicKeys may sign in as the user lazuli: RSA or Ed25519 keys, as in a .pub file.
-	PublicKeys []string `json:"publicKeys"`
+	PublicKeys []string `json:"publicKeys" change:"replaces,rolls"`
 	// AllowedCIDRs may reach port 22. Nodes have no public address.
-	AllowedCIDRs []string `json:"allowedCIDRs"`
+	AllowedCIDRs []string `json:"allowedCIDRs" change:"inPlace"`
 }
 
 func (s SSH) check(at place) {
@@ -54,17 +54,17 @@ const (
 // API says how the Kubernetes API is reached.
 type API struct {
 	// Access says whether the API has a public address. Default: public.
-	Access Access `json:"access"`
+	Access Access `json:"access" change:"refused"`
 	// AllowedCIDRs may reach the API from outside the virtual network. A public API needs them, the deployer's among them.
-	AllowedCIDRs []string `json:"allowedCIDRs"`
+	AllowedCIDRs []string `json:"allowedCIDRs" change:"inPlace"`
 	// PrivateAddress is the internal load balancer's address. Default: the first usable one of the control plane's subnet.
-	PrivateAddress string `json:"privateAddress"`
+	PrivateAddress string `json:"privateAddress" change:"refused"`
 	// DNS names the API in zones that exist. The kubeconfig has the first name that leads to the API's main address.
-	DNS []DNSRecord `json:"dns"`
+	DNS []DNSRecord `json:"dns" change:"restarts"`
 	// ExtraSANs are further host names and addresses for the API's certificate.
-	ExtraSANs []string `json:"extraSANs"`
+	ExtraSANs []string `json:"extraSANs" change:"restarts"`
 	// Authentication says how people sign in.
-	Authentication Authentication `json:"authentication"`
+	Authentication Authentication `json:"authentication" change:"restarts"`
 }
 
 func (a *API) resolve(at place) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 )
 
 // Addons is what runs in the cluster through the Kubernetes provider, so the deployer must reach the API for any of it.
@@ -117,8 +117,8 @@ func resolveCilium(at place, chart *Chart, cni CNI) {
 		return
 	}
 	if chart.Chart == "" {
-		chart.Chart, chart.Repository = "cilium", cmp.Or(chart.Repository, release.CiliumRepository)
-		defaultTo(&chart.Version, release.Cilium)
+		chart.Chart, chart.Repository = "cilium", cmp.Or(chart.Repository, pins.CiliumRepository)
+		defaultTo(&chart.Version, pins.Cilium)
 	}
 	if defaultTo(&chart.Namespace, namespace); chart.Namespace != namespace {
 		at.key("namespace").refuse(chart.Namespace, "Pod Security lets Cilium run only in "+namespace+"; remove this")

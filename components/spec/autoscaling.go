@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
 // IsAutoscaled reports whether the pool has MinCount and MaxCount.

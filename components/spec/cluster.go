@@ -2,6 +2,8 @@
 //
 // A zero value means the default. Each Resolve method returns a copy with the defaults filled in,
 // or [Problems] listing everything that is wrong.
+//
+// Each setting's tag "change" says what changing it does to a running cluster.
 package spec
 
 import (
@@ -9,22 +11,22 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
 // Cluster is the object under lazuli:cluster in a stack file.
 type Cluster struct {
 	// Name starts the names of Azure resources and nodes: up to 40 lower-case letters, digits and hyphens, unique in the subscription.
 	// Default: the stack's name, or in Go the component's.
-	Name string `json:"name"`
+	Name string `json:"name" change:"refused"`
 	// KubernetesVersion is a release of 1.33 to 1.37, such as 1.37.3. One that is past its upstream support gets a warning. Required.
-	KubernetesVersion string `json:"kubernetesVersion"`
+	KubernetesVersion string `json:"kubernetesVersion" change:"restarts,rolls"`
 	// Protect has Pulumi refuse to delete the etcd disks, the state store, the CAs, the public addresses and their group. Default: true.
-	Protect *bool `json:"protect"`
+	Protect *bool `json:"protect" change:"inPlace"`
 	// Tags go on every Azure resource that takes tags: up to 40. Names that start with lazuli- are Lazuli's.
-	Tags Tags `json:"tags"`
+	Tags Tags `json:"tags" change:"inPlace"`
 	// DiskEncryptionSetID encrypts every disk with your key: etcd's, the machines' and the default storage class's.
-	DiskEncryptionSetID string `json:"diskEncryptionSetId"`
+	DiskEncryptionSetID string `json:"diskEncryptionSetId" change:"refused"`
 	// SSH opens the nodes to people.
 	SSH SSH `json:"ssh"`
 	// API says how the Kubernetes API is reached.
@@ -32,7 +34,7 @@ type Cluster struct {
 	// Network lays out the virtual network, or borrows one.
 	Network Network `json:"network"`
 	// StateStore closes the storage account with a firewall.
-	StateStore StateStore `json:"stateStore"`
+	StateStore StateStore `json:"stateStore" change:"inPlace"`
 	// ControlPlane describes the VMs that run etcd and the API server.
 	ControlPlane ControlPlane `json:"controlPlane"`
 	// Etcd describes etcd's disks and backups.
@@ -40,15 +42,15 @@ type Cluster struct {
 	// NodePools are the workers, by pool name.
 	NodePools map[string]NodePool `json:"nodePools"`
 	// Addons run in the cluster through the Kubernetes provider.
-	Addons Addons `json:"addons"`
+	Addons Addons `json:"addons" change:"inPlace"`
 	// CloudConfig overrides parts of azure.json.
-	CloudConfig CloudConfig `json:"cloudConfig"`
+	CloudConfig CloudConfig `json:"cloudConfig" change:"restarts"`
 	// Software chooses the container runtime's versions.
-	Software Software `json:"software"`
+	Software Software `json:"software" change:"restarts,rolls"`
 	// Mirrors redirect nodes' downloads.
-	Mirrors Mirrors `json:"mirrors"`
+	Mirrors Mirrors `json:"mirrors" change:"restarts,rolls"`
 	// Agent says where the node agent comes from.
-	Agent Agent `json:"agent"`
+	Agent Agent `json:"agent" change:"restarts,rolls"`
 }
 
 // Resolve fills in defaults and checks every rule. An empty Name stays empty.

@@ -5,7 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/contract/version"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 )
 
 // Common is the part of [Cluster] that a control plane composed by hand needs, and hands on to its pools.
@@ -79,18 +80,18 @@ func checkName(at place, name string) {
 }
 
 func resolveKubernetesVersion(at place, text *string) {
-	version, ok := resolveVersion(at, text, "1.37.3")
-	if ok && (version.Major != 1 || version.Minor < release.OldestMinor || version.Minor > release.NewestMinor) {
-		at.refuse(*text, fmt.Sprintf("use a release of 1.%d to 1.%d", release.OldestMinor, release.NewestMinor))
+	given, ok := resolveVersion(at, text, "1.37.3")
+	if ok && (given.Major != 1 || given.Minor < pins.OldestMinor || given.Minor > pins.NewestMinor) {
+		at.refuse(*text, fmt.Sprintf("use a release of 1.%d to 1.%d", pins.OldestMinor, pins.NewestMinor))
 	}
 }
 
-func resolveVersion(at place, text *string, example string) (release.Version, bool) {
-	version, ok := release.ParseVersion(*text)
+func resolveVersion(at place, text *string, example string) (version.Version, bool) {
+	given, ok := version.Parse(*text)
 	if !ok {
 		at.refuse(*text, "give a version in three parts, such as "+example)
-		return version, false
+		return given, false
 	}
-	*text = version.String()
-	return version, true
+	*text = given.String()
+	return given, true
 }

@@ -6,34 +6,34 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
 // ControlPlane describes the VMs that run etcd and the API server.
 type ControlPlane struct {
 	// Count is 1, 3 or 5. Default: 3.
-	Count int `json:"count"`
+	Count int `json:"count" change:"scales"`
 	// Size is an x86-64 or Arm VM size. Default: Standard_D4s_v5.
-	Size string `json:"size"`
+	Size string `json:"size" change:"resizes"`
 	// Zones take the members in turn. Without them the members share an availability set.
-	Zones []int `json:"zones"`
+	Zones []int `json:"zones" change:"refused"`
 	// Addresses are the members' addresses, in order. Default: the five after the first usable one of their subnet.
-	Addresses []string `json:"addresses"`
+	Addresses []string `json:"addresses" change:"refused"`
 	// Image is a marketplace URN, or the ID of a managed image or of a version in a gallery. Default: a pinned Ubuntu 24.04 that fits
 	// the size.
-	Image string `json:"image"`
+	Image string `json:"image" change:"replaces"`
 	// ImagePlan says that the marketplace image has a purchase plan, whose terms the subscription has accepted. Default: false.
-	ImagePlan bool `json:"imagePlan"`
+	ImagePlan bool `json:"imagePlan" change:"replaces"`
 	// TrustedLaunch turns on secure boot and a virtual TPM. Default: false.
-	TrustedLaunch bool `json:"trustedLaunch"`
+	TrustedLaunch bool `json:"trustedLaunch" change:"replaces"`
 	// AcceleratedNetworking gives the NICs a path past the host. Default: false.
-	AcceleratedNetworking bool `json:"acceleratedNetworking"`
+	AcceleratedNetworking bool `json:"acceleratedNetworking" change:"refused"`
 	// OSDisk is the system disk.
-	OSDisk OSDisk `json:"osDisk"`
+	OSDisk OSDisk `json:"osDisk" change:"replaces"`
 	// APIServer tunes kube-apiserver.
-	APIServer APIServer `json:"apiServer"`
+	APIServer APIServer `json:"apiServer" change:"restarts"`
 	// CertificateLifetime is how long the members' and the kubelets' certificates last, from 5m. They renew themselves. Default: 8760h.
-	CertificateLifetime time.Duration `json:"certificateLifetime"`
+	CertificateLifetime time.Duration `json:"certificateLifetime" change:"restarts"`
 }
 
 // APIServer tunes kube-apiserver.

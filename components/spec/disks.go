@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lazuli-k8s/lazuli/internal/vmsize"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
 )
 
 // DiskSKU is a kind of managed disk.

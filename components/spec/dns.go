@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
 // DNSRecord is a name for the API in a zone that exists in the cluster's subscription. In a private

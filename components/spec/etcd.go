@@ -3,19 +3,19 @@ package spec
 import (
 	"time"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
 // Etcd describes each member's data disk, and the backups of what is on them.
 type Etcd struct {
 	// DiskSizeGB is the size of each member's data disk, from 8. Default: 64.
-	DiskSizeGB int `json:"diskSizeGB"`
+	DiskSizeGB int `json:"diskSizeGB" change:"refused"`
 	// DiskSKU is the kind of disk. Default: Premium_LRS.
-	DiskSKU DiskSKU `json:"diskSKU"`
+	DiskSKU DiskSKU `json:"diskSKU" change:"refused"`
 	// Backup schedules copies to the state store.
-	Backup Backup `json:"backup"`
+	Backup Backup `json:"backup" change:"restarts"`
 	// RestoreFrom puts the cluster back to a backup, and loses all that was written since.
-	RestoreFrom RestoreFrom `json:"restoreFrom"`
+	RestoreFrom RestoreFrom `json:"restoreFrom" change:"restores"`
 }
 
 // Backup schedules copies of etcd to the state store.

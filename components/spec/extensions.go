@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
 // Extension is an Azure VM extension.

@@ -1,11 +1,12 @@
 package spec
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
 const (
@@ -14,7 +15,6 @@ const (
 )
 
 var (
-	labelPartPattern = regexp.MustCompile(`^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$`)
 	// Kubernetes or Lazuli sets these, and would overwrite a pool's value.
 	ownedLabelPrefixes = []string{
 		naming.LabelDomain + "/", "kubernetes.io/", "beta.kubernetes.io/", "topology.kubernetes.io/",
@@ -23,14 +23,9 @@ var (
 	taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
 )
 
-func isLabelKey(key string) bool {
-	if domain, name, qualified := strings.Cut(key, "/"); qualified {
-		return isDomain(domain) && labelPartPattern.MatchString(name)
-	}
-	return labelPartPattern.MatchString(key)
-}
+func isLabelKey(key string) bool { return len(content.IsLabelKey(key)) == 0 }
 
-func isLabelValue(value string) bool { return value == "" || labelPartPattern.MatchString(value) }
+func isLabelValue(value string) bool { return len(content.IsLabelValue(value)) == 0 }
 
 func checkLabels(at place, labels map[string]string) {
 	if at.exceeds(len(labels), mostLabels) {

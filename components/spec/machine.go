@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
-	"github.com/lazuli-k8s/lazuli/internal/release"
-	"github.com/lazuli-k8s/lazuli/internal/vmsize"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
 )
 
 // OSDisk is a machine's system disk, which is deleted with it.
@@ -46,7 +46,7 @@ var (
 // resolveImage checks the settings under at that concern a machine's image.
 func resolveImage(at place, image *string, system OS, size string, hasPlan, trustedLaunch bool) {
 	architecture := vmsize.Architecture(size)
-	defaultTo(image, release.UbuntuImage(architecture))
+	defaultTo(image, pins.UbuntuImage(architecture))
 	urn, managed := imageURNPattern.FindStringSubmatch(strings.ToLower(*image)), naming.ManagedImage.Is(*image)
 	inGallery := (naming.GalleryImageVersion.Is(*image) || sharedImagePattern.MatchString(*image)) && exactVersionPattern.MatchString(*image)
 	switch {
@@ -60,7 +60,7 @@ func resolveImage(at place, image *string, system OS, size string, hasPlan, trus
 		at.key("image").refuse(*image, "a managed image serves neither Trusted Launch nor an Arm size; put it in a gallery")
 	case urn != nil && urn[1] == "canonical" && strings.Contains(urn[2], vmsize.ARM64) != (architecture == vmsize.ARM64):
 		at.key("image").refuse(*image, "the size "+size+" is "+architecture+" and this image is not; remove the image for a default that fits")
-	case urn != nil && trustedLaunch && release.Generation(*image) == 1:
+	case urn != nil && trustedLaunch && pins.Generation(*image) == 1:
 		at.key("image").refuse(*image, "Trusted Launch needs an image of generation 2; remove the image for a default that is")
 	}
 }

@@ -8,31 +8,31 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
 // Network lays out the virtual network, or names the subnets to borrow, and the cluster's own address ranges. All are IPv4.
 type Network struct {
 	// CIDR is the virtual network's range. Default: 10.0.0.0/16.
-	CIDR string `json:"cidr"`
+	CIDR string `json:"cidr" change:"refused"`
 	// ControlPlaneSubnetCIDR is at least a /28. Default: the first /24 of cidr, or its first half if that is smaller.
-	ControlPlaneSubnetCIDR string `json:"controlPlaneSubnetCIDR"`
+	ControlPlaneSubnetCIDR string `json:"controlPlaneSubnetCIDR" change:"refused"`
 	// NodeSubnetCIDR is at least a /28. Default: the second half of cidr.
-	NodeSubnetCIDR string `json:"nodeSubnetCIDR"`
+	NodeSubnetCIDR string `json:"nodeSubnetCIDR" change:"refused"`
 	// PodCIDR is cut into a /24 for each node. Default: 10.244.0.0/16.
-	PodCIDR string `json:"podCIDR"`
+	PodCIDR string `json:"podCIDR" change:"refused"`
 	// ServiceCIDR holds Services' addresses. Default: 10.96.0.0/16.
-	ServiceCIDR string `json:"serviceCIDR"`
+	ServiceCIDR string `json:"serviceCIDR" change:"refused"`
 	// CNI is the pod network. Default: routes.
-	CNI CNI `json:"cni"`
+	CNI CNI `json:"cni" change:"refused"`
 	// Egress says how nodes reach the internet.
-	Egress Egress `json:"egress"`
+	Egress Egress `json:"egress" change:"refused"`
 	// SecurityRules are your own rules on the nodes' NICs, by name.
-	SecurityRules map[string]SecurityRule `json:"securityRules"`
+	SecurityRules map[string]SecurityRule `json:"securityRules" change:"inPlace"`
 	// ServiceEndpoints go on every subnet that Lazuli makes, such as Microsoft.KeyVault.
-	ServiceEndpoints []string `json:"serviceEndpoints"`
+	ServiceEndpoints []string `json:"serviceEndpoints" change:"inPlace"`
 	// Existing names subnets to borrow, in place of cidr and the subnets' ranges.
-	Existing ExistingNetwork `json:"existing"`
+	Existing ExistingNetwork `json:"existing" change:"refused"`
 }
 
 // ExistingNetwork names subnets of one virtual network, in the cluster's subscription and region. They may be the same one.
@@ -81,8 +81,11 @@ const (
 )
 
 // Resolve fills in defaults and checks every rule.
-func (n Network) Resolve() (Network, error) {
-	return resolved(n, "network", func(n *Network, at place) { n.resolve(at, nil) })
+func (n Network) Resolve() (Network, error) { return n.ResolveFor(nil) }
+
+// ResolveFor is [Network.Resolve], and also checks the subnets that these pools ask for.
+func (n Network) ResolveFor(pools map[string]NodePool) (Network, error) {
+	return resolved(n, "network", func(n *Network, at place) { n.resolve(at, pools) })
 }
 
 const (

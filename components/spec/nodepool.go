@@ -10,50 +10,50 @@ import (
 // NodePool describes a group of like workers.
 type NodePool struct {
 	// Size is an x86-64 or Arm VM size. Default: Standard_D4s_v5.
-	Size string `json:"size"`
+	Size string `json:"size" change:"rolls"`
 	// Count is a fixed size, and may be 0. Default: 3, unless minCount and maxCount are given.
-	Count *int `json:"count"`
+	Count *int `json:"count" change:"scales"`
 	// MinCount is the fewest workers of an autoscaled pool, which starts with that many. Give it with maxCount, in place of count.
-	MinCount *int `json:"minCount"`
+	MinCount *int `json:"minCount" change:"scales"`
 	// MaxCount is the most workers of an autoscaled pool. Each zone gets a scale set with an even share of both bounds.
-	MaxCount *int `json:"maxCount"`
+	MaxCount *int `json:"maxCount" change:"scales"`
 	// Zones spread the workers.
-	Zones []int `json:"zones"`
+	Zones []int `json:"zones" change:"rolls"`
 	// OS is the operating system. No Windows pool has ever been booted. Default: linux.
-	OS OS `json:"os"`
+	OS OS `json:"os" change:"rolls"`
 	// Windows has the settings that need os windows.
-	Windows WindowsServer `json:"windows"`
+	Windows WindowsServer `json:"windows" change:"rolls"`
 	// Image is a marketplace URN, or the ID of a managed image or of a version in a gallery. Default: a pinned Ubuntu 24.04 that fits
 	// the size, or Windows Server Core.
-	Image string `json:"image"`
+	Image string `json:"image" change:"rolls"`
 	// ImagePlan says that the marketplace image has a purchase plan, whose terms the subscription has accepted. Default: false.
-	ImagePlan bool `json:"imagePlan"`
+	ImagePlan bool `json:"imagePlan" change:"rolls" example:"true"`
 	// TrustedLaunch turns on secure boot and a virtual TPM. Default: false.
-	TrustedLaunch bool `json:"trustedLaunch"`
+	TrustedLaunch bool `json:"trustedLaunch" change:"rolls" example:"true"`
 	// AcceleratedNetworking gives the NICs a path past the host. Default: false.
-	AcceleratedNetworking bool `json:"acceleratedNetworking"`
+	AcceleratedNetworking bool `json:"acceleratedNetworking" change:"rolls" example:"true"`
 	// SubnetCIDR has the cluster make a subnet for the pool, which pools may share. Default: the node subnet.
-	SubnetCIDR string `json:"subnetCIDR"`
+	SubnetCIDR string `json:"subnetCIDR" change:"rolls"`
 	// SubnetID names a subnet of the existing network. Default: the node subnet.
-	SubnetID string `json:"subnetId"`
+	SubnetID string `json:"subnetId" change:"rolls"`
 	// Labels go on each Node, beside lazuli.io/pool.
-	Labels map[string]string `json:"labels"`
+	Labels map[string]string `json:"labels" change:"rolls" node:"labels" example:"{team: shop}"`
 	// Taints are written key=value:Effect or key:Effect.
-	Taints []string `json:"taints"`
+	Taints []string `json:"taints" change:"rolls" node:"taints" example:"['team=shop:NoSchedule']"`
 	// OSDisk is the system disk.
-	OSDisk OSDisk `json:"osDisk"`
+	OSDisk OSDisk `json:"osDisk" change:"rolls"`
 	// Kubelet tunes the kubelets.
-	Kubelet Kubelet `json:"kubelet"`
+	Kubelet Kubelet `json:"kubelet" change:"rolls"`
 	// Rollout paces the replacement of workers.
-	Rollout Rollout `json:"rollout"`
+	Rollout Rollout `json:"rollout" change:"inPlace"`
 	// Spot runs the pool on spare capacity, which Azure takes back with 30 seconds' notice.
-	Spot Spot `json:"spot"`
+	Spot Spot `json:"spot" change:"rolls"`
 	// DataDisks are blank disks on each worker, by name.
-	DataDisks map[string]DataDisk `json:"dataDisks"`
+	DataDisks map[string]DataDisk `json:"dataDisks" change:"rolls"`
 	// Extensions are Azure VM extensions, by name.
-	Extensions map[string]Extension `json:"extensions"`
+	Extensions map[string]Extension `json:"extensions" change:"rolls"`
 	// KeyVaultCertificates go to each worker with their keys: to /var/lib/waagent, or on Windows to the machine's store My.
-	KeyVaultCertificates []VaultCertificates `json:"keyVaultCertificates"`
+	KeyVaultCertificates []VaultCertificates `json:"keyVaultCertificates" change:"rolls"`
 }
 
 // Spot runs a pool on Azure's spare capacity, which Azure takes back with 30 seconds' notice.
@@ -88,7 +88,7 @@ const (
 // Kubelet tunes a pool's kubelets.
 type Kubelet struct {
 	// MaxPods is from 10 to 250. Default: 110.
-	MaxPods int `json:"maxPods"`
+	MaxPods int `json:"maxPods" node:"maxPods" example:"50"`
 }
 
 // Resolve fills in defaults and checks every rule, those for the pool's name included.

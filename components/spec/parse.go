@@ -10,7 +10,7 @@ import (
 	"github.com/agext/levenshtein"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/lazuli-k8s/lazuli/internal/scalar"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
 )
 
 // Parse reads the lazuli:cluster object from YAML or JSON and resolves it. Unknown, repeated and

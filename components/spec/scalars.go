@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/lazuli-k8s/lazuli/internal/scalar"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
 )
 
 // text returns a value as Pulumi would hand it to the program, and refuses one that loses something on the way.

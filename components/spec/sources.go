@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/contract/version"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 )
 
 // Software chooses the container runtime's versions. On Linux the defaults are checked against sums that
@@ -22,16 +23,16 @@ type Software struct {
 }
 
 func (s *Software) resolve(at place) {
-	version := func(key string, setting *string, fallback string, oldest release.Version) {
+	check := func(key string, setting *string, fallback string, oldest version.Version) {
 		defaultTo(setting, fallback)
 		given, ok := resolveVersion(at.key(key), setting, fallback)
 		if ok && (given.Major < oldest.Major || (given.Major == oldest.Major && given.Minor < oldest.Minor)) {
 			at.key(key).refuse(*setting, "use "+oldest.String()+" or later")
 		}
 	}
-	version("containerd", &s.Containerd, release.Containerd, release.Version{Major: 1, Minor: 7})
-	version("runc", &s.Runc, release.Runc, release.Version{Major: 1, Minor: 1})
-	version("cniPlugins", &s.CNIPlugins, release.CNIPlugins, release.Version{Major: 1, Minor: 1})
+	check("containerd", &s.Containerd, pins.Containerd, version.Version{Major: 1, Minor: 7})
+	check("runc", &s.Runc, pins.Runc, version.Version{Major: 1, Minor: 1})
+	check("cniPlugins", &s.CNIPlugins, pins.CNIPlugins, version.Version{Major: 1, Minor: 1})
 }
 
 // Mirrors redirects nodes' downloads, for closed networks.
@@ -84,8 +85,8 @@ var sha256Pattern = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
 func (a Agent) check(at place) {
 	for _, platform := range sortedKeys(a.Binaries) {
 		at, binary := at.key("binaries").key(platform), a.Binaries[platform]
-		if !slices.ContainsFunc(release.Platforms, func(known release.Platform) bool { return known.String() == platform }) {
-			at.refuse(platform, fmt.Sprintf("use one of %v", release.Platforms))
+		if !slices.ContainsFunc(pins.Platforms, func(known pins.Platform) bool { return known.String() == platform }) {
+			at.refuse(platform, fmt.Sprintf("use one of %v", pins.Platforms))
 		}
 		checkURL(at.key("url"), binary.URL, "https", "http")
 		if !sha256Pattern.MatchString(binary.SHA256) {

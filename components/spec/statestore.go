@@ -3,7 +3,7 @@ package spec
 import (
 	"net/netip"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
 // StateStore closes the storage account to all but the cluster's subnets and those listed here. With

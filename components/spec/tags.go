@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
 // Tags are Azure resource tags.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
-	"github.com/lazuli-k8s/lazuli/internal/release"
-	"github.com/lazuli-k8s/lazuli/internal/scalar"
-	"github.com/lazuli-k8s/lazuli/internal/vmsize"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
 )
 
 // WindowsServer is what only a Windows pool has.
@@ -36,8 +36,8 @@ func (p *NodePool) resolveWindows(pool place) {
 	if p.Image == "" {
 		defaultTo(&windows.Version, 2022)
 	}
-	image, known := release.WindowsImages[windows.Version]
-	switch defaultTo(&p.Image, cmp.Or(image, release.WindowsImages[2022])); {
+	image, known := pins.WindowsImages[windows.Version]
+	switch defaultTo(&p.Image, cmp.Or(image, pins.WindowsImages[2022])); {
 	case windows.Version == 0:
 	case !known:
 		at.key("version").refuse(strconv.Itoa(windows.Version), "use 2022 or 2025")

@@ -16,8 +16,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
-	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // Set is one of the cluster's scale sets.

@@ -14,7 +14,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
-	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // Errors of a [Store].
@@ -51,8 +51,13 @@ func (s Store) Write(ctx context.Context, url string, content []byte, etag strin
 	return err
 }
 
+// Reader is the part of a [Store] that [Fetch] needs.
+type Reader interface {
+	Read(ctx context.Context, url string) (content []byte, etag string, err error)
+}
+
 // Fetch reads a document and checks it against the hash that it is named by.
-func Fetch[D nodeconfig.Document](ctx context.Context, store Store, url string) (D, error) {
+func Fetch[D nodeconfig.Document](ctx context.Context, store Reader, url string) (D, error) {
 	var none D
 	content, _, err := store.Read(ctx, url)
 	if err != nil {

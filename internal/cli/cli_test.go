@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lazuli-k8s/lazuli/internal/cli"
-	"github.com/lazuli-k8s/lazuli/internal/golden"
-	"github.com/lazuli-k8s/lazuli/internal/plan"
+	"github.com/lazuli-k8s/lazuli/internal/cli/plan"
+	"github.com/lazuli-k8s/lazuli/internal/testhelp/golden"
 )
 
 const prod = "../../stacks/Pulumi.prod.yaml"

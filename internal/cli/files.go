@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/plan"
-	"github.com/lazuli-k8s/lazuli/internal/stackfile"
+	"github.com/lazuli-k8s/lazuli/internal/cli/plan"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/stackfile"
 )
 
 const fileGroup = "file"

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/lazuli-k8s/lazuli/internal/operate"
-	"github.com/lazuli-k8s/lazuli/internal/summary"
+	"github.com/lazuli-k8s/lazuli/internal/cli/operate"
+	"github.com/lazuli-k8s/lazuli/internal/contract/summary"
 )
 
 const stackGroup = "stack"

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
-	"github.com/lazuli-k8s/lazuli/internal/operate"
+	"github.com/lazuli-k8s/lazuli/internal/cli/operate"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
 func statusCommand() *cobra.Command {

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/lazuli-k8s/lazuli/internal/release"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
@@ -78,7 +78,7 @@ func checkNodes(t *testing.T, s rig.Sandbox) {
 	nodes := s.Nodes(t, "")
 	for _, node := range nodes {
 		require.Contains(t, zones, node.Spec.ProviderID)
-		assert.Equal(t, []string{"v" + rig.Kubernetes, "containerd://" + release.Containerd}, []string{node.Status.NodeInfo.KubeletVersion, node.Status.NodeInfo.ContainerRuntimeVersion})
+		assert.Equal(t, []string{"v" + rig.Kubernetes, "containerd://" + pins.Containerd}, []string{node.Status.NodeInfo.KubeletVersion, node.Status.NodeInfo.ContainerRuntimeVersion})
 		assert.Equal(t, zones[node.Spec.ProviderID], node.Labels[corev1.LabelTopologyZone])
 		assert.Equal(t, node.Status.Addresses[0].Address, routes[node.Spec.PodCIDR])
 	}

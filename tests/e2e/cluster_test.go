@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/lazuli-k8s/lazuli/internal/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
@@ -71,7 +71,11 @@ func start(t *testing.T, edits ...string) cluster {
 }
 
 func startIn(t *testing.T, s rig.Sandbox, edits ...string) cluster {
-	c := cluster{Stack: s.Stack(t, "sandbox"), witness: s.Build(t, "tests/e2e/witness")}
+	return boot(t, s.Stack(t, "sandbox"), edits...)
+}
+
+func boot(t *testing.T, stack rig.Stack, edits ...string) cluster {
+	c := cluster{Stack: stack, witness: stack.Build(t, "tests/e2e/witness")}
 	for _, edit := range edits {
 		c.Edit(t, edit)
 	}

@@ -15,7 +15,7 @@ import (
 	gomodule "golang.org/x/mod/module"
 	"golang.org/x/mod/zip"
 
-	"github.com/lazuli-k8s/lazuli/internal/agentbuild"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/agentbuild"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 

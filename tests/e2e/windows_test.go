@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/lazuli-k8s/lazuli/internal/agentbuild"
-	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
-	"github.com/lazuli-k8s/lazuli/internal/pwsh"
+	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/agentbuild"
+	"github.com/lazuli-k8s/lazuli/internal/testhelp/pwsh"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
@@ -72,7 +72,7 @@ func checkWindowsBoot(t *testing.T, c cluster) {
 	put("mkdir /opt/pwsh && tar -xC /opt/pwsh", c.Program("tar", "-chC", strings.TrimSpace(string(home)), ".").Must(t))
 	put("ln -s /opt/pwsh/pwsh /usr/local/bin/powershell.exe && mkdir /AzureData && cat >/AzureData/CustomData.bin", script)
 	// The extension's own command, as cmd.exe would pass it on. The environment file keeps it off the link-local address.
-	run := c.Shell(worker, "grep -q LAZULI_METADATA_URL /etc/lazuli/environment && "+strings.Join(pwsh.Environment, " ")+" "+strings.ReplaceAll(nodeconfig.RunCustomData, "$", `\$`))
+	run := c.Shell(worker, "grep -q LAZULI_METADATA_URL /etc/lazuli/environment && "+strings.Join(pwsh.Environment, " ")+" "+strings.ReplaceAll(bootscript.RunCustomData, "$", `\$`))
 
 	// Linux cannot start what it fetches.
 	run.MustFail(t)

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/change"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
@@ -50,7 +51,7 @@ const (
 var (
 	everyNode, onePool = []string{reapplied, newSet, rolledOut}, []string{newSet, rolledOut}
 
-	edits = []edit{
+	edits = append([]edit{
 		{path: "name", value: "other", was: "sandbox"},
 		{path: "api.access", value: "private", was: "public"},
 		{path: "network.cidr", value: "10.0.0.0/15", was: "10.0.0.0/16"},
@@ -110,14 +111,8 @@ var (
 		{path: "nodePools.general.size", value: "Standard_D8ds_v5", effects: onePool},
 		{path: "nodePools.general.zones", value: "[1]", effects: onePool},
 		{path: "nodePools.general.image", value: newImage, effects: onePool},
-		{path: "nodePools.general.labels", value: "{team: shop}", effects: onePool},
-		{path: "nodePools.general.taints", value: "['team=shop:NoSchedule']", effects: onePool},
 		{path: "nodePools.general.osDisk.sizeGB", value: "256", effects: onePool},
-		{path: "nodePools.general.kubelet.maxPods", value: "50", effects: onePool},
 		{path: "nodePools.general.osDisk.ephemeral", value: "true", effects: onePool},
-		{path: "nodePools.general.imagePlan", value: "true", effects: onePool},
-		{path: "nodePools.general.trustedLaunch", value: "true", effects: onePool},
-		{path: "nodePools.general.acceleratedNetworking", value: "true", effects: onePool},
 		{path: "nodePools.general.subnetCIDR", value: "10.0.2.0/24", effects: append([]string{"^create .*:Subnet"}, onePool...)},
 		{path: "nodePools.general.dataDisks", value: "{a: {lun: 0, sizeGB: 1, mountPath: /a}}", effects: onePool},
 		{path: "nodePools.general.extensions", value: "{a: {publisher: a, type: b, version: '1.0'}}", effects: onePool},
@@ -130,7 +125,7 @@ var (
 		{path: "nodePools.general.rollout.drainTimeout", value: "1m", effects: []string{rolledOut}},
 		{path: "nodePools.auto.minCount", value: "2", effects: []string{rolledOut}},
 		{path: "nodePools.auto.maxCount", value: "9", effects: []string{rolledOut}},
-	}
+	}, exampleEdits()...)
 
 	// These take a single value, go the same way as a sibling above, or need another kind of cluster and are in the tests that have one.
 	otherSettings = []string{
@@ -142,6 +137,38 @@ var (
 		"addons.charts", "addons.clusterAutoscaler.extraArgs",
 	}
 )
+
+// The unit tests check the tags.
+var allSettings, _ = change.Settings[spec.Cluster]()
+
+// exampleEdits are those of the pools' settings that have a tag "example".
+func exampleEdits() (made []edit) {
+	for _, setting := range allSettings {
+		key, isOfPool := strings.CutPrefix(setting.Path, "nodePools.NAME.")
+		if value := setting.Tag.Get("example"); isOfPool && value != "" {
+			e := edit{path: "nodePools.general." + key, value: value, effects: []string{rolledOut}}
+			if setting.Does(change.Rolls) {
+				e.effects = onePool
+			}
+			made = append(made, e)
+		}
+	}
+	return made
+}
+
+// The other tests hold each edit's effects to its plan.
+func TestEachEditDoesWhatItsSettingSays(t *testing.T) {
+	for _, e := range edits {
+		path := regexp.MustCompile(`^nodePools\.\w+`).ReplaceAllString(e.path, "nodePools.NAME")
+		i := slices.IndexFunc(allSettings, func(setting change.Setting) bool { return strings.HasPrefix(setting.Path, path) })
+		require.GreaterOrEqual(t, i, 0, path)
+		says, resizesEtcd := allSettings[i].Does, path == "controlPlane.count"
+		assert.Equal(t, says(change.Refused), e.isCreateOnly(), path)
+		assert.Equal(t, says(change.Rolls), e.rollsAPool(), path)
+		assert.Equal(t, says(change.Replaces), slices.Contains(e.effects, replacedVM), path)
+		assert.Equal(t, says(change.Restarts, change.Resizes, change.Replaces, change.Restores) || resizesEtcd, e.disturbsMembers(), path)
+	}
+}
 
 // settingPaths lists the leaves of a settings type, leaving pools' names out.
 func settingPaths(prefix string, t reflect.Type) (paths []string) {
@@ -169,6 +196,10 @@ var harmful = regexp.MustCompile(`^(delete|replace)\S* \S+:(Disk|StorageAccount|
 	`^(delete|replace)\S* \S+:PrivateKey \S+-(ca|service-accounts|seed)$|^\S+ pulumi:providers:kubernetes |^(update|replace) \S+:VirtualMachineScaleSet `)
 
 func (e edit) disturbsMembers() bool { return slices.Contains(e.effects, reapplied) }
+
+func (e edit) rollsAPool() bool {
+	return slices.ContainsFunc(e.effects, func(effect string) bool { return strings.Contains(effect, ":VirtualMachineScaleSet ") })
+}
 
 // Shrinking keeps the disks that it finds in Azure, so only the engine can plan it.
 func (e edit) isShrinking() bool { return e.path == "controlPlane.count" && e.value == "1" }
@@ -256,6 +287,9 @@ func checkPlan(t *testing.T, changes []rig.Change, made []edit) {
 		for _, effect := range e.effects {
 			assert.True(t, slices.ContainsFunc(plan, regexp.MustCompile(effect).MatchString), "%s: nothing matches %q in %q", e.path, effect, plan)
 		}
+	}
+	if !slices.ContainsFunc(made, edit.rollsAPool) {
+		assert.NotContains(t, strings.Join(plan, "\n"), ":VirtualMachineScaleSet ", "the pools must be left alone")
 	}
 	if !slices.ContainsFunc(made, edit.disturbsMembers) {
 		assert.False(t, slices.ContainsFunc(plan, regexp.MustCompile(`^replace \S+ cluster-control-plane-`).MatchString), "the members must be left alone: %q", plan)

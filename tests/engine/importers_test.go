@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/lazuli-k8s/lazuli/internal/golden"
-	"github.com/lazuli-k8s/lazuli/internal/plan"
+	"github.com/lazuli-k8s/lazuli/internal/cli/plan"
+	"github.com/lazuli-k8s/lazuli/internal/testhelp/golden"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 

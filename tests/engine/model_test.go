@@ -12,7 +12,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/require"
 
-	"github.com/lazuli-k8s/lazuli/internal/stackfile"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/stackfile"
 	"github.com/lazuli-k8s/lazuli/stacks"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
@@ -35,7 +35,10 @@ func modelOf(t *testing.T, stack rig.Stack, former *model) (*model, error) {
 }
 
 func (*model) Call(pulumi.MockCallArgs) (resource.PropertyMap, error) {
-	return resource.PropertyMap{"subscriptionId": resource.NewProperty(strings.Split(rig.EstateGroup, "/")[2]), "tenantId": resource.NewProperty("tenant")}, nil
+	return resource.PropertyMap{
+		"subscriptionId": resource.NewProperty(strings.Split(rig.EstateGroup, "/")[2]), "tenantId": resource.NewProperty("tenant"),
+		"addressPrefix": resource.NewProperty("172.16.1.0/24"),
+	}, nil
 }
 
 // NewResource gives each resource outputs that stay the same from run to run.

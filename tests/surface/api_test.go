@@ -5,7 +5,9 @@ import (
 	"go/doc"
 	"go/types"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/lazuli-k8s/lazuli/internal/golden"
+	"github.com/lazuli-k8s/lazuli/internal/testhelp/golden"
+	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
 // importable lists the folders of the packages that another module can import.
@@ -29,6 +32,10 @@ func importable(t *testing.T) (dirs []string) {
 	}))
 	return dirs
 }
+
+var parameterName = regexp.MustCompile(`(\(|, )\w+ `)
+
+func withoutParameterNames(api string) string { return parameterName.ReplaceAllString(api, "$1") }
 
 // A line that changes or goes breaks users' programs, and one that comes is promised for good.
 func TestTheExportedAPIIsDocumentedAndAsReleased(t *testing.T) {
@@ -69,4 +76,12 @@ func TestTheExportedAPIIsDocumentedAndAsReleased(t *testing.T) {
 	}
 	slices.Sort(lines)
 	golden.Check(t, "api.txt", strings.Join(lines, ""))
+	rig.EachRelease(t, func(t *testing.T, release rig.Release) {
+		released, err := os.ReadFile(release.Glob(t, "tests/surface/testdata/api.txt")[0])
+		require.NoError(t, err)
+		today := withoutParameterNames("\n" + strings.Join(lines, ""))
+		for line := range strings.Lines(withoutParameterNames(string(released))) {
+			assert.True(t, strings.Contains(today, "\n"+line), "this was released, and is gone or changed: %s", line)
+		}
+	})
 }

@@ -10,28 +10,15 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/santhosh-tekuri/jsonschema/v5"
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/golden"
-	"github.com/lazuli-k8s/lazuli/internal/stackfile"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/stackfile"
+	"github.com/lazuli-k8s/lazuli/internal/testhelp/golden"
 )
-
-// schema is the part of JSON Schema, draft 7, that the settings need.
-type schema struct {
-	Dialect     string            `json:"$schema,omitempty"`
-	Description string            `json:"description,omitempty"`
-	Type        []string          `json:"type,omitempty"`
-	Pattern     string            `json:"pattern,omitempty"`
-	Examples    []string          `json:"examples,omitempty"`
-	Required    []string          `json:"required,omitempty"`
-	Properties  map[string]schema `json:"properties,omitempty"`
-	Others      json.RawMessage   `json:"additionalProperties,omitempty"`
-	Items       *schema           `json:"items,omitempty"`
-}
 
 // anyCase matches the words in any letter case, for which JSON Schema's patterns have no flag.
 func anyCase(words ...string) string {
@@ -47,36 +34,39 @@ func anyCase(words ...string) string {
 }
 
 // schemaOf takes what the parser does: numbers in quotes, an empty value, and a secret, which is an object, in place of text.
-func (c catalogue) schemaOf(t *testing.T, of reflect.Type) schema {
+func (c catalogue) schemaOf(of reflect.Type) *jsonschema.Schema {
 	switch choices := c.choices[of.Name()]; {
 	case of == reflect.TypeFor[time.Duration]():
-		return schema{Type: []string{"string", "null"}, Pattern: `^([0-9.]+(h|m|s|ms))+$`}
+		return &jsonschema.Schema{Types: []string{"string", "null"}, Pattern: `^([0-9.]+(h|m|s|ms))+$`}
 	case of == reflect.TypeFor[spec.Values]():
-		return schema{Type: []string{"object", "null"}}
+		return &jsonschema.Schema{Types: []string{"object", "null"}}
 	case choices != nil:
-		return schema{Type: []string{"string", "null"}, Pattern: anyCase(choices...), Examples: choices}
+		enum := &jsonschema.Schema{Types: []string{"string", "null"}, Pattern: anyCase(choices...)}
+		for _, choice := range choices {
+			enum.Examples = append(enum.Examples, choice)
+		}
+		return enum
 	}
 	switch of.Kind() {
 	case reflect.Pointer:
-		return c.schemaOf(t, of.Elem())
+		return c.schemaOf(of.Elem())
 	case reflect.Slice:
-		return schema{Type: []string{"array", "null"}, Items: new(c.schemaOf(t, of.Elem()))}
+		return &jsonschema.Schema{Types: []string{"array", "null"}, Items: c.schemaOf(of.Elem())}
 	case reflect.Map:
-		entry, err := json.Marshal(c.schemaOf(t, of.Elem()))
-		require.NoError(t, err)
-		return schema{Type: []string{"object", "null"}, Others: entry}
+		return &jsonschema.Schema{Types: []string{"object", "null"}, AdditionalProperties: c.schemaOf(of.Elem())}
 	case reflect.Int:
-		return schema{Type: []string{"integer", "string", "null"}, Pattern: `^-?[0-9]+$`}
+		return &jsonschema.Schema{Types: []string{"integer", "string", "null"}, Pattern: `^-?[0-9]+$`}
 	case reflect.Float64:
-		return schema{Type: []string{"number", "string", "null"}, Pattern: `^-?[0-9.]+$`}
+		return &jsonschema.Schema{Types: []string{"number", "string", "null"}, Pattern: `^-?[0-9.]+$`}
 	case reflect.Bool:
-		return schema{Type: []string{"boolean", "string", "null"}, Pattern: anyCase("true", "false")}
+		return &jsonschema.Schema{Types: []string{"boolean", "string", "null"}, Pattern: anyCase("true", "false")}
 	case reflect.String:
-		return schema{Type: []string{"string", "number", "boolean", "object", "null"}, Required: []string{"secure"}}
+		return &jsonschema.Schema{Types: []string{"string", "number", "boolean", "object", "null"}, Required: []string{"secure"}}
 	}
-	object := schema{Type: []string{"object", "null"}, Properties: map[string]schema{}, Others: json.RawMessage("false")}
+	nothing := &jsonschema.Schema{Not: &jsonschema.Schema{}}
+	object := &jsonschema.Schema{Types: []string{"object", "null"}, Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: nothing}
 	for _, s := range c.settingsOf(of) {
-		property := c.schemaOf(t, s.Type)
+		property := c.schemaOf(s.Type)
 		if property.Description = s.meaning; s.fallback != "" {
 			property.Description += " Default: " + s.fallback + "."
 		}
@@ -88,17 +78,19 @@ func (c catalogue) schemaOf(t *testing.T, of reflect.Type) schema {
 }
 
 func TestTheSchemaIsCurrentAndTellsGoodFromBad(t *testing.T) {
-	content, err := json.MarshalIndent(schema{
-		Dialect: "http://json-schema.org/draft-07/schema#", Description: "A Pulumi stack file for Lazuli. Generated from components/spec.",
-		Properties: map[string]schema{"config": {Properties: map[string]schema{
-			stackfile.LocationKey: {Description: "An Azure region, such as westeurope.", Type: []string{"string"}},
-			stackfile.ClusterKey:  readCatalogue(t).schemaOf(t, reflect.TypeFor[spec.Cluster]()),
+	content, err := json.MarshalIndent(&jsonschema.Schema{
+		Schema: "http://json-schema.org/draft-07/schema#", Description: "A Pulumi stack file for Lazuli. Generated from components/spec.",
+		Properties: map[string]*jsonschema.Schema{"config": {Properties: map[string]*jsonschema.Schema{
+			stackfile.LocationKey: {Description: "An Azure region, such as westeurope.", Types: []string{"string"}},
+			stackfile.ClusterKey:  readCatalogue(t).schemaOf(reflect.TypeFor[spec.Cluster]()),
 		}}},
 	}, "", " ")
 	require.NoError(t, err)
 	golden.CheckFile(t, checkout+"/stacks/schema.json", string(content)+"\n")
 
-	compiled, err := jsonschema.CompileString("schema.json", string(content))
+	var published jsonschema.Schema
+	require.NoError(t, json.Unmarshal(content, &published))
+	compiled, err := published.Resolve(nil)
 	require.NoError(t, err)
 	validate := func(text string) error {
 		var file any

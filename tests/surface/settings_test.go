@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/golden"
+	"github.com/lazuli-k8s/lazuli/internal/testhelp/golden"
 )
 
 // setting is a field of the settings, as its type and its comment describe it.
@@ -116,7 +116,7 @@ func (c catalogue) rows(structure reflect.Type, prefix string) (rows string) {
 	return rows
 }
 
-const settingsPage = "<!-- Generated from components/spec by UPDATE_GOLDEN=1 go test ./tests/surface -->\n# Settings\n\n" +
+const settingsPage = "<!-- Generated from components/spec by make generate -->\n# Settings\n\n" +
 	"These go under `lazuli:cluster` in a [stack file](stack-files.md). In Go they are `spec.Cluster`. A time has its unit, as in `90s` or `168h`.\n" +
 	"[Networking](networking.md), [Node pools](node-pools.md), [Add-ons](addons.md) and [Security](security.md) explain them, and\n" +
 	"[Changing a cluster](changing-a-cluster.md) says which cannot change.\n"

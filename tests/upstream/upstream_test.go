@@ -1,4 +1,4 @@
-// Package upstream_test loads the golden files of internal/render with the code of the programs that read them.
+// Package upstream_test loads the golden files of internal/node/render with the code of the programs that read them.
 // It is a module of its own, since those need other versions of Kubernetes' libraries.
 package upstream_test
 
@@ -29,7 +29,7 @@ import (
 
 func rendered(t *testing.T, node, name string) []byte {
 	t.Helper()
-	all, err := os.ReadFile("../../internal/render/testdata/" + node + ".txt")
+	all, err := os.ReadFile("../../internal/node/render/testdata/" + node + ".txt")
 	require.NoError(t, err)
 	match := regexp.MustCompile(`(?s)==== ` + regexp.QuoteMeta(name) + `(?: [^\n]*)?\n(.*?)(?:\n==== |$)`).FindSubmatch(all)
 	require.NotNil(t, match, name)

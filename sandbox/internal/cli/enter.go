@@ -14,7 +14,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/daemon"
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/home"
-	"github.com/lazuli-k8s/lazuli/sandbox/internal/kit"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/toolcache"
 )
 
 // passphrase guards nothing: it is fixed so that the sandbox's stack file can be committed.
@@ -49,7 +49,7 @@ func inside(ctx context.Context, h home.Home, args ...string) (*exec.Cmd, error)
 		return strings.HasSuffix(name, "_PROXY") || strings.HasPrefix(name, "ARM_") || strings.HasPrefix(name, "AZURE_") ||
 			name == "PULUMI_ACCESS_TOKEN" || name == "PULUMI_CONFIG_PASSPHRASE_FILE" || name == "PULUMI_IGNORE_AMBIENT_PLUGINS"
 	})
-	command.Env = slices.Concat(command.Env, kit.GoEnvironment, []string{
+	command.Env = slices.Concat(command.Env, toolcache.GoEnvironment, []string{
 		home.Variable + "=" + string(h),
 		"PATH=" + h.Path("bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"KUBECONFIG=" + h.Path("kubeconfig"),

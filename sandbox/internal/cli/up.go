@@ -16,7 +16,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/daemon"
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/home"
-	"github.com/lazuli-k8s/lazuli/sandbox/internal/kit"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/toolcache"
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/world"
 )
 
@@ -33,7 +33,7 @@ func upCommand(h home.Home) *cobra.Command {
 }
 
 func up(ctx context.Context, h home.Home, stack string) error {
-	checkout, err := kit.Checkout()
+	checkout, err := toolcache.Checkout()
 	if err != nil {
 		return err
 	}
@@ -52,8 +52,8 @@ func up(ctx context.Context, h home.Home, stack string) error {
 	}
 	// Inside the sandbox Go could not download modules.
 	fmt.Fprintln(os.Stderr, "Building the program and the node agent, which takes about five minutes the first time")
-	build := exec.CommandContext(ctx, "go", "build", "./stacks", "./internal/agent")
-	build.Dir, build.Env, build.Stderr = checkout, append(os.Environ(), kit.GoEnvironment...), os.Stderr
+	build := exec.CommandContext(ctx, "go", "build", "./stacks", "./internal/node/agent")
+	build.Dir, build.Env, build.Stderr = checkout, append(os.Environ(), toolcache.GoEnvironment...), os.Stderr
 	if err := build.Run(); err != nil {
 		return err
 	}

@@ -17,8 +17,8 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/cgroups"
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/home"
-	"github.com/lazuli-k8s/lazuli/sandbox/internal/kit"
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/plugin"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/toolcache"
 )
 
 // IsRunning goes by the lock that the daemon holds, since its process ID may have been reused.
@@ -80,7 +80,7 @@ func warnOfDiskPressure(h home.Home, progress io.Writer) {
 
 // gather returns the sandbox's state and the programs for its bin folder, by name.
 func gather(ctx context.Context, h home.Home, options Options, progress io.Writer) (state home.State, programs map[string]string, err error) {
-	tools, err := kit.Open(progress)
+	tools, err := toolcache.Open(progress)
 	if err != nil {
 		return state, nil, err
 	}

@@ -12,16 +12,16 @@ import (
 	"syscall"
 
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/home"
-	"github.com/lazuli-k8s/lazuli/sandbox/internal/kit"
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/site"
+	"github.com/lazuli-k8s/lazuli/sandbox/internal/toolcache"
 )
 
 // SupplierCommand is the argument that makes this program call [Supply].
 const SupplierCommand = "supplier"
 
 // GetKubernetes readies a version for the machines of a running sandbox, and makes its kubectl the sandbox's.
-func GetKubernetes(ctx context.Context, h home.Home, version string, progress io.Writer) (kit.Site, error) {
-	tools, err := kit.Open(progress)
+func GetKubernetes(ctx context.Context, h home.Home, version string, progress io.Writer) (toolcache.Site, error) {
+	tools, err := toolcache.Open(progress)
 	if err != nil {
 		return "", err
 	}
@@ -33,7 +33,7 @@ func GetKubernetes(ctx context.Context, h home.Home, version string, progress io
 	return release.Site, errors.Join(os.Symlink(release.Kubectl, draft), os.Rename(draft, h.Path("bin", "kubectl")), nameStandIns(progress, release.Site))
 }
 
-func nameStandIns(progress io.Writer, sites ...kit.Site) error {
+func nameStandIns(progress io.Writer, sites ...toolcache.Site) error {
 	for _, each := range sites {
 		standIns, err := each.StandIns()
 		if err != nil {

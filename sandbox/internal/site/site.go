@@ -24,7 +24,7 @@ const mirrorHost = "mirror.sandbox.test"
 // Supply returns a folder for [Site.Add] with a version of Kubernetes.
 type Supply func(version string) (dir string, err error)
 
-// Site serves what the kit laid out.
+// Site serves what the tool cache has laid out.
 type Site struct {
 	*Registry
 	dir     string

@@ -17,13 +17,13 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
-	"github.com/lazuli-k8s/lazuli/internal/join"
-	"github.com/lazuli-k8s/lazuli/internal/kube"
-	"github.com/lazuli-k8s/lazuli/internal/layout"
-	"github.com/lazuli-k8s/lazuli/internal/naming"
-	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
-	"github.com/lazuli-k8s/lazuli/internal/pki"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/node/join"
+	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/internal/node/pki"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // live joins with the agent's own client, registers with the certificate that it gets, and then keeps its Node alive.

@@ -11,10 +11,10 @@ import (
 	"os"
 	"time"
 
-	"github.com/lazuli-k8s/lazuli/internal/host"
-	"github.com/lazuli-k8s/lazuli/internal/layout"
-	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/node/host"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 type instance struct {

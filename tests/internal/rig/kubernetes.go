@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/lazuli-k8s/lazuli/internal/kube"
-	"github.com/lazuli-k8s/lazuli/internal/nodeconfig"
+	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // Kubectl calls the cluster from outside, through its public load balancer.

@@ -66,7 +66,7 @@ func Start(t testing.TB, flags ...string) Sandbox {
 	t.Helper()
 	s := New(t)
 	// Inside the sandbox Go could not download modules.
-	s.Program("go", "build", "./stacks", "./internal/agent").Once(t)
+	s.Program("go", "build", "./stacks", "./internal/node/agent").Once(t)
 	if len(flags) == 0 {
 		flags = []string{"--kubernetes=" + Kubernetes}
 	}

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
 )
@@ -44,11 +43,25 @@ func settingsOf(t testing.TB, stack string) string {
 func (s Sandbox) Project(t testing.TB, program, name, settings string) Stack {
 	t.Helper()
 	stack := Stack{Sandbox: s, Name: name, Dir: t.TempDir()}
-	project := fmt.Appendf(nil, "{name: lazuli, main: %q, runtime: {name: go, options: {binary: %q}}}", filepath.Join(Checkout(), program), s.Build(t, program))
-	require.NoError(t, os.WriteFile(filepath.Join(stack.Dir, "Pulumi.yaml"), project, 0o600))
-	require.NoError(t, os.WriteFile(stack.File(), []byte(settings), 0o600))
-	stack.Pulumi("stack", "select", "--create", name).Must(t)
+	stack.UseProgram(t, program)
+	stack.create(t, []byte(settings))
 	return stack
+}
+
+// UseProgram has the stack run the program in one of the repository's folders from now on.
+func (s Stack) UseProgram(t testing.TB, program string) {
+	t.Helper()
+	s.writeProject(t, filepath.Join(Checkout(), program), s.Build(t, program))
+}
+
+func (s Stack) writeProject(t testing.TB, source, binary string) {
+	project := fmt.Appendf(nil, "{name: lazuli, main: %q, runtime: {name: go, options: {binary: %q}}}", source, binary)
+	require.NoError(t, os.WriteFile(filepath.Join(s.Dir, "Pulumi.yaml"), project, 0o600))
+}
+
+func (s Stack) create(t testing.TB, settings []byte) {
+	require.NoError(t, os.WriteFile(s.File(), settings, 0o600))
+	s.Pulumi("stack", "select", "--create", s.Name).Must(t)
 }
 
 // File is the path of the stack's settings.

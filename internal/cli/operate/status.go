@@ -1,0 +1,119 @@
+package operate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/apicall"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
+)
+
+// Status is a cluster as Azure, its members and, if it answers, its API show it.
+type Status struct {
+	Cluster string `json:"cluster"`
+	Nodes   []Node `json:"nodes"`
+	// Etcd says of each voter whether it is up. It is empty if no member reports a quorum.
+	Etcd map[string]bool `json:"etcd"`
+	// API is "answers", or why the nodes' readiness is not known.
+	API        string `json:"api"`
+	LastBackup string `json:"lastBackup,omitempty"`
+	// CertificatesExpire is when the first of the members' does, unless it is renewed.
+	CertificatesExpire time.Time `json:"certificatesExpire,omitzero"`
+	// Problems each come with a remedy.
+	Problems []string `json:"problems"`
+}
+
+// Node is one machine.
+type Node struct {
+	Name string `json:"name"`
+	// Pool is empty for a member.
+	Pool string `json:"pool,omitempty"`
+	// Machine is running, stopped or absent.
+	Machine string `json:"machine"`
+	// Ready is nil if the API does not answer.
+	Ready *bool `json:"ready"`
+	// UpToDate says that it runs the config of the last update.
+	UpToDate   bool   `json:"upToDate"`
+	Kubernetes string `json:"kubernetes,omitempty"`
+}
+
+var powerNames = map[health.Power]string{health.Absent: "absent", health.Stopped: "stopped", health.Running: "running"}
+
+func power(stopped bool) health.Power {
+	if stopped {
+		return health.Stopped
+	}
+	return health.Running
+}
+
+// Status fails only if Azure cannot be asked. With no kubeconfig it does not ask the API.
+func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) {
+	state, err := c.health(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	workers, err := c.workers(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	members := c.wanted.Members
+	status := Status{Cluster: string(c.wanted.Name), Etcd: state.Voters(), Problems: append(append([]string{}, state.Troubles(members)...), state.Warnings(members)...)}
+	for _, member := range members {
+		beat := state.Beats[member]
+		status.Nodes = append(status.Nodes, Node{
+			Name: member, Machine: powerNames[state.VMs[member]], Kubernetes: beat.Kubernetes, UpToDate: beat.Machine == c.wanted.Machine && beat.Settings == c.wanted.Settings,
+		})
+		if status.LastBackup = max(status.LastBackup, beat.Backup); status.CertificatesExpire.IsZero() || (!beat.Expires.IsZero() && beat.Expires.Before(status.CertificatesExpire)) {
+			status.CertificatesExpire = beat.Expires
+		}
+	}
+	for _, each := range workers {
+		status.Nodes = append(status.Nodes, Node{
+			Name: each.Name, Pool: each.set.Tags[naming.PoolTag], Machine: powerNames[power(each.Stopped)], UpToDate: slices.Contains(c.wanted.ScaleSetNames, each.Set),
+		})
+	}
+	// The heartbeats know only the scheduled backups, but no firewall keeps them from us.
+	if backups, _ := c.Backups(ctx); len(backups) > 0 {
+		status.LastBackup = backups[len(backups)-1].Name
+	}
+	status.askAPI(ctx, kubeconfig)
+	status.judgeNodes()
+	return status, nil
+}
+
+func (s *Status) askAPI(ctx context.Context, kubeconfig string) {
+	if s.API = "not asked, since the stack's secrets cannot be read"; kubeconfig == "" {
+		return
+	}
+	registered, err := apicall.Nodes(ctx, kubeconfig)
+	if s.API = "answers"; err != nil {
+		s.API = "does not answer this machine: " + err.Error()
+		return
+	}
+	for i := range s.Nodes {
+		node := &s.Nodes[i]
+		node.Ready, node.Kubernetes = new(registered[node.Name].Ready), cmp.Or(registered[node.Name].Kubernetes, node.Kubernetes)
+	}
+}
+
+func (s *Status) judgeNodes() {
+	var outdated int
+	for _, node := range s.Nodes {
+		if !node.UpToDate {
+			outdated++
+		}
+		switch running := node.Machine == powerNames[health.Running]; {
+		case running && node.Ready != nil && !*node.Ready:
+			s.Problems = append(s.Problems, fmt.Sprintf("%s is not Ready; see lazuli logs %[1]s", node.Name))
+		case !running && node.Pool != "":
+			s.Problems = append(s.Problems, fmt.Sprintf("the VM of %s is stopped; start it, or delete it from its scale set", node.Name))
+		}
+	}
+	if outdated > 0 {
+		s.Problems = append(s.Problems, fmt.Sprintf("%d of %d nodes are not up to date; let the update finish, or run pulumi up again", outdated, len(s.Nodes)))
+	}
+}

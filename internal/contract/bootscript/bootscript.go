@@ -1,0 +1,66 @@
+// Package bootscript renders the only shell on a node, which fetches the agent and has it run a task.
+package bootscript
+
+import (
+	_ "embed"
+	"regexp"
+	"strings"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/digest"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// Task is a command of the agent that a script can run.
+type Task string
+
+const (
+	// Apply converges a machine to a [nodeconfig.Config].
+	Apply Task = "apply"
+	// Settle finishes a control plane whose members have all applied a [nodeconfig.Config].
+	Settle Task = "settle"
+	// Roll carries out a [nodeconfig.Rollout].
+	Roll Task = "roll"
+)
+
+var (
+	//go:embed boot.sh
+	shellBody string
+	//go:embed boot.ps1
+	powerShellBody string
+)
+
+// PowerShell also takes typographic single quotes for quotes.
+var powerShellQuotes = regexp.MustCompile("['\u2018-\u201b]")
+
+// Render returns the script, which on Windows is PowerShell, that has the config's agent run the task on the document at
+// documentURL. It serves as custom data and as a Run Command.
+func Render(c nodeconfig.Config, task Task, documentURL string) string {
+	script, body := "#!/bin/sh\nset -eu\n\n", shellBody
+	assign := func(name, value string) string { return name + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'\n" }
+	if layout.IsWindows(c) {
+		script, body = "", powerShellBody
+		assign = func(name, value string) string {
+			return "$" + name + " = '" + powerShellQuotes.ReplaceAllString(value, "$0$0") + "'\n"
+		}
+	}
+	for _, variable := range [][2]string{
+		{"task", string(task)},
+		{"document_url", documentURL},
+		{"client_id", c.Azure.ClientID},
+		{"agent_url", c.Agent.URL},
+		{"agent_sha256", strings.ToLower(c.Agent.SHA256)},
+		{"agent", layout.Program(c, layout.StateDir+"/agents/"+digest.Short(c.Agent.URL+c.Agent.SHA256))},
+		{"environment_file", layout.Environment},
+		{"default_metadata_url", layout.DefaultMetadataURL},
+		{"log_dir", layout.LogDir},
+	} {
+		script += assign(variable[0], variable[1])
+	}
+	return script + strings.ReplaceAll(body, "\r\n", "\n")
+}
+
+// RunCustomData is the command with which an extension runs a Windows machine's custom data. Windows only stores that,
+// and the script itself would not fit a command line.
+const RunCustomData = `powershell.exe -NoProfile -NonInteractive -Command ` +
+	`"& ([scriptblock]::Create([IO.File]::ReadAllText($env:SystemDrive + '/AzureData/CustomData.bin')))"`

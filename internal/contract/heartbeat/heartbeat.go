@@ -1,0 +1,119 @@
+// Package heartbeat is how members and the Pulumi program talk with no route between them.
+//
+// Members report in the metadata of the records container, which unlike a blob's content the Azure
+// provider can read. The program answers with a [Target] for each member.
+package heartbeat
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/digest"
+)
+
+const formatVersion = 1
+
+// Interval is the longest that a running member stays silent.
+const Interval = 30 * time.Second
+
+// Beat is one member's report.
+type Beat struct {
+	Version int       `json:"version"`
+	Member  string    `json:"member"`
+	Time    time.Time `json:"time"`
+	// Kubernetes is the version that has been started on the member's data, whether or not it came up.
+	Kubernetes string `json:"kubernetes"`
+	// Machine and Settings are the fingerprints of the last config that came up.
+	Machine  string `json:"machine"`
+	Settings string `json:"settings"`
+	// Etcd is the tag of that config's etcd, and empty where kubeadm chose it.
+	Etcd string `json:"etcd,omitempty"`
+	Health
+	// RetiredFor is the target that the member has left service for, so that its VM may go.
+	RetiredFor string `json:"retiredFor,omitempty"`
+	// Waiting says why it has not left service yet.
+	Waiting string `json:"waiting,omitempty"`
+	// RestoreFrom is that of the last config that came up.
+	RestoreFrom string `json:"restoreFrom,omitempty"`
+	// Backup is the newest that the member knows of, and BackupProblem why it could not make another.
+	Backup        string `json:"backup,omitempty"`
+	BackupProblem string `json:"backupProblem,omitempty"`
+	// Expires is when the first of the member's certificates does.
+	Expires time.Time `json:"expires,omitzero"`
+}
+
+// Health is what a member's probes found.
+type Health struct {
+	// Problem is empty while the member's etcd and API server are as they should be.
+	Problem string `json:"problem,omitempty"`
+	// Voters says of each etcd voter whether it is up. It is empty if this member has no quorum.
+	Voters map[string]bool `json:"voters,omitempty"`
+}
+
+// IsWell reports whether the member has no problem and reaches every voter.
+func (h Health) IsWell() bool {
+	return h.Problem == "" && len(h.Voters) > 0 && !slices.Contains(slices.Collect(maps.Values(h.Voters)), false)
+}
+
+// Lifetime allows for three missed beats, or a deployer's clock that is somewhat ahead.
+const Lifetime = 4 * Interval
+
+// IsFresh reports whether the beat can still be believed.
+func (b Beat) IsFresh(now time.Time) bool { return now.Sub(b.Time) < Lifetime }
+
+const keyPrefix = "heartbeat"
+
+// Key names a member's entry. Azure takes no hyphen there.
+func Key(member string) string { return keyPrefix + digest.Short(member) }
+
+// Encode returns the value of the member's entry. It travels in an HTTP header, and all entries share 8 KB.
+func (b Beat) Encode() (string, error) {
+	const longestText = 160
+	for _, text := range []*string{&b.Problem, &b.Waiting, &b.BackupProblem} {
+		*text = strings.ToValidUTF8((*text)[:min(len(*text), longestText)], "")
+	}
+	b.Version = formatVersion
+	content, err := json.Marshal(b)
+	return base64.StdEncoding.EncodeToString(content), err
+}
+
+// Decode returns the beats in a container's metadata, by member. It skips a damaged entry, which
+// its member writes again, and returns the rest beside the error for one of another format.
+func Decode(metadata map[string]string) (beats map[string]Beat, err error) {
+	beats = map[string]Beat{}
+	for key, value := range metadata {
+		var beat Beat
+		content, _ := base64.StdEncoding.DecodeString(value) // What is left of a damaged value is not JSON.
+		damaged := json.Unmarshal(content, &beat) != nil
+		switch {
+		case !strings.HasPrefix(strings.ToLower(key), keyPrefix):
+		case beat.Version > formatVersion:
+			err = fmt.Errorf("a member's heartbeat has format %d, and this release reads %d; use the Lazuli release that last updated the cluster", beat.Version, formatVersion)
+		case !damaged:
+			beats[beat.Member] = beat
+		}
+	}
+	return beats, err
+}
+
+// Post puts the beat in the metadata if it is news, is due, or was lost to another member's write.
+// It also clears the entries of members that are gone for good.
+func (b *Beat) Post(metadata map[string]string, now time.Time, isDeclared func(member string) bool) (changed bool, err error) {
+	if last, err := b.Encode(); err != nil || (metadata[Key(b.Member)] == last && now.Sub(b.Time) < Interval) {
+		return false, err
+	}
+	others, _ := Decode(metadata) // An entry of a later format is left as it is.
+	for member, other := range others {
+		if _, votes := b.Voters[member]; len(b.Voters) > 0 && !votes && !isDeclared(member) && !other.IsFresh(now) {
+			delete(metadata, Key(member))
+		}
+	}
+	b.Time = now.UTC()
+	metadata[Key(b.Member)], err = b.Encode()
+	return true, err
+}

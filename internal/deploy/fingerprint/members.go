@@ -1,0 +1,88 @@
+package fingerprint
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/change"
+	"github.com/lazuli-k8s/lazuli/internal/digest"
+)
+
+func list(items ...string) string  { return "[" + strings.Join(items, " ") + "]" }
+func group(items ...string) string { return "{" + strings.Join(items, " ") + "}" }
+
+func quoted(texts ...string) string {
+	each := make([]string, len(texts))
+	for i, text := range texts {
+		each[i] = strconv.Quote(text)
+	}
+	return strings.Join(each, " ")
+}
+
+func table[V any](entries map[string]V, write func(V) string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		pairs = append(pairs, quoted(key)+":"+write(entries[key]))
+	}
+	return "map" + list(pairs...)
+}
+
+// Machine sums up the resolved settings that give the members other VMs.
+func Machine(settings spec.Cluster) string {
+	members := settings.ControlPlane
+	return digest.Short(list(
+		quoted(members.Size, members.Image, strconv.Itoa(members.OSDisk.SizeGB)),
+		list(quoted(settings.SSH.PublicKeys...)),
+		quoted(strconv.FormatBool(members.ImagePlan), strconv.FormatBool(members.TrustedLaunch)),
+	) + added(settings, change.Replaces, change.Resizes))
+}
+
+// Settings sums up those that the members apply in place, and their agent: a prebuilt one, or the source of their own.
+func Settings(settings spec.Cluster, prebuilt spec.AgentBinary, sourceID string) string {
+	software, mirrors, backup := settings.Software, settings.Mirrors, settings.Etcd.Backup
+	endpoint := func(mirror spec.RegistryMirror) string { return group(quoted(mirror.Endpoint)) }
+	return digest.Short(list(
+		quoted(settings.KubernetesVersion),
+		group(quoted(software.Containerd, software.Runc, software.CNIPlugins)),
+		group(table(mirrors.Registries, endpoint), quoted(mirrors.Files)),
+		list(quoted(settings.API.ExtraSANs...)),
+		records(settings.API.DNS),
+		quoted(cloudConfig(settings.CloudConfig)),
+		table(settings.ControlPlane.APIServer.ExtraArgs, strconv.Quote),
+		group(issuers(settings.API.Authentication.JWT)),
+		quoted(settings.ControlPlane.CertificateLifetime.String(), backup.Every.String(), backup.Keep.String()),
+		group(quoted(prebuilt.URL, prebuilt.SHA256)),
+		quoted(sourceID),
+	) + added(settings, change.Restarts))
+}
+
+func records(all []spec.DNSRecord) string {
+	var each []string
+	for _, record := range all {
+		each = append(each, group(quoted(record.ZoneID, record.Name)))
+	}
+	return list(each...)
+}
+
+func issuers(all []spec.JWT) string {
+	var each []string
+	for _, issuer := range all {
+		each = append(each, group(
+			quoted(issuer.IssuerURL),
+			list(quoted(issuer.Audiences...)),
+			quoted(issuer.UsernameClaim, issuer.GroupsClaim, issuer.Prefix, issuer.CertificateAuthority),
+		))
+	}
+	return list(each...)
+}
+
+func cloudConfig(config spec.CloudConfig) string {
+	limit, backoff := config.RateLimit, config.Backoff
+	return fmt.Sprintf("{{%g %d %g %d} {%d %s} %t}",
+		limit.ReadQPS, limit.ReadBurst, limit.WriteQPS, limit.WriteBurst,
+		backoff.Retries, backoff.Delay, config.UseInstanceMetadata)
+}

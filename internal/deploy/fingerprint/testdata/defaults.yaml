@@ -1,0 +1,1 @@
+{name: prod, kubernetesVersion: 1.34.3, api: {access: private}}

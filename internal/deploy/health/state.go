@@ -1,0 +1,137 @@
+// Package health judges a control plane by its VMs and heartbeats: what is wrong with it, which
+// edits it cannot take, and in which order its members take the rest.
+package health
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
+)
+
+// Power is the state of a member's VM.
+type Power int
+
+// The kinds of [Power].
+const (
+	Absent Power = iota
+	Stopped
+	Running
+)
+
+// State is what was found at one time. Its maps are by member name.
+type State struct {
+	// Group is the VMs' resource group.
+	Group string
+	VMs   map[string]Power
+	Beats map[string]heartbeat.Beat
+	Now   time.Time
+}
+
+// reports is false for a member whose last beat may no longer be true.
+func (s State) reports(member string) bool {
+	return s.VMs[member] == Running && s.Beats[member].IsFresh(s.Now)
+}
+
+// Voters says of each etcd voter whether it is up. It is empty if no member reports a quorum.
+func (s State) Voters() map[string]bool {
+	var newest heartbeat.Beat
+	for _, member := range slices.Sorted(maps.Keys(s.Beats)) {
+		if beat := s.Beats[member]; s.reports(member) && len(beat.Voters) > 0 && beat.Time.After(newest.Time) {
+			newest = beat
+		}
+	}
+	voters := map[string]bool{}
+	for member, up := range newest.Voters {
+		voters[member] = up && s.VMs[member] == Running
+	}
+	return voters
+}
+
+// trouble says what is wrong with a member and how to repair it. It is empty for one that is
+// well, and for one that has never run.
+func (s State) trouble(member string) string {
+	beat, hasRun := s.Beats[member]
+	voters := s.Voters()
+	up, votes := voters[member]
+	const converge = "pulumi up converges it again"
+	switch {
+	case !hasRun && !votes:
+		return ""
+	case s.VMs[member] == Absent && len(voters) > 0 && !votes:
+		return "" // It was removed on purpose.
+	case s.VMs[member] == Absent:
+		return fmt.Sprintf("the VM of %s is gone; pulumi up --refresh makes it again", member)
+	case s.VMs[member] == Stopped:
+		return fmt.Sprintf("the VM of %[1]s is stopped; run az vm start --resource-group %[2]s --name %[1]s, or delete the VM and run pulumi up --refresh", member, s.Group)
+	case !s.reports(member):
+		return fmt.Sprintf("%s has stopped reporting, or this machine's clock is ahead; %s", member, converge)
+	case beat.Problem != "":
+		return fmt.Sprintf("%s reports: %s; %s", member, beat.Problem, converge)
+	case votes && !up:
+		return fmt.Sprintf("the other members cannot reach etcd on %s; %s", member, converge)
+	}
+	return ""
+}
+
+// Troubles lists the trouble of each of the members that has any.
+func (s State) Troubles(members []string) (troubles []string) {
+	for _, member := range members {
+		if trouble := s.trouble(member); trouble != "" {
+			troubles = append(troubles, trouble)
+		}
+	}
+	return troubles
+}
+
+// Warnings lists what is wrong that an update cannot repair, and that does not stop one.
+func (s State) Warnings(members []string) (warnings []string) {
+	var newest string
+	for _, member := range members {
+		beat := s.Beats[member]
+		newest = max(newest, beat.Backup)
+		if s.reports(member) && beat.BackupProblem != "" {
+			warnings = append(warnings, fmt.Sprintf("%s cannot back etcd up: %s", member, beat.BackupProblem))
+		}
+	}
+	if newest != "" && len(s.Voters()) == 0 {
+		warnings = append(warnings, fmt.Sprintf("etcd has no quorum. If most of its disks are lost, set etcd.restoreFrom.backup; the newest is %s", newest))
+	}
+	return warnings
+}
+
+// NeedsApply reports whether running a member's gate again may cure it. With another's VM off it
+// would only wait for a quorum that the user has to bring back.
+func (s State) NeedsApply(member string, declared []string) bool {
+	return s.trouble(member) != "" && !slices.ContainsFunc(declared, func(other string) bool { return s.VMs[other] != Running })
+}
+
+// Order sorts the members so that those that are out of service come before any that would be disturbed.
+func (s State) Order(members []string) []string {
+	rank := func(member string) int {
+		if beat, hasRun := s.Beats[member]; s.VMs[member] != Running || !hasRun || s.trouble(member) != "" {
+			return int(s.VMs[member])
+		} else if beat.RetiredFor != "" || beat.Waiting != "" {
+			return int(Running) + 1
+		}
+		return int(Running) + 2
+	}
+	return slices.SortedStableFunc(slices.Values(members), func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
+}
+
+// CheckRetired fails until a member's VM may be replaced or resized to suit the target.
+func (s State) CheckRetired(member string, target heartbeat.Target) error {
+	beat, hasRun := s.Beats[member]
+	switch {
+	case !hasRun || beat.Machine == string(target) || !s.Voters()[member]:
+		return nil // It has nothing to hand over.
+	case !s.reports(member):
+		return fmt.Errorf("%s has stopped reporting; see journalctl -u lazuli-node on it", member)
+	case beat.RetiredFor == string(target):
+		return nil
+	}
+	return fmt.Errorf("%s has not left service: %s", member, cmp.Or(beat.Waiting, "it has not seen the change yet"))
+}

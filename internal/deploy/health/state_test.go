@@ -1,0 +1,163 @@
+package health_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
+	"github.com/lazuli-k8s/lazuli/internal/contract/version"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
+)
+
+var members = []string{"a", "b", "c"}
+
+type damage func(health.State)
+
+func surveyed(damages ...damage) health.State {
+	s := health.State{Group: "g", VMs: map[string]health.Power{}, Beats: map[string]heartbeat.Beat{}, Now: time.Unix(1e9, 0)}
+	voters := map[string]bool{}
+	for _, member := range members {
+		s.VMs[member], voters[member] = health.Running, true
+		s.Beats[member] = heartbeat.Beat{Member: member, Time: s.Now, Kubernetes: "1.34.3", Machine: "m", Settings: "s", Health: heartbeat.Health{Voters: voters}}
+	}
+	for _, apply := range damages {
+		apply(s)
+	}
+	return s
+}
+
+func power(member string, state health.Power) damage {
+	return func(s health.State) { s.VMs[member] = state }
+}
+
+func reporting(member string, edit func(*heartbeat.Beat)) damage {
+	return func(s health.State) {
+		beat := s.Beats[member]
+		edit(&beat)
+		s.Beats[member] = beat
+	}
+}
+
+func silent(member string) damage {
+	return reporting(member, func(beat *heartbeat.Beat) { beat.Time = beat.Time.Add(-time.Hour) })
+}
+
+func crashed(member string) damage {
+	return reporting(member, func(beat *heartbeat.Beat) {
+		beat.Voters[member] = false // All beats share the map.
+		beat.Health = heartbeat.Health{Problem: "etcd crashed"}
+	})
+}
+
+func retired(member string) damage {
+	return reporting(member, func(beat *heartbeat.Beat) { beat.RetiredFor = "new" })
+}
+
+func TestRefusals(t *testing.T) {
+	type edit func(*health.Wanted)
+	upgrade := func(minor, patch int) edit {
+		return func(w *health.Wanted) { w.Kubernetes = version.Version{Major: 1, Minor: minor, Patch: patch} }
+	}
+	none, image, flag := edit(func(*health.Wanted) {}), edit(func(w *health.Wanted) { w.Machine = "new" }), edit(func(w *health.Wanted) { w.Settings = "new" })
+	shrink, grow := edit(func(w *health.Wanted) { w.Members = members[:1] }), edit(func(w *health.Wanted) { w.Members = strings.Fields("a b c d e") })
+	halfUpgraded := reporting("b", func(beat *heartbeat.Beat) { beat.Kubernetes = "1.35.0" })
+	on36 := func(etcd ...string) damage {
+		return func(s health.State) {
+			for i, member := range members {
+				reporting(member, func(beat *heartbeat.Beat) { beat.Kubernetes, beat.Etcd = "1.36.8", etcd[i] })(s)
+			}
+		}
+	}
+	const safe = "v3.6.15"
+	firstOn37 := reporting("a", func(beat *heartbeat.Beat) { beat.Kubernetes = "1.37.3" })
+	allGone := func(s health.State) { clear(s.VMs) }
+
+	for name, c := range map[string]struct {
+		found health.State
+		edit  edit
+		want  string
+	}{
+		"a first update":                     {health.State{}, image, ""},
+		"an upgrade":                         {surveyed(), upgrade(35, 0), ""},
+		"a downgrade":                        {surveyed(), upgrade(34, 2), "cannot be downgraded"},
+		"a skipped minor":                    {surveyed(), upgrade(36, 0), "upgrade to 1.35 first"},
+		"undoing half an upgrade":            {surveyed(halfUpgraded), none, "runs 1.35.0"},
+		"passing half an upgrade":            {surveyed(halfUpgraded), upgrade(36, 0), "runs 1.34.3"},
+		"finishing half an upgrade":          {surveyed(halfUpgraded), upgrade(35, 0), ""},
+		"a downgrade with only disks left":   {surveyed(allGone), upgrade(33, 9), "cannot be downgraded"},
+		"a safe step of etcd":                {surveyed(on36(safe, safe, safe)), upgrade(37, 3), ""},
+		"one member's etcd is not known":     {surveyed(on36(safe, safe, "")), upgrade(37, 3), "run pulumi up with 1.36.8 first"},
+		"the update that makes it safe":      {surveyed(on36("", "", "")), upgrade(36, 8), ""},
+		"finishing a step of etcd":           {surveyed(on36("", "", ""), firstOn37), upgrade(37, 3), ""},
+		"an image":                           {surveyed(), image, ""},
+		"an image with a VM stopped":         {surveyed(power("c", health.Stopped)), image, "az vm start --resource-group g --name c"},
+		"an image that repairs a lost VM":    {surveyed(power("c", health.Absent)), image, ""},
+		"an image with etcd crashed":         {surveyed(crashed("b")), image, "b reports: etcd crashed"},
+		"an image with no quorum":            {surveyed(power("a", health.Stopped), power("b", health.Stopped), crashed("c")), image, "the VM of b is stopped"},
+		"an image with only disks left":      {surveyed(allGone), image, ""},
+		"an image that is halfway":           {surveyed(retired("a"), power("a", health.Absent)), image, ""},
+		"a repair":                           {surveyed(power("c", health.Absent)), none, ""},
+		"a flag with a VM stopped":           {surveyed(power("c", health.Stopped)), flag, "controlPlane.apiServer"},
+		"a flag that may repair a member":    {surveyed(crashed("b")), flag, ""},
+		"shrinking away a stopped member":    {surveyed(power("c", health.Stopped)), shrink, ""},
+		"growing with a member that is down": {surveyed(power("c", health.Stopped)), grow, "controlPlane.count"},
+	} {
+		wanted := health.Wanted{Members: members, Kubernetes: version.Version{Major: 1, Minor: 34, Patch: 3}, Machine: "m", Settings: "s"}
+		c.edit(&wanted)
+		if refusals := c.found.Refusals(wanted); c.want == "" {
+			assert.Empty(t, refusals, name)
+		} else if assert.Len(t, refusals, 1, name) {
+			assert.Contains(t, refusals[0].String(), c.want, name)
+		}
+	}
+}
+
+func TestMembersThatAreOutOfServiceGoFirst(t *testing.T) {
+	for want, found := range map[string]health.State{
+		"abc": surveyed(),
+		"cab": surveyed(power("c", health.Absent)),
+		"cba": surveyed(crashed("b"), power("c", health.Stopped)),
+		"bac": surveyed(retired("b")),
+		"bca": surveyed(silent("b"), retired("c")),
+	} {
+		assert.Equal(t, want, strings.Join(found.Order(members), ""))
+	}
+}
+
+func TestOnlyWhatAGateCanCureIsAppliedAgain(t *testing.T) {
+	assert.True(t, surveyed(crashed("b")).NeedsApply("b", members))
+	assert.True(t, surveyed(silent("b")).NeedsApply("b", members))
+	assert.False(t, surveyed(crashed("b")).NeedsApply("a", members))
+	assert.False(t, surveyed(crashed("b"), power("c", health.Stopped)).NeedsApply("b", members))
+}
+
+func TestAVMInServiceIsHeldUntilItRetires(t *testing.T) {
+	assert.ErrorContains(t, surveyed().CheckRetired("a", "new"), "has not seen the change")
+	assert.ErrorContains(t, surveyed(retired("a")).CheckRetired("a", "newer"), "has not left service")
+	assert.ErrorContains(t, surveyed(retired("a"), silent("a")).CheckRetired("a", "new"), "stopped reporting")
+	assert.NoError(t, surveyed().CheckRetired("a", "m"))
+	assert.NoError(t, surveyed(retired("a")).CheckRetired("a", "new"))
+	assert.NoError(t, surveyed(crashed("a")).CheckRetired("a", "new"))
+	assert.NoError(t, surveyed(power("a", health.Stopped)).CheckRetired("a", "new"))
+}
+
+func TestRestores(t *testing.T) {
+	wanted := health.Wanted{Members: members, Kubernetes: version.Version{Major: 1, Minor: 34, Patch: 3}, Machine: "m", Settings: "s", RestoreFrom: "one"}
+	done := func(member string) damage {
+		return reporting(member, func(beat *heartbeat.Beat) { beat.RestoreFrom = "one" })
+	}
+	assert.True(t, surveyed(done("a"), done("b")).IsRestoring(wanted))
+	assert.False(t, surveyed(done("a"), done("b"), done("c")).IsRestoring(wanted))
+	assert.Empty(t, surveyed(power("a", health.Absent), crashed("b")).Refusals(wanted))
+	assert.ErrorContains(t, surveyed(power("c", health.Stopped)).Refusals(wanted), "a restore must reach every member, and the VM of c is stopped")
+}
+
+func TestWarnings(t *testing.T) {
+	failing := reporting("b", func(beat *heartbeat.Beat) { beat.Backup, beat.BackupProblem = "one", "no room" })
+	assert.Empty(t, surveyed().Warnings(members))
+	assert.Equal(t, []string{"b cannot back etcd up: no room"}, surveyed(failing).Warnings(members))
+	assert.Regexp(t, `^\[etcd has no quorum.*the newest is one\]$`, surveyed(failing, func(s health.State) { clear(s.VMs) }).Warnings(members))
+}

@@ -1,0 +1,81 @@
+package preflight
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
+)
+
+// CheckSizes only warns if it cannot read the list, since that must not hold up a repair. location is empty if it is not known yet.
+func (c *Checker) CheckSizes(location string, demands ...subscription.Demand) error {
+	if location = arm.Location(location); location == "" || engine.IsOffline(c.Run) {
+		return nil
+	}
+	client, err := c.client()
+	if _, asked := c.offers[location]; !asked {
+		var offers subscription.Offers
+		if err == nil {
+			offers, err = client.Offers(c.Run.Context(), location)
+		}
+		if c.offers[location] = &offers; err != nil {
+			c.offers[location] = nil
+			return c.Warn("sizes and zones are not checked, since the subscription's list cannot be read: " + err.Error())
+		}
+	}
+	check := func(inUse map[string][]string) (problems spec.Problems) {
+		for _, demand := range demands {
+			problems = append(problems, c.offers[location].Check(demand, inUse)...)
+		}
+		return problems
+	}
+	if c.offers[location] == nil || len(check(nil)) == 0 {
+		return nil
+	}
+	inUse, err := client.SizesInUse(c.Run.Context(), naming.NodesGroup(c.Cluster))
+	return Join(check(inUse).OrNil(), err)
+}
+
+func needsGeneration2(image string, trustedLaunch bool) bool {
+	return trustedLaunch || pins.Generation(image) == 2
+}
+
+// MemberDemand is what the members need of their size.
+func MemberDemand(settings spec.ControlPlane, etcd spec.Etcd) subscription.Demand {
+	demand := subscription.Demand{
+		Path: "controlPlane", Size: settings.Size, Zones: settings.Zones, DataDisks: 1,
+		Generation2: needsGeneration2(settings.Image, settings.TrustedLaunch), TrustedLaunch: settings.TrustedLaunch, AcceleratedNetworking: settings.AcceleratedNetworking,
+	}
+	if arm.IsZoneRedundant(etcd.DiskSKU) {
+		demand.ZoneRedundant = "etcd.diskSKU"
+	}
+	return demand
+}
+
+// PoolDemand is what a pool needs of its size.
+func PoolDemand(name string, settings spec.NodePool) subscription.Demand {
+	demand := subscription.Demand{
+		Path: "nodePools." + name, Size: settings.Size, Zones: settings.Zones, DataDisks: len(settings.DataDisks), Spot: settings.Spot.Enabled,
+		Generation2: needsGeneration2(settings.Image, settings.TrustedLaunch), TrustedLaunch: settings.TrustedLaunch, AcceleratedNetworking: settings.AcceleratedNetworking,
+	}
+	if settings.OSDisk.Ephemeral {
+		demand.EphemeralGB = settings.OSDisk.SizeGB
+	}
+	for _, disk := range slices.Sorted(maps.Keys(settings.DataDisks)) {
+		if arm.IsZoneRedundant(settings.DataDisks[disk].SKU) {
+			demand.ZoneRedundant = demand.Path + ".dataDisks." + disk + ".sku"
+		}
+	}
+	return demand
+}
+
+// Offers are the sizes of a location that [Checker.CheckSizes] has read, and otherwise empty.
+func (c *Checker) Offers(location string) subscription.Offers {
+	return *pointer.OrEmpty(c.offers[arm.Location(location)])
+}

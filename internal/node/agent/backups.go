@@ -1,0 +1,124 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/version"
+	"github.com/lazuli-k8s/lazuli/internal/node/backup"
+	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+)
+
+func (n node) archive() (backup.Archive, error) {
+	key, err := os.ReadFile(n.Path(layout.BackupKey))
+	return backup.Archive{Blobs: n.store, URL: n.config.ControlPlane.Backups.URL, Key: key}, err
+}
+
+// withScratchFile lends a path for a snapshot on the system disk, where it does not compete with etcd's writes.
+func (s system) withScratchFile(use func(path string) error) error {
+	dir := s.Path(layout.StateDir + "/scratch")
+	lock := s.taskLock("scratch")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	defer os.RemoveAll(dir)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return use(filepath.Join(dir, "snapshot.db"))
+}
+
+// dataVersion is the newest Kubernetes that any member has started on etcd's data.
+func (n node) dataVersion(ctx context.Context) (newest version.Version, err error) {
+	metadata, err := n.store.Metadata(ctx, n.config.ControlPlane.RecordsURL)
+	if err != nil {
+		return newest, err
+	}
+	beats, err := heartbeat.Decode(metadata)
+	for _, beat := range beats {
+		if started, _ := version.Parse(beat.Kubernetes); started.Compare(newest) > 0 {
+			newest = started
+		}
+	}
+	return newest, err
+}
+
+func (n node) backUp(ctx context.Context, members etcdCluster, of version.Version) (begun time.Time, err error) {
+	archive, err := n.archive()
+	if err != nil {
+		return begun, err
+	}
+	err = n.withScratchFile(func(path string) error {
+		begun = time.Now()
+		if err := members.Snapshot(ctx, path); err != nil {
+			return err
+		}
+		return archive.Put(ctx, naming.Backup(begun), path, of)
+	})
+	if err == nil {
+		slog.Info("backed up", "backup", naming.Backup(begun), "kubernetes", of)
+	}
+	return begun, err
+}
+
+func (n node) backUpAsIs(ctx context.Context, members etcdCluster) (begun time.Time, err error) {
+	of, err := n.dataVersion(ctx)
+	if err != nil {
+		return begun, err
+	}
+	if own := n.startedVersion(); own.Compare(of) > 0 {
+		of = own
+	}
+	return n.backUp(ctx, members, of)
+}
+
+// backUpNow is behind lazuli backup.
+func (s system) backUpNow(ctx context.Context) error {
+	config, err := s.readConfig(layout.Config)
+	if err != nil || config.ControlPlane == nil {
+		return cmp.Or(err, errors.New("only a member of the control plane can back etcd up"))
+	}
+	self, selfErr := s.ownMember(config)
+	members, membersErr := self.etcdMembers()
+	if err := cmp.Or(selfErr, membersErr); err != nil {
+		return err
+	}
+	// A scheduled backup may have taken this second's name.
+	return retry.Patiently(ctx, 10*time.Second, func() error {
+		begun, err := self.backUpAsIs(ctx, members)
+		if err == nil {
+			fmt.Println(naming.Backup(begun))
+		}
+		return err
+	})
+}
+
+// backUpIfUpgrading acts on the first member that an upgrade reaches.
+func (n node) backUpIfUpgrading(ctx context.Context) error {
+	running, err := n.dataVersion(ctx)
+	if err != nil || running == (version.Version{}) || running.Compare(kubernetesVersion(n.config)) >= 0 {
+		return err
+	}
+	members, err := n.etcdMembers()
+	if err != nil {
+		return err
+	}
+	return retry.Patiently(ctx, time.Minute, func() error {
+		_, err := n.backUp(ctx, members, running)
+		if errors.Is(err, etcd.ErrNoQuorum) {
+			return nil // This update may be what brings it back.
+		}
+		return err
+	})
+}

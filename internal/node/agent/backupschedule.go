@@ -1,0 +1,102 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+)
+
+// backupSchedule makes the scheduled backups while its member leads etcd, so they need no API server.
+type backupSchedule struct {
+	node
+	members etcdCluster
+	client  kubernetes.Interface
+	due     time.Time
+
+	mutex           sync.Mutex
+	newest, problem string
+}
+
+func (b *backupSchedule) status() (newest, problem string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.newest, b.problem
+}
+
+func (b *backupSchedule) note(newest, problem string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.newest, b.problem = max(b.newest, newest), problem
+}
+
+func (b *backupSchedule) runOnce(ctx context.Context) error {
+	if time.Now().Before(b.due) {
+		return nil
+	}
+	if !b.members.Leads(ctx) {
+		b.note("", "")
+		return nil
+	}
+	limited, cancel := context.WithTimeout(ctx, time.Hour)
+	defer cancel()
+	err := b.backUpIfDue(limited)
+	if err == nil {
+		return nil
+	}
+	b.due = time.Now().Add(30 * time.Second)
+	b.note("", err.Error())
+	return errors.Join(err, b.warn(limited, err))
+}
+
+func (b *backupSchedule) backUpIfDue(ctx context.Context) error {
+	schedule := b.config.ControlPlane.Backups
+	every := time.Duration(schedule.EverySeconds) * time.Second
+	archive, err := b.archive()
+	if err != nil {
+		return err
+	}
+	// A list needs an answer soon, or an outage would be reported late.
+	listing, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	names, err := archive.List(listing, time.Now())
+	if err != nil {
+		return err
+	}
+	if len(names) > 0 {
+		newest := names[len(names)-1]
+		begun, _ := naming.BackupTime(newest) // The list has only such names.
+		// The backup that was restored cannot be again, so it does not count.
+		if b.due = begun.Add(every); time.Now().Before(b.due) && newest != schedule.RestoreFrom {
+			b.note(newest, "")
+			return nil
+		}
+	}
+	begun, err := b.backUpAsIs(ctx, b.members)
+	if err != nil {
+		return err
+	}
+	b.due = begun.Add(every)
+	b.note(naming.Backup(begun), "")
+	return archive.Prune(ctx, begun, time.Duration(schedule.KeepSeconds)*time.Second, schedule.RestoreFrom)
+}
+
+// warn uses an Event, because the heartbeat is lost too when the state store is away.
+func (b *backupSchedule) warn(ctx context.Context, failure error) error {
+	const longestMessage = 1000
+	message, now := "etcd was not backed up: "+failure.Error(), metav1.Now()
+	_, err := b.client.CoreV1().Events(metav1.NamespaceDefault).Create(ctx, &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{GenerateName: b.machine.Name + "-backup-"},
+		InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: b.machine.Name},
+		Type:           corev1.EventTypeWarning, Reason: "BackupFailed", Message: strings.ToValidUTF8(message[:min(len(message), longestMessage)], ""),
+		Source: corev1.EventSource{Component: "lazuli-node"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+	}, metav1.CreateOptions{})
+	return err
+}

@@ -1,0 +1,135 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"reflect"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/version"
+	"github.com/lazuli-k8s/lazuli/internal/node/host"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+const (
+	// lastGoodConfig is the newest config that this member came up on.
+	lastGoodConfig = layout.StateDir + "/last-good.json"
+	// startedVersionFile holds the Kubernetes version that has been started here, whether or not it came up.
+	startedVersionFile = layout.StateDir + "/started-version"
+)
+
+// applyMember converges a control-plane member, and returns it to its last good config if the new
+// one does not come up.
+func (n node) applyMember(ctx context.Context) error {
+	lastGood, err := n.readConfig(lastGoodConfig)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	changing := err == nil && disturbs(lastGood, n.config)
+	if changing {
+		err := runSteps(ctx,
+			step{"check the version", func(context.Context) error {
+				return version.CheckUpgrade(n.startedVersion(), kubernetesVersion(n.config))
+			}},
+			step{"check the other members", n.awaitSafeMoment},
+		)
+		if err != nil {
+			return err
+		}
+	}
+	err = n.convergeAndRecord(ctx)
+	// A newer minor version may have changed what is stored, so there is no way back from it.
+	if failed, ok := errors.AsType[stepError](err); ok && changing && kubernetesVersion(lastGood).Minor == n.startedVersion().Minor {
+		slog.Warn("rolling back", "error", err)
+		lastGood.ControlPlane.Machine = n.config.ControlPlane.Machine // The VM stays as it has become.
+		n.config = lastGood
+		outcome := "the member is back on its previous config"
+		if err := n.convergeAndRecord(ctx); err != nil {
+			outcome = "the rollback failed too: " + err.Error()
+		}
+		return stepError{failed.step, fmt.Errorf("%w\n%s", failed.err, outcome)}
+	}
+	return err
+}
+
+func (n node) convergeAndRecord(ctx context.Context) error {
+	if err := n.convergeMember(ctx); err != nil {
+		return err
+	}
+	return n.writeConfig(lastGoodConfig, n.config)
+}
+
+// disturbs is false for a change of the members alone, which restarts nothing and may be what gets
+// rid of a dead one, and for a restore, which does not wait for anyone.
+func disturbs(from, to nodeconfig.Config) bool {
+	sameMembers := *from.ControlPlane
+	sameMembers.Members, sameMembers.Backups.RestoreFrom = to.ControlPlane.Members, to.ControlPlane.Backups.RestoreFrom
+	from.ControlPlane = &sameMembers
+	return !reflect.DeepEqual(from, to)
+}
+
+func kubernetesVersion(config nodeconfig.Config) version.Version {
+	parsed, _ := version.Parse(config.Cluster.KubernetesVersion) // The library has checked it.
+	return parsed
+}
+
+// startedVersion is the config's own on a machine that has started none.
+func (n node) startedVersion() version.Version {
+	text, _ := os.ReadFile(n.Path(startedVersionFile)) // An absent file does not parse.
+	if started, ok := version.Parse(string(text)); ok {
+		return started
+	}
+	return kubernetesVersion(n.config)
+}
+
+// awaitSafeMoment holds a healthy member back while another is down. A broken one may always go ahead.
+func (n node) awaitSafeMoment(ctx context.Context) error {
+	return n.awaitIfHealthy(ctx, etcdCluster.CheckOthers)
+}
+
+func (n node) awaitIfHealthy(ctx context.Context, check func(etcdCluster, context.Context) error) error {
+	members, err := n.etcdMembers()
+	if err != nil {
+		return err
+	}
+	return retry.Poll(ctx, 2*time.Minute, func() error {
+		if members.CheckSelf(ctx) != nil {
+			return nil //nolint:nilerr // There is nothing left to disturb.
+		}
+		return check(members, ctx)
+	})
+}
+
+// changesEtcd reports whether etcd runs from another image than the config's.
+func (n node) changesEtcd() bool {
+	manifest := n.manifest(etcdPod)
+	return manifest != nil && !bytes.Contains(manifest, []byte("/etcd:"+n.config.ControlPlane.EtcdTag))
+}
+
+// beginVersion stops the member before its kubelet or its etcd changes. Either would restart its
+// containers with no warning to clients, and a new kubelet must not meet an older API server.
+func (n node) beginVersion(ctx context.Context) error {
+	if n.startedVersion() != kubernetesVersion(n.config) || n.changesEtcd() {
+		err := n.awaitIfHealthy(ctx, func(members etcdCluster, ctx context.Context) error {
+			// The downloads took time, in which another member may have gone down.
+			if err := members.CheckOthers(ctx); err != nil {
+				return err
+			}
+			return n.handOver(ctx, members)
+		})
+		if err == nil {
+			err = n.stopControlPlane(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return host.WriteFile(n.Path(startedVersionFile), []byte(kubernetesVersion(n.config).String()), 0o644)
+}

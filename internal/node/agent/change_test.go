@@ -1,0 +1,107 @@
+package agent
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+func TestOnlyAChangeOfMembersDisturbsNothing(t *testing.T) {
+	config := func(settings string, members int) nodeconfig.Config {
+		return nodeconfig.Config{ControlPlane: &nodeconfig.ControlPlane{Settings: settings, Members: make([]nodeconfig.Member, members)}}
+	}
+	from := config("a", 3)
+	assert.False(t, disturbs(from, config("a", 3)))
+	assert.False(t, disturbs(from, config("a", 1)))
+	assert.True(t, disturbs(from, config("b", 1)))
+	assert.Len(t, from.ControlPlane.Members, 3, "a rollback needs the config as it was")
+}
+
+func newFlag(config *nodeconfig.Config) {
+	config.ControlPlane.APIServerArgs, config.ControlPlane.Settings = map[string]string{"new-flag": "on"}, "new"
+}
+
+func toVersion(kubernetes string) func(*nodeconfig.Config) {
+	return func(config *nodeconfig.Config) { config.Cluster.KubernetesVersion = kubernetes }
+}
+
+func TestTheSameConfigAgainDisturbsNothing(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		m.etcd.down[other] = true
+		require.NoError(t, m.apply(t, func(*nodeconfig.Config) {}))
+		assert.Empty(t, m.host.events)
+	})
+}
+
+func TestAHealthyMemberWaitsForOneThatIsDown(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		m.etcd.down[other] = true
+		assert.EqualError(t, m.apply(t, newFlag), "check the other members: gave up after 2m0s: prod-cp-1 is down")
+		assert.Empty(t, m.host.events)
+
+		m.etcd.down[other] = false
+		require.NoError(t, m.apply(t, newFlag))
+		assert.Equal(t, []string{"start kube-apiserver", "restart lazuli-node"}, m.host.events)
+	})
+}
+
+func TestAStoppedMemberDoesNotWait(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		m.etcd.down[other] = true
+		require.NoError(t, m.stopControlPlane(t.Context()))
+		require.NoError(t, m.apply(t, newFlag))
+		assert.Contains(t, m.host.events, "start etcd")
+	})
+}
+
+func TestAConfigThatDoesNotComeUpIsRolledBack(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		before := m.manifest(apiServer)
+		m.host.crashesOn = "new-flag"
+		err := m.apply(t, newFlag)
+		require.Error(t, err)
+		assert.Regexp(t, `(?s)^start the API server: .*back on its previous config$`, err.Error())
+		assert.Equal(t, before, m.manifest(apiServer))
+		require.NoError(t, m.runOnce(t.Context()))
+		assert.Equal(t, m.config.ControlPlane.Settings, m.heartbeat(t).Settings)
+	})
+}
+
+func TestANewMinorVersionIsNeverRolledBack(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		m.host.crashesOn = "1.37"
+		err := m.apply(t, toVersion("1.37.3"))
+		require.ErrorContains(t, err, "kube-apiserver does not answer")
+		assert.NotContains(t, err.Error(), "previous config")
+		assert.Contains(t, string(m.manifest(apiServer)), "1.37.3")
+		assert.Equal(t, "1.37.3", m.startedVersion().String())
+	})
+}
+
+func TestAnUpgradeBacksUpAndHandsOverBeforeItStopsAnything(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		require.NoError(t, m.apply(t, toVersion("1.37.3")))
+		assert.Equal(t, []string{
+			"snapshot", "abdicate", "start etcd", "start kube-apiserver", "start kube-controller-manager", "start kube-scheduler", "restart lazuli-node",
+		}, m.host.events)
+		assert.Equal(t, "1.36.8", m.blobs.metadata["backups/"+naming.Backup(time.Now())]["kubernetes"])
+	})
+}
+
+func TestAStepThatKubernetesDoesNotSupportIsRefused(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		assert.ErrorContains(t, m.apply(t, toVersion("1.36.7")), "cannot be downgraded")
+		assert.ErrorContains(t, m.apply(t, toVersion("1.38.0")), "cannot skip a minor version")
+		assert.Empty(t, m.host.events)
+	})
+}
+
+func TestDownloadMarksAreThoseThatWereStored(t *testing.T) {
+	assert.Equal(t, "{a b }", downloadMark(nodeconfig.Download{URL: "a", SHA256: "b"}))
+	assert.Equal(t, "{a  c}", downloadMark(nodeconfig.Download{URL: "a", SumURL: "c"}))
+}

@@ -1,0 +1,36 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+)
+
+// answerDeletion lets Azure delete this member's VM. If the whole cluster is going, it first takes the pods'
+// routes out of a table that stays. Whichever member stops its cloud controller last leaves the table clean.
+func (n node) answerDeletion(ctx context.Context, fleet *azure.Fleet) error {
+	if !n.config.ControlPlane.ClearsRoutes {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
+	defer cancel()
+	notice, err := metadata().Deletion(ctx, n.machine.Name)
+	if notice == nil {
+		return err
+	}
+	_, _, err = n.store.Read(ctx, n.config.ControlPlane.RecordsURL+"/"+layout.InUseBlob)
+	if errors.Is(err, azure.ErrNoBlob) {
+		slog.Info("the cluster is being destroyed; clearing its routes")
+		if err = n.stopStaticPods(ctx, cloudController); err == nil {
+			err = fleet.ClearRoutes(ctx, n.config.Cluster.PodCIDR)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return metadata().Approve(ctx, *notice)
+}

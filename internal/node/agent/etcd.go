@@ -1,0 +1,90 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"regexp"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+)
+
+func (n node) etcdEntry(members etcdCluster) etcd.Entry {
+	return etcd.Entry{
+		Cluster: n.config.Cluster.Name, Member: n.machine.Name, Peers: members, Patience: 10 * time.Minute,
+		MayFound: n.machine.Name == n.config.ControlPlane.Members[0].Name,
+		Disk:     etcd.Disk{Mount: n.Path(layout.EtcdMount), DataDir: n.Path(layout.EtcdDataDir)},
+		Records:  etcd.RecordStore{Blobs: n.store, URL: n.config.ControlPlane.RecordsURL + "/cluster.json"},
+	}
+}
+
+func (n node) startEtcd(ctx context.Context) error {
+	members, err := n.etcdMembers()
+	if err != nil {
+		return err
+	}
+	entry := n.etcdEntry(members)
+	if err := n.stopIfOutdated(ctx, entry); err != nil {
+		return err
+	}
+	if err := n.runEtcd(ctx, entry, members); !errors.Is(err, errBrokenData) {
+		return err
+	}
+	slog.Warn("etcd cannot start on its data, and takes the other members'", "log", n.logTail(etcdPod))
+	entry.DataIsBroken = true
+	if err := n.stopStaticPods(ctx, etcdPod); err != nil {
+		return err
+	}
+	// A restart has the kubelet forget that it was backing off from this pod.
+	if err := n.Restart(ctx, "kubelet"); err != nil {
+		return err
+	}
+	return n.runEtcd(ctx, entry, members)
+}
+
+var (
+	etcdPod       = staticPod{name: "etcd"}
+	errBrokenData = errors.New("etcd died as it started")
+	fatalLogEntry = regexp.MustCompile(`"level":"(fatal|panic)"|\bpanic: |fatal error: `)
+)
+
+func (n node) runEtcd(ctx context.Context, entry etcd.Entry, members etcdCluster) error {
+	stamp, err := entry.Prepare(ctx)
+	if err != nil {
+		return err
+	}
+	if err := n.writeKubeadmConfig(stamp.JoinedPeers); err != nil {
+		return err
+	}
+	// A member that ran until this config came is rolled back instead.
+	mayRejoin := !entry.DataIsBroken && entry.Disk.HasData() && members.CheckSelf(ctx) != nil
+	pod := etcdPod
+	pod.check = func(ctx context.Context) error {
+		if mayRejoin && n.hasDied(pod) && members.Standing(ctx) == etcd.Listed {
+			return retry.Stop(errBrokenData)
+		}
+		if stamp.JoinedPeers != "" {
+			// Without a quorum of the others this member may be what makes one.
+			if err := members.Promote(ctx); err != nil && members.CheckSelf(ctx) != nil {
+				return err
+			}
+		}
+		return members.CheckSelf(ctx)
+	}
+	if err := n.runStaticPods(ctx, func() error { return n.kubeadmPhase(ctx, "etcd", "local") }, pod); err != nil {
+		return err
+	}
+	return entry.Finish(ctx, stamp)
+}
+
+func (s system) hasDied(pod staticPod) bool {
+	if len(s.Processes(pod.name)) > 0 {
+		return false
+	}
+	log, _ := os.ReadFile(s.newestLog(pod)) // With no log it has not started yet.
+	return fatalLogEntry.Match(log)
+}

@@ -1,0 +1,197 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/digest"
+	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
+	"github.com/lazuli-k8s/lazuli/internal/node/host"
+)
+
+// fakeMachine is a Linux machine in a folder. Its kubeadm writes manifests, and its kubelet runs them at once.
+type fakeMachine struct {
+	root string
+	// crashesOn keeps a pod from becoming healthy if its manifest has this text.
+	crashesOn string
+	// events has what disturbs the member, in order.
+	events []string
+}
+
+func newFakeMachine(t *testing.T) *fakeMachine {
+	// The agent syncs each file that it writes, which on a disk would be most of a test's time.
+	if runtime.GOOS == "linux" {
+		t.Setenv("GOTMPDIR", "/dev/shm")
+	}
+	m := &fakeMachine{root: t.TempDir()}
+	require.NoError(t, os.Mkdir(m.Path(runDir), 0o700))
+	return m
+}
+
+func (m *fakeMachine) note(event string) error {
+	m.events = append(m.events, event)
+	return nil
+}
+
+func (m *fakeMachine) Path(path string) string                                  { return m.root + path }
+func (*fakeMachine) SetUp(context.Context) (func(context.Context) error, error) { return nil, nil }
+func (*fakeMachine) Enable(context.Context, string) error                       { return nil }
+func (*fakeMachine) Start(context.Context, string) error                        { return nil }
+func (m *fakeMachine) Restart(_ context.Context, service string) error {
+	return m.note("restart " + service)
+}
+func (*fakeMachine) Log(context.Context, string) string     { return "" }
+func (*fakeMachine) Mount(context.Context, host.Disk) error { return nil }
+
+func (m *fakeMachine) Do(_ context.Context, _ string, args ...string) error {
+	own := system{m}
+	config, err := own.readConfig(layout.Config)
+	if err != nil {
+		return err
+	}
+	write := func(pod staticPod, content string) error {
+		if string(own.manifest(pod)) != content {
+			_ = m.note("start " + pod.name)
+		}
+		return host.WriteFile(own.manifestPath(pod), []byte(content), 0o600)
+	}
+	switch command := strings.Join(args, " "); {
+	case strings.HasPrefix(command, "init phase etcd"):
+		return errors.Join(os.MkdirAll(m.Path(layout.EtcdDataDir+"/member/wal"), 0o700), write(etcdPod, "/etcd:"+config.ControlPlane.EtcdTag))
+	case strings.HasPrefix(command, "init phase control-plane"):
+		kubernetes := config.Cluster.KubernetesVersion
+		return errors.Join(write(apiServer, fmt.Sprint(kubernetes, config.ControlPlane.APIServerArgs)), write(controllerManager, kubernetes), write(scheduler, kubernetes))
+	}
+	return nil
+}
+
+func (m *fakeMachine) Processes(program string) []string {
+	if manifest := (system{m}).manifest(staticPod{name: program}); manifest != nil {
+		return []string{program + " " + digest.Of(manifest)}
+	}
+	return nil
+}
+
+func (m *fakeMachine) IsRunning(process string) bool {
+	return slices.Contains(m.Processes(strings.Fields(process)[0]), process)
+}
+
+func (*fakeMachine) Terminate([]string) error { return errors.ErrUnsupported }
+
+func (m *fakeMachine) CheckHealth(_ context.Context, url string) error {
+	for _, pod := range kubernetesPods {
+		manifest := string(system{m}.manifest(pod))
+		if url == pod.healthURL && (manifest == "" || (m.crashesOn != "" && strings.Contains(manifest, m.crashesOn))) {
+			return errors.New(pod.name + " does not answer")
+		}
+	}
+	return nil
+}
+
+// fakeEtcd is the cluster as the first member sees it. The methods that it lacks must not be called.
+type fakeEtcd struct {
+	etcdCluster
+	machine *fakeMachine
+	down    map[string]bool
+	follows bool
+}
+
+func (e *fakeEtcd) CheckSelf(context.Context) error {
+	if e.down[self] || len(e.machine.Processes(etcdPod.name)) == 0 {
+		return errors.New("etcd is not healthy")
+	}
+	return nil
+}
+
+func (e *fakeEtcd) Voters(ctx context.Context) (map[string]bool, error) {
+	if err := e.CheckSelf(ctx); err != nil {
+		return nil, err
+	}
+	return map[string]bool{self: true, other: !e.down[other], "prod-cp-2": true}, nil
+}
+
+func (e *fakeEtcd) CheckOthers(ctx context.Context) error {
+	if e.down[other] {
+		return errors.New(other + " is down")
+	}
+	return e.CheckSelf(ctx)
+}
+
+func (*fakeEtcd) Standing(context.Context) etcd.Standing { return etcd.NoAnswer }
+func (e *fakeEtcd) Leads(context.Context) bool           { return !e.follows }
+
+func (e *fakeEtcd) Abdicate(context.Context) error { return e.machine.note("abdicate") }
+
+func (e *fakeEtcd) Snapshot(_ context.Context, path string) error {
+	return errors.Join(e.machine.note("snapshot"), os.WriteFile(path, []byte("data"), 0o600))
+}
+
+// fakeStore has blobs, and the metadata of blobs and containers, by URL. A blob's content is its ETag.
+type fakeStore struct {
+	blobs    map[string][]byte
+	metadata map[string]map[string]string
+}
+
+func (s fakeStore) Read(_ context.Context, url string) ([]byte, string, error) {
+	content, exists := s.blobs[url]
+	if !exists {
+		return nil, "", azure.ErrNoBlob
+	}
+	return content, string(content), nil
+}
+
+func (s fakeStore) Write(_ context.Context, url string, content []byte, etag string) error {
+	if etag != string(s.blobs[url]) {
+		return azure.ErrChanged
+	}
+	s.blobs[url] = content
+	return nil
+}
+
+func (s fakeStore) List(_ context.Context, containerURL string) (names []string, _ error) {
+	for url := range s.blobs {
+		if name, isInside := strings.CutPrefix(url, containerURL+"/"); isInside {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+func (s fakeStore) Upload(ctx context.Context, url string, file *os.File, metadata map[string]string) error {
+	content, err := os.ReadFile(file.Name())
+	return errors.Join(err, s.Write(ctx, url, content, ""), s.SetMetadata(ctx, url, metadata))
+}
+
+func (s fakeStore) Open(ctx context.Context, url string) (io.ReadCloser, map[string]string, error) {
+	content, _, err := s.Read(ctx, url)
+	return io.NopCloser(bytes.NewReader(content)), s.metadata[url], err
+}
+
+func (s fakeStore) Delete(_ context.Context, url string) error {
+	delete(s.blobs, url)
+	return nil
+}
+
+func (s fakeStore) Metadata(_ context.Context, url string) (map[string]string, error) {
+	metadata := map[string]string{}
+	maps.Copy(metadata, s.metadata[url])
+	return metadata, nil
+}
+
+func (s fakeStore) SetMetadata(_ context.Context, url string, metadata map[string]string) error {
+	s.metadata[url] = metadata
+	return nil
+}

@@ -1,0 +1,130 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/node/host"
+	"github.com/lazuli-k8s/lazuli/internal/node/render"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// node is this machine and the config that it is being brought to.
+type node struct {
+	dependencies
+	config  nodeconfig.Config
+	machine render.Machine
+	// awaitsReboot leaves the starting of services to a restart that is to come.
+	awaitsReboot bool
+}
+
+func (s system) marks() host.Marks { return host.Marks{Dir: s.Path(layout.StateDir + "/marks")} }
+
+func apply(ctx context.Context, deps dependencies, configURL string) error {
+	n, err := newNode(ctx, deps, configURL)
+	if err != nil {
+		return err
+	}
+	if n.config.ControlPlane != nil {
+		defer reportProgress(ctx, deps.store, n.config, bootscript.Apply)()
+		return n.applyMember(ctx)
+	}
+	return n.applyWorker(ctx)
+}
+
+func (n node) applyWorker(ctx context.Context) error {
+	var restart func(context.Context) error
+	err := runSteps(ctx, step{"set the machine up", func(ctx context.Context) (err error) {
+		restart, err = n.SetUp(ctx)
+		return err
+	}})
+	if err != nil {
+		return err
+	}
+	n.awaitsReboot = restart != nil
+	steps := []step{
+		{"download", n.download},
+		{"write files", n.writeFiles},
+		{"mount the data disks", n.mountDataDisks},
+		{"start containerd", n.startContainerd},
+		{"join", n.join},
+		{"start the kubelet", n.startKubelet},
+		{"start kube-proxy", n.startKubeProxy},
+		{"start the agent's service", n.startService},
+	}
+	if n.awaitsReboot {
+		steps = append(steps, step{"restart", restart})
+	}
+	return runSteps(ctx, steps...)
+}
+
+func newNode(ctx context.Context, deps dependencies, configURL string) (node, error) {
+	n := node{dependencies: deps}
+	err := runSteps(ctx,
+		step{"read the config", func(ctx context.Context) (err error) {
+			n.config, err = azure.Fetch[nodeconfig.Config](ctx, n.store, configURL)
+			return err
+		}},
+		step{"read the machine's metadata", func(ctx context.Context) (err error) {
+			n.machine, err = describeMachine(ctx)
+			return err
+		}},
+	)
+	return n, err
+}
+
+func (s system) readConfig(path string) (nodeconfig.Config, error) {
+	content, err := os.ReadFile(s.Path(path))
+	if err != nil {
+		return nodeconfig.Config{}, err
+	}
+	return nodeconfig.Decode[nodeconfig.Config](content)
+}
+
+func (s system) writeConfig(path string, config nodeconfig.Config) error {
+	content, err := nodeconfig.Encode(config)
+	if err != nil {
+		return err
+	}
+	return host.WriteFile(s.Path(path), content, 0o644)
+}
+
+// prepare needs nothing off the machine unless a worker's certificate has expired, so a node can
+// reboot while Azure's services are down.
+func (s system) prepare(ctx context.Context) error {
+	config, err := s.readConfig(layout.Config)
+	if err != nil {
+		return err
+	}
+	if config.ControlPlane != nil {
+		if err := s.Mount(ctx, etcdDisk("")); err != nil {
+			return err
+		}
+	}
+	if err = s.mapAPIHost(config); !layout.IsWindows(config) {
+		err = errors.Join(err, s.Do(ctx, "nft", "--file", layout.Firewall))
+	}
+	if err != nil || config.ControlPlane != nil {
+		return err
+	}
+	// A kubelet exits some minutes after its certificate has expired, and so comes here.
+	return node{dependencies: dependencies{system: s}, config: config}.join(ctx)
+}
+
+// mapAPIHost sends members to their own API server: an internal load balancer does not carry a
+// backend's traffic to itself.
+func (s system) mapAPIHost(config nodeconfig.Config) error {
+	file, address := layout.HostsFile, config.Cluster.APIAddress.String()
+	if layout.IsWindows(config) {
+		file = layout.WindowsHostsFile
+	}
+	if config.ControlPlane != nil {
+		address = "127.0.0.1"
+	}
+	return host.MapHost(s.Path(file), naming.APIHost(config.Cluster.Name), address)
+}

@@ -1,0 +1,144 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	certutil "k8s.io/client-go/util/cert"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/node/host"
+	"github.com/lazuli-k8s/lazuli/internal/node/pki"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+)
+
+// renewalBegun exists from before the first new certificate until all that read them have restarted.
+const renewalBegun = layout.StateDir + "/renewing"
+
+// leafExpiries lists when a member's certificates expire, soonest first. The kubelet looks after its own.
+func (s system) leafExpiries() (expiries []time.Time, err error) {
+	var leaves [][]byte
+	for _, path := range []string{
+		layout.PKIDir + "/apiserver.crt", layout.PKIDir + "/apiserver-etcd-client.crt", layout.PKIDir + "/apiserver-kubelet-client.crt",
+		layout.PKIDir + "/front-proxy-client.crt", layout.PKIDir + "/etcd/server.crt", layout.PKIDir + "/etcd/peer.crt",
+		layout.PKIDir + "/etcd/healthcheck-client.crt", layout.CloudControllerCredential, layout.AgentCredential,
+	} {
+		leaf, err := os.ReadFile(s.Path(path))
+		if err != nil {
+			return nil, err
+		}
+		leaves = append(leaves, leaf)
+	}
+	for _, user := range kubeadmUsers {
+		kubeconfig, err := clientcmd.LoadFromFile(s.Path("/etc/kubernetes/" + user + ".conf"))
+		if err != nil {
+			return nil, err
+		}
+		for _, credentials := range kubeconfig.AuthInfos {
+			leaves = append(leaves, credentials.ClientCertificateData)
+		}
+	}
+	for _, leaf := range leaves {
+		chain, err := certutil.ParseCertsPEM(leaf)
+		if err != nil {
+			return nil, err
+		}
+		expiries = append(expiries, chain[0].NotAfter)
+	}
+	slices.SortFunc(expiries, time.Time.Compare)
+	return expiries, nil
+}
+
+type urgency int
+
+const (
+	notDue urgency = iota
+	// due waits for its turn.
+	due
+	// overdue waits for nothing, since soon nothing could answer.
+	overdue
+)
+
+// urgencyOf is also due for a certificate that outlasts the lifetime, which has then been cut.
+func urgencyOf(leastLeft, mostLeft, lifetime time.Duration) urgency {
+	switch {
+	case leastLeft < lifetime/10:
+		return overdue
+	case leastLeft < lifetime*2/3 || mostLeft > lifetime+time.Minute:
+		return due
+	}
+	return notDue
+}
+
+// renewIfDue needs no API, no other member and no part of Azure when it is overdue.
+func (n node) renewIfDue(ctx context.Context, members etcdCluster) error {
+	expiries, err := n.leafExpiries()
+	if err != nil {
+		return err
+	}
+	need := urgencyOf(time.Until(expiries[0]), time.Until(expiries[len(expiries)-1]), n.certificateLifetime())
+	switch {
+	case need == overdue || host.Exists(n.Path(renewalBegun)) || !pki.IsCurrent(n.Path(layout.KubeletCredential)):
+		return n.renew(ctx)
+	case need == notDue:
+		return nil
+	}
+	for _, name := range []bootscript.Task{bootscript.Apply, bootscript.Settle, bootscript.Roll} {
+		lock := n.taskLock(name)
+		if free, err := lock.TryLock(); !free {
+			return err
+		}
+		defer lock.Close()
+	}
+	return members.InTurn(ctx, func() error {
+		if err := members.CheckOthers(ctx); err != nil {
+			return err
+		}
+		if err := n.renew(ctx); err != nil {
+			return err
+		}
+		// The next member must not stop before the load balancers have noticed that this one is back.
+		defer time.Sleep(10 * time.Second)
+		return retry.Poll(ctx, 5*time.Minute, func() error { return n.checkPod(ctx, apiServer) })
+	})
+}
+
+// renew restarts all but etcd, which reads its certificates for each connection. The API server does
+// too, but has one of its own in memory that only a restart renews.
+func (n node) renew(ctx context.Context) error {
+	slog.Info("renewing the certificates")
+	if err := host.WriteFile(n.Path(renewalBegun), nil, 0o644); err != nil {
+		return err
+	}
+	err := errors.Join(
+		n.Do(ctx, layout.BinDir+"/kubeadm", "certs", "renew", "all", "--config", layout.KubeadmConfig),
+		n.issueClients(func(path string) bool { return path == layout.KubeletCredential && pki.IsCurrent(n.Path(path)) }),
+		// The kubelet takes up a new certificate, and forgets earlier restarts, for which it would delay these.
+		n.Restart(ctx, "kubelet"),
+	)
+	if err != nil {
+		return err
+	}
+	var stopping []string
+	for _, pod := range kubernetesPods {
+		processes := n.Processes(pod.name)
+		stopping, err = append(stopping, processes...), errors.Join(err, n.Terminate(processes))
+	}
+	if err != nil {
+		return err
+	}
+	err = retry.Poll(ctx, 2*time.Minute, func() error {
+		if i := slices.IndexFunc(stopping, n.IsRunning); i >= 0 {
+			return fmt.Errorf("%s is still running", stopping[i])
+		}
+		return nil
+	})
+	return errors.Join(err, os.Remove(n.Path(renewalBegun)))
+}

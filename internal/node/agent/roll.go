@@ -1,0 +1,36 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
+	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/internal/node/rollout"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+func roll(ctx context.Context, deps dependencies, rolloutURL string) error {
+	c := cluster{dependencies: deps}
+	return runSteps(ctx,
+		step{"connect to the API", c.connect},
+		step{"roll out the pools", func(ctx context.Context) error {
+			defer reportProgress(ctx, deps.store, c.config, bootscript.Roll)()
+			plan, err := azure.Fetch[nodeconfig.Rollout](ctx, deps.store, rolloutURL)
+			if err != nil {
+				return err
+			}
+			fleet, err := azure.NewFleet(c.config, deps.credential)
+			if err != nil {
+				return err
+			}
+			roller := rollout.Roller{
+				Fleet: fleet, Client: c.client, Nodes: c.nodes, Network: c.config.Cluster.PodNetwork,
+				Config: func(ctx context.Context, url string) (nodeconfig.Config, error) {
+					return azure.Fetch[nodeconfig.Config](ctx, deps.store, url)
+				},
+			}
+			return kube.WithoutAutoscaler(ctx, c.client, func() error { return roller.Run(ctx, plan) })
+		}},
+	)
+}

@@ -1,0 +1,114 @@
+package agent
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/node/controller"
+	"github.com/lazuli-k8s/lazuli/internal/node/host"
+	"github.com/lazuli-k8s/lazuli/internal/node/join"
+	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/internal/node/pki"
+	"github.com/lazuli-k8s/lazuli/internal/node/rollout"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+)
+
+// serve runs on every node until it is stopped.
+func (s system) serve(ctx context.Context) error {
+	config, err := s.readConfig(layout.Config)
+	if err != nil {
+		return err
+	}
+	// By then a program that was just downloaded is on the disk, and so can be dropped from memory.
+	time.AfterFunc(45*time.Second, func() {
+		if err := host.ShedPages(); err != nil {
+			slog.Warn("cannot give memory back", "error", err)
+		}
+	})
+	if config.ControlPlane == nil {
+		return s.serveWorker(ctx)
+	}
+	self, selfErr := s.ownMember(config)
+	client, clientErr := self.connectAPI()
+	if err := errors.Join(selfErr, clientErr); err != nil {
+		return err
+	}
+	authority, authorityErr := self.clusterAuthority()
+	members, membersErr := self.etcdMembers()
+	fleet, fleetErr := azure.NewFleet(config, self.credential)
+	if err := errors.Join(authorityErr, membersErr, fleetErr); err != nil {
+		return err
+	}
+	workers := &azure.Directory{List: fleet.Workers}
+
+	joins := join.Server{
+		SubscriptionID: config.Azure.SubscriptionID, Workers: workers, Authority: authority,
+		Trust: &join.Trust{Fetch: host.Installer{Mirrors: config.Mirrors, Patience: 5 * time.Second}.Read},
+		IsLive: func(ctx context.Context, name string) (bool, error) {
+			node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+			return err == nil && kube.Condition(node, corev1.NodeReady).Status == corev1.ConditionTrue, kube.IgnoreNotFound(err)
+		},
+	}
+	leader := controller.Controller{
+		Client: client, Location: config.Azure.Location, Network: config.Cluster.PodNetwork,
+		Refill: func(ctx context.Context) error { return rollout.Refill(ctx, fleet, kube.SetRecords{Client: client}) },
+		Machine: func(ctx context.Context, name string) (azure.Machine, error) {
+			for _, member := range config.ControlPlane.Members {
+				if member.Name == name {
+					return fleet.Member(ctx, member)
+				}
+			}
+			return workers.Find(ctx, func(worker azure.Machine) bool { return worker.Name == name })
+		},
+	}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return leader.Run(ctx, self.machine.Name) })
+	backups := &backupSchedule{node: self, members: members, client: client}
+	for _, duty := range []step{
+		{"look after the member", (&upkeep{node: self, members: members, client: client, backups: backups}).runOnce},
+		{"back etcd up", backups.runOnce},
+		{"renew certificates", func(ctx context.Context) error { return self.renewIfDue(ctx, members) }},
+		{"answer a deletion notice", func(ctx context.Context) error { return self.answerDeletion(ctx, fleet) }},
+	} {
+		go retry.Forever(ctx, duty.name, upkeepPause, duty.run)
+	}
+	group.Go(func() error { return listen(ctx, joins.Handler(), authority, naming.APIHost(config.Cluster.Name)) })
+	return group.Wait()
+}
+
+func listen(ctx context.Context, handler http.Handler, authority pki.Authority, hostName string) error {
+	var mutex sync.Mutex
+	var serving *tls.Certificate
+	server := http.Server{
+		Addr: fmt.Sprintf(":%d", layout.JoinPort), Handler: handler,
+		ReadTimeout: 10 * time.Second, WriteTimeout: 2 * time.Minute, MaxHeaderBytes: 8 << 10,
+		// TLS 1.2 is for Azure's health probes.
+		TLSConfig: &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (_ *tls.Certificate, err error) {
+			mutex.Lock()
+			defer mutex.Unlock()
+			if serving == nil || time.Until(serving.Leaf.NotAfter) < authority.Lifetime/2 {
+				serving, err = authority.IssueServer(hostName)
+			}
+			return serving, err
+		}},
+	}
+	defer context.AfterFunc(ctx, func() { server.Close() })()
+	if err := server.ListenAndServeTLS("", ""); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,183 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/node/host"
+	"github.com/lazuli-k8s/lazuli/internal/node/render"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+)
+
+// Every member runs kubeadm's init phases, and none runs "kubeadm join": each has the CAs, and the
+// agent adds it to etcd, so joining needs no token and can resume at any point.
+func (s system) kubeadmPhase(ctx context.Context, phase ...string) error {
+	return s.Do(ctx, layout.BinDir+"/kubeadm", slices.Concat([]string{"init", "phase"}, phase, []string{"--config", layout.KubeadmConfig})...)
+}
+
+func (n node) writeKubeadmConfig(joinedPeers string) error {
+	content, err := render.Kubeadm(n.config, n.machine, joinedPeers)
+	if err != nil {
+		return err
+	}
+	return host.WriteFile(n.Path(layout.KubeadmConfig), content, 0o644)
+}
+
+// pullImages comes before any restart, so that a missing image costs no downtime.
+func (n node) pullImages(ctx context.Context) error {
+	if err := n.writeKubeadmConfig(""); err != nil {
+		return err
+	}
+	return n.marks().Once("images", n.config.Cluster.KubernetesVersion+n.config.ControlPlane.EtcdTag, func() error {
+		return retry.Patiently(ctx, 2*time.Minute, func() error {
+			return n.Do(ctx, layout.BinDir+"/kubeadm", "config", "images", "pull", "--config", layout.KubeadmConfig)
+		})
+	})
+}
+
+var (
+	apiServer         = staticPod{name: "kube-apiserver", healthURL: localURL(layout.APIPort, "/readyz")}
+	controllerManager = staticPod{name: "kube-controller-manager", healthURL: localURL(10257, "/healthz")}
+	scheduler         = staticPod{name: "kube-scheduler", healthURL: localURL(10259, "/livez")}
+	cloudController   = staticPod{name: "cloud-controller-manager", healthURL: localURL(10258, "/healthz")}
+
+	kubernetesPods = []staticPod{apiServer, controllerManager, scheduler, cloudController}
+)
+
+func (s system) startAPIServer(ctx context.Context) error {
+	return s.runStaticPods(ctx, func() error { return s.kubeadmPhase(ctx, "control-plane", "all") }, apiServer, controllerManager, scheduler)
+}
+
+// stopControlPlane leaves the member down until it is converged again. etcd goes last, so that the API server ends in good order.
+func (s system) stopControlPlane(ctx context.Context) error {
+	if err := errors.Join(os.RemoveAll(s.Path(stoppedAPIManifest)), s.stopStaticPods(ctx, kubernetesPods...)); err != nil {
+		return err
+	}
+	return s.stopStaticPods(ctx, etcdPod)
+}
+
+func (n node) startCloudController(ctx context.Context) error {
+	manifest, err := render.CloudController(n.config, n.machine)
+	if err != nil {
+		return err
+	}
+	return n.runStaticPods(ctx, func() error { return host.WriteFile(n.manifestPath(cloudController), manifest, 0o600) }, cloudController)
+}
+
+// staticPod has one name for its manifest, its container and its process.
+type staticPod struct {
+	name, healthURL string
+	// check, if set, takes the place of healthURL.
+	check func(context.Context) error
+}
+
+func localURL(port int, path string) string { return fmt.Sprintf("https://127.0.0.1:%d%s", port, path) }
+
+func (s system) checkPod(ctx context.Context, p staticPod) error {
+	if p.check != nil {
+		return p.check(ctx)
+	}
+	return s.CheckHealth(ctx, p.healthURL)
+}
+
+func (s system) manifestPath(p staticPod) string {
+	return filepath.Join(s.Path(layout.ManifestDir), p.name+".yaml")
+}
+
+func (s system) manifest(p staticPod) []byte {
+	content, _ := os.ReadFile(s.manifestPath(p)) // One that is absent differs from any other.
+	return content
+}
+
+// podLogs has a file for each of the pod's latest starts.
+func (s system) podLogs(p staticPod) []string {
+	pattern := fmt.Sprintf("/var/log/pods/kube-system_%[1]s-*/%[1]s/*.log", p.name)
+	paths, _ := filepath.Glob(s.Path(pattern)) // The pattern is well formed.
+	return paths
+}
+
+func (s system) newestLog(p staticPod) (newest string) {
+	var written time.Time
+	for _, path := range s.podLogs(p) {
+		if info, err := os.Stat(path); err == nil && info.Size() > 0 && info.ModTime().After(written) {
+			newest, written = path, info.ModTime()
+		}
+	}
+	return newest
+}
+
+func (s system) logTail(p staticPod) string {
+	content, err := os.ReadFile(s.newestLog(p))
+	if err != nil {
+		return "(it never started; see journalctl -u kubelet)"
+	}
+	return host.Tail(string(content), 6, 1200)
+}
+
+// stopStaticPods removes the pods' manifests, and waits until the kubelet has ended them.
+func (s system) stopStaticPods(ctx context.Context, pods ...staticPod) error {
+	for _, pod := range pods {
+		if err := os.RemoveAll(s.manifestPath(pod)); err != nil {
+			return err
+		}
+	}
+	return retry.Poll(ctx, 2*time.Minute, func() error {
+		for _, pod := range pods {
+			if len(s.Processes(pod.name)) > 0 {
+				return fmt.Errorf("%s is still running", pod.name)
+			}
+		}
+		return nil
+	})
+}
+
+// runStaticPods has write put the pods' manifests in place, and waits until they run on them.
+func (s system) runStaticPods(ctx context.Context, write func() error, pods ...staticPod) error {
+	before := make([]podState, len(pods))
+	for i, pod := range pods {
+		before[i] = podState{s.manifest(pod), s.Processes(pod.name), s.podLogs(pod)}
+	}
+	if err := write(); err != nil {
+		return err
+	}
+	for i, pod := range pods {
+		if err := s.awaitPod(ctx, pod, before[i]); err != nil {
+			return fmt.Errorf("%w\nend of the log of %s:\n%s", err, pod.name, s.logTail(pod))
+		}
+	}
+	return nil
+}
+
+type podState struct {
+	manifest        []byte
+	processes, logs []string
+}
+
+func (s system) awaitPod(ctx context.Context, p staticPod, before podState) error {
+	const startsToGiveUp = 3
+	replaced, starts := len(before.processes) > 0 && !bytes.Equal(before.manifest, s.manifest(p)), map[string]bool{}
+	return retry.Poll(ctx, 4*time.Minute, func() error {
+		// The old process would pass the check in place of the new one.
+		if replaced && slices.ContainsFunc(before.processes, s.IsRunning) {
+			return fmt.Errorf("the previous %s is still running", p.name)
+		}
+		for _, log := range s.podLogs(p) {
+			if !slices.Contains(before.logs, log) {
+				starts[log] = true
+			}
+		}
+		err := s.checkPod(ctx, p)
+		// On a new machine it may be waiting for something. Here it ran until it was changed.
+		if err != nil && replaced && len(starts) >= startsToGiveUp {
+			return retry.Stop(fmt.Errorf("%s keeps crashing", p.name))
+		}
+		return err
+	})
+}

@@ -1,0 +1,112 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
+	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
+)
+
+const (
+	upkeepPause = 5 * time.Second
+	// One failed probe may be an election.
+	probesToReport, probesToGiveUp = 2, 12
+)
+
+// upkeep looks after one member between runs of Pulumi, and writes its heartbeat.
+type upkeep struct {
+	node
+	members etcdCluster
+	client  kubernetes.Interface
+
+	backups *backupSchedule
+
+	beat heartbeat.Beat
+	// badProbes counts rounds in a row.
+	badProbes    int
+	registration registration
+}
+
+// runOnce is one round. No duty may hold up the others for long.
+func (u *upkeep) runOnce(ctx context.Context) (err error) {
+	for _, duty := range []step{
+		{"probe", u.probe}, {"stop for a restore", u.stopForRestore}, {"follow the target", u.followTarget}, {"report", u.report}, {"stay registered", u.stayRegistered},
+	} {
+		limited, cancel := context.WithTimeout(ctx, 20*time.Second)
+		if failure := duty.run(limited); failure != nil {
+			err = errors.Join(err, stepError{duty.name, failure})
+		}
+		cancel()
+	}
+	return err
+}
+
+func (u *upkeep) stopForRestore(ctx context.Context) error {
+	lock := u.taskLock(bootscript.Apply)
+	entry := u.etcdEntry(u.members)
+	// The lock is not held while the state store may be slow, or nothing else would get it.
+	if outdated, err := entry.IsOutdated(ctx); !outdated {
+		return err
+	}
+	if free, err := lock.TryLock(); !free {
+		return err
+	}
+	defer lock.Close()
+	return u.stopIfOutdated(ctx, entry)
+}
+
+func (u *upkeep) probe(ctx context.Context) error {
+	voters, err := u.members.Voters(ctx)
+	if err == nil && !u.isOutOfService() {
+		err = u.checkPod(ctx, apiServer)
+	}
+	found := heartbeat.Health{Voters: voters}
+	if err != nil {
+		found.Problem = err.Error()
+	}
+	if u.badProbes++; found.IsWell() {
+		u.badProbes = 0
+	}
+	if u.badProbes == 0 || u.badProbes >= probesToReport || !u.beat.IsWell() {
+		u.beat.Health = found
+	}
+	return err
+}
+
+func (u *upkeep) report(ctx context.Context) error {
+	lastGood, err := u.readConfig(lastGoodConfig)
+	if err != nil {
+		return err
+	}
+	u.beat.Member, u.beat.Kubernetes = u.machine.Name, u.startedVersion().String()
+	u.beat.Machine, u.beat.Settings = lastGood.ControlPlane.Machine, lastGood.ControlPlane.Settings
+	u.beat.Etcd, u.beat.RestoreFrom = lastGood.ControlPlane.EtcdTag, lastGood.ControlPlane.Backups.RestoreFrom
+	u.beat.Backup, u.beat.BackupProblem = u.backups.status()
+	if expiries, err := u.leafExpiries(); err == nil {
+		u.beat.Expires = expiries[0]
+	}
+
+	records := u.config.ControlPlane.RecordsURL
+	metadata, err := u.store.Metadata(ctx, records)
+	if err != nil {
+		return err
+	}
+	if changed, err := u.beat.Post(metadata, time.Now(), u.isDeclared); !changed || err != nil {
+		return err
+	}
+	return u.store.SetMetadata(ctx, records, metadata)
+}
+
+func (u *upkeep) stayRegistered(ctx context.Context) error {
+	own, err := u.client.CoreV1().Nodes().Get(ctx, u.machine.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		own, err = nil, nil
+	}
+	return u.registration.mend(ctx, u.system, err == nil && u.beat.RetiredFor+u.beat.Waiting == "" && u.needsRegistering(own))
+}

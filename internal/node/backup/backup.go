@@ -1,0 +1,116 @@
+// Package backup keeps etcd's snapshots in the state store.
+//
+// A backup is one blob, named by [naming.Backup], that etcdutl can restore as it is. Its metadata has
+// the format, the Kubernetes version, and a seal: an HMAC-SHA256 over those, the name and the content.
+package backup
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/version"
+)
+
+const formatVersion = "1"
+
+// Blobs is the part of the state store that backups need.
+type Blobs interface {
+	List(ctx context.Context, containerURL string) ([]string, error)
+	Upload(ctx context.Context, url string, content *os.File, metadata map[string]string) error
+	Open(ctx context.Context, url string) (content io.ReadCloser, metadata map[string]string, err error)
+	Delete(ctx context.Context, url string) error
+}
+
+// Archive is one cluster's backups, in the container at URL.
+type Archive struct {
+	Blobs Blobs
+	URL   string
+	Key   []byte
+}
+
+func (a Archive) seal(name, kubernetes string, content io.Reader) (string, error) {
+	mac := hmac.New(sha256.New, a.Key)
+	fmt.Fprintf(mac, "%q %q %q\n", formatVersion, name, kubernetes)
+	_, err := io.Copy(mac, content)
+	return hex.EncodeToString(mac.Sum(nil)), err
+}
+
+// Put stores a snapshot and reads it back. One that does not come back whole is deleted.
+func (a Archive) Put(ctx context.Context, name, snapshotPath string, kubernetes version.Version) error {
+	file, err := os.Open(snapshotPath)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	seal, err := a.seal(name, kubernetes.String(), file)
+	if err != nil {
+		return err
+	}
+	url := a.URL + "/" + name
+	if err := a.Blobs.Upload(ctx, url, file, map[string]string{"version": formatVersion, "kubernetes": kubernetes.String(), "seal": seal}); err != nil {
+		return err
+	}
+	if _, err := a.Get(ctx, name, io.Discard); err != nil {
+		return errors.Join(err, a.Blobs.Delete(ctx, url))
+	}
+	return nil
+}
+
+// Get copies a backup out and returns the version that wrote it. After an error the copy must not be used.
+func (a Archive) Get(ctx context.Context, name string, to io.Writer) (kubernetes version.Version, err error) {
+	content, metadata, err := a.Blobs.Open(ctx, a.URL+"/"+name)
+	if errors.Is(err, azure.ErrNoBlob) {
+		names, err := a.List(ctx, time.Now())
+		return kubernetes, errors.Join(fmt.Errorf("there is no backup %s; the newest are %v", name, names[max(0, len(names)-5):]), err)
+	}
+	if err != nil {
+		return kubernetes, err
+	}
+	defer content.Close()
+	if format := metadata["version"]; format != formatVersion && format != "" {
+		return kubernetes, fmt.Errorf("backup %s has format %q, and this agent reads %s; use the Lazuli release that wrote it", name, format, formatVersion)
+	}
+	seal, err := a.seal(name, metadata["kubernetes"], io.TeeReader(content, to))
+	if err != nil {
+		return kubernetes, err
+	}
+	kubernetes, known := version.Parse(metadata["kubernetes"])
+	if !known || !hmac.Equal([]byte(seal), []byte(metadata["seal"])) {
+		return kubernetes, fmt.Errorf("backup %s is truncated, altered or another cluster's; use another, or bring back its former version", name)
+	}
+	return kubernetes, nil
+}
+
+// List names the backups up to a time, oldest first. It passes over other blobs.
+func (a Archive) List(ctx context.Context, until time.Time) ([]string, error) {
+	names, err := a.Blobs.List(ctx, a.URL)
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool {
+		begun, isBackup := naming.BackupTime(name)
+		return !isBackup || begun.After(until)
+	}), err
+}
+
+// Prune deletes the backups that are older by more than keep than one that has just been verified.
+// So however long backups fail, the last good one stays.
+func (a Archive) Prune(ctx context.Context, verified time.Time, keep time.Duration, spared string) error {
+	expired, err := a.List(ctx, verified.Add(-keep))
+	for _, name := range expired {
+		if name != spared && err == nil {
+			slog.Info("deleting an expired backup", "backup", name)
+			err = a.Blobs.Delete(ctx, a.URL+"/"+name)
+		}
+	}
+	return err
+}

@@ -1,0 +1,78 @@
+package host
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// Machine is all that the agent does to a machine beyond its files, which it finds by [System.Path].
+type Machine interface {
+	System
+	// Do runs a program to its end.
+	Do(ctx context.Context, program string, args ...string) error
+	// Processes identifies the running ones that were started as program.
+	Processes(program string) []string
+	// IsRunning reports whether one of those still is.
+	IsRunning(process string) bool
+	// Terminate asks each of those to end in good order.
+	Terminate(processes []string) error
+	// CheckHealth fails unless a URL on loopback answers 200.
+	CheckHealth(ctx context.Context, url string) error
+	// Mount mounts a data disk.
+	Mount(ctx context.Context, disk Disk) error
+}
+
+// Disk is a data disk and where it belongs.
+type Disk struct {
+	LUN          int
+	Dir, Options string
+	// FormatAs is the label for a disk that is blank. With none, nothing is formatted.
+	FormatAs string
+}
+
+// Local is the machine that this runs on.
+func Local() Machine { return local{localSystem()} }
+
+type local struct{ System }
+
+func (local) Do(ctx context.Context, program string, args ...string) error {
+	return Do(ctx, program, args...)
+}
+
+func (local) Mount(ctx context.Context, disk Disk) error {
+	device, err := findDisk(ctx, disk.LUN)
+	if err == nil && disk.FormatAs != "" {
+		err = FormatIfBlank(ctx, device, disk.FormatAs)
+	}
+	if err != nil {
+		return err
+	}
+	return mount(ctx, device, disk.Dir, disk.Options)
+}
+
+// The controllers' certificates are self-signed, and a health check on loopback sends no secret.
+var loopbackClient = &http.Client{Transport: &http.Transport{
+	TLSClientConfig:   &tls.Config{InsecureSkipVerify: true},
+	DisableKeepAlives: true,
+}}
+
+func (local) CheckHealth(ctx context.Context, url string) error {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	response, err := loopbackClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answered %s", url, response.Status)
+	}
+	return nil
+}

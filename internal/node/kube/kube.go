@@ -1,0 +1,85 @@
+// Package kube holds what the agent's parts share in dealing with the Kubernetes API.
+package kube
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/transport"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// Marks on a Node.
+const (
+	ControlPlaneRole   = "node-role.kubernetes.io/control-plane"
+	UninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
+)
+
+// Leaving is the condition with which a worker says that Azure is about to delete it.
+const Leaving corev1.NodeConditionType = "DeletionScheduled"
+
+// Owned applies objects as Lazuli, taking back fields that others changed.
+var Owned = metav1.ApplyOptions{FieldManager: "lazuli-node", Force: true}
+
+func init() {
+	// By default a client goes on with a certificate for five minutes after it was renewed.
+	transport.CertCallbackRefreshDuration = 10 * time.Second
+}
+
+// Connect returns an administrator's client of this member's own API server.
+func Connect() (kubernetes.Interface, error) { return ConnectWith(layout.AgentKubeconfig) }
+
+// ConnectWith returns a client that follows the renewals of its kubeconfig's certificate.
+func ConnectWith(kubeconfig string) (kubernetes.Interface, error) {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	config.QPS, config.Burst = 200, 400
+	return kubernetes.NewForConfig(config)
+}
+
+// Condition returns one of a node's conditions, with an empty status if it has none of that type.
+func Condition(node *corev1.Node, kind corev1.NodeConditionType) corev1.NodeCondition {
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == kind {
+			return condition
+		}
+	}
+	return corev1.NodeCondition{}
+}
+
+// IsUninitialized reports whether a taint is the one that a kubelet registers with.
+func IsUninitialized(taint corev1.Taint) bool { return taint.Key == UninitializedTaint }
+
+// ErrUnregistered says that a machine has no Node.
+var ErrUnregistered = errors.New("has not registered")
+
+// CheckUsable fails unless pods on the node can run and be reached, or would but for a network that the user has yet to bring. node may be nil.
+func CheckUsable(name string, node *corev1.Node, network nodeconfig.PodNetwork) error {
+	if node == nil {
+		return fmt.Errorf("node %s %w", name, ErrUnregistered)
+	}
+	for _, taint := range node.Spec.Taints {
+		if IsUninitialized(taint) {
+			return fmt.Errorf("node %s is not initialised; see journalctl -u lazuli-node on the control plane", name)
+		}
+	}
+	if network == nodeconfig.NoNetwork {
+		return nil
+	}
+	if ready := Condition(node, corev1.NodeReady); ready.Status != corev1.ConditionTrue {
+		return fmt.Errorf("node %s is not Ready: %s", name, ready.Message)
+	}
+	if network == nodeconfig.Routes && Condition(node, corev1.NodeNetworkUnavailable).Status != corev1.ConditionFalse {
+		return fmt.Errorf("node %s has no route; see the log of cloud-controller-manager", name)
+	}
+	return nil
+}

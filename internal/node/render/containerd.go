@@ -1,0 +1,124 @@
+package render
+
+import (
+	"maps"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// Version 2 of the format is read by containerd 1.7 and 2.x alike.
+type containerdConfig struct {
+	Version int `toml:"version"`
+	Plugins struct {
+		CRI criConfig `toml:"io.containerd.grpc.v1.cri"`
+	} `toml:"plugins"`
+}
+
+type criConfig struct {
+	PauseImage          string `toml:"sandbox_image"`
+	RestrictOOMScoreAdj bool   `toml:"restrict_oom_score_adj,omitempty"`
+	Containerd          struct {
+		Runtimes map[string]containerRuntime `toml:"runtimes"`
+	} `toml:"containerd,omitempty"`
+	CNI struct {
+		BinDir   string `toml:"bin_dir"`
+		ConfDir  string `toml:"conf_dir"`
+		Template string `toml:"conf_template,omitempty"`
+	} `toml:"cni"`
+	Registry struct {
+		ConfigPath string `toml:"config_path"`
+	} `toml:"registry"`
+}
+
+type containerRuntime struct {
+	Type    string `toml:"runtime_type"`
+	Options struct {
+		SystemdCgroup bool
+	} `toml:"options"`
+}
+
+type registryHosts struct {
+	Host map[string]registryHost `toml:"host"`
+}
+
+type registryHost struct {
+	Capabilities []string `toml:"capabilities"`
+	OverridePath bool     `toml:"override_path,omitempty"`
+}
+
+// containerd fills in the node's range once Kubernetes has assigned it. The firewall masquerades
+// instead of the bridge, which would also hide pods' addresses from pods on other nodes.
+const cniTemplate = `{
+  "cniVersion": "1.0.0",
+  "name": "lazuli",
+  "plugins": [
+    {
+      "type": "bridge",
+      "bridge": "` + layout.PodBridge + `",
+      "isDefaultGateway": true,
+      "hairpinMode": true,
+      "ipam": {"type": "host-local", "dataDir": "/run/cni-addresses", "ranges": [[{"subnet": "{{.PodCIDR}}"}]]}
+    },
+    {"type": "portmap", "capabilities": {"portMappings": true}}
+  ]
+}
+`
+
+const containerdConfigPath = "/etc/containerd/config.toml"
+
+// containerdConfig has what all systems share.
+func (c renderer) containerdConfig() containerdConfig {
+	config := containerdConfig{Version: 2}
+	cri := &config.Plugins.CRI
+	cri.PauseImage, cri.Registry.ConfigPath = c.Software.PauseImage, c.path(layout.RegistryDir)
+	cri.CNI.BinDir, cri.CNI.ConfDir = c.path(layout.CNIBinDir), c.path(path.Dir(layout.CNIConfig))
+	return config
+}
+
+func (c renderer) renderContainerd(files *fileSet) {
+	const service, templatePath = "containerd", "/etc/containerd/cni.json.template"
+	config, runc := c.containerdConfig(), containerRuntime{Type: "io.containerd.runc.v2"}
+	runc.Options.SystemdCgroup = true
+	cri := &config.Plugins.CRI
+	cri.Containerd.Runtimes = map[string]containerRuntime{"runc": runc}
+	cri.RestrictOOMScoreAdj = true // No container may outlast containerd when memory runs out.
+	if c.Cluster.PodNetwork == nodeconfig.Routes {
+		cri.CNI.Template = templatePath
+		files.text(service, templatePath, cniTemplate)
+	}
+	files.toml(service, containerdConfigPath, config)
+
+	after, mount := "network-online.target", ""
+	if c.Pool != nil && len(c.Pool.DataDisks) > 0 {
+		// A size's temporary disk is mounted on /mnt, and would hide what had been mounted below that.
+		after, mount = after+" mnt.mount", "ExecStartPre="+layout.Agent+" mount\nTimeoutStartSec=10min\n"
+	}
+	renderUnit(files, service, after, mount+`Type=notify
+ExecStart=`+layout.BinDir+`/containerd
+Delegate=yes
+KillMode=process
+OOMScoreAdjust=-999
+LimitNOFILE=1048576
+TasksMax=infinity`)
+}
+
+func (c renderer) renderMirrors(files *fileSet) {
+	for _, registry := range slices.Sorted(maps.Keys(c.Mirrors.Registries)) {
+		endpoint := strings.TrimRight(c.Mirrors.Registries[registry], "/")
+		parsed, err := url.Parse(endpoint)
+		// containerd appends /v2 unless told that the path has it, as for one project of a larger registry.
+		hasAPIPath := err == nil && strings.HasPrefix(parsed.Path, "/v2/")
+		folder := registry
+		if name, port, hasPort := strings.Cut(registry, ":"); hasPort && layout.IsWindows(c.Config) {
+			folder = name + "_" + port + "_" // No file's name has a colon there.
+		}
+		files.toml("", layout.RegistryDir+"/"+folder+"/hosts.toml", registryHosts{
+			Host: map[string]registryHost{endpoint: {Capabilities: []string{"pull", "resolve"}, OverridePath: hasAPIPath}},
+		})
+	}
+}

@@ -1,0 +1,130 @@
+package render
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// kubeadm's own types live in a module that cannot be imported. These are the fields in use.
+type (
+	kubeadmInit struct {
+		metav1.TypeMeta
+		LocalAPIEndpoint struct {
+			AdvertiseAddress string `json:"advertiseAddress"`
+			BindPort         int    `json:"bindPort"`
+		} `json:"localAPIEndpoint"`
+		NodeRegistration struct {
+			Name            string `json:"name"`
+			CRISocket       string `json:"criSocket"`
+			ImagePullSerial bool   `json:"imagePullSerial"`
+		} `json:"nodeRegistration"`
+	}
+	kubeadmCluster struct {
+		metav1.TypeMeta
+		ClusterName               string `json:"clusterName"`
+		KubernetesVersion         string `json:"kubernetesVersion"`
+		ControlPlaneEndpoint      string `json:"controlPlaneEndpoint"`
+		CertificateValidityPeriod string `json:"certificateValidityPeriod"`
+		Networking                struct {
+			PodSubnet     string `json:"podSubnet"`
+			ServiceSubnet string `json:"serviceSubnet"`
+		} `json:"networking"`
+		APIServer         kubeadmComponent `json:"apiServer"`
+		ControllerManager kubeadmComponent `json:"controllerManager"`
+		Etcd              struct {
+			Local kubeadmComponent `json:"local"`
+		} `json:"etcd"`
+	}
+	kubeadmComponent struct {
+		DataDir      string          `json:"dataDir,omitempty"`
+		ImageTag     string          `json:"imageTag,omitempty"`
+		CertSANs     []string        `json:"certSANs,omitempty"`
+		ExtraArgs    []kubeadmArg    `json:"extraArgs,omitempty"`
+		ExtraVolumes []kubeadmVolume `json:"extraVolumes,omitempty"`
+	}
+	kubeadmArg struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	}
+	kubeadmVolume struct {
+		Name      string `json:"name"`
+		HostPath  string `json:"hostPath"`
+		MountPath string `json:"mountPath"`
+		ReadOnly  bool   `json:"readOnly"`
+		PathType  string `json:"pathType"`
+	}
+	kubeProxyConfig struct {
+		metav1.TypeMeta
+		Mode      string `json:"mode"`
+		Conntrack struct {
+			MaxPerCore int `json:"maxPerCore"`
+		} `json:"conntrack"`
+	}
+)
+
+var kubeProxyType = metav1.TypeMeta{APIVersion: "kubeproxy.config.k8s.io/v1alpha1", Kind: "KubeProxyConfiguration"}
+
+// Kubeadm renders a member's configuration for kubeadm's init phases. joinedPeers is etcd's
+// initial-cluster list for a member that joined, and empty for the one that founded the cluster.
+func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]byte, error) {
+	c := renderer{config}
+	const apiVersion = "kubeadm.k8s.io/v1beta4"
+	node := kubeadmInit{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: "InitConfiguration"}}
+	node.LocalAPIEndpoint.AdvertiseAddress = machine.Address.String()
+	node.LocalAPIEndpoint.BindPort = layout.APIPort
+	node.NodeRegistration.Name = machine.Name
+	node.NodeRegistration.CRISocket = layout.ContainerdSocket
+
+	lifetime := (time.Duration(c.ControlPlane.CertificateSeconds) * time.Second).String()
+	cluster := kubeadmCluster{
+		TypeMeta:             metav1.TypeMeta{APIVersion: apiVersion, Kind: "ClusterConfiguration"},
+		ClusterName:          c.Cluster.Name,
+		KubernetesVersion:    "v" + c.Cluster.KubernetesVersion,
+		ControlPlaneEndpoint: c.apiHostPort(),
+		APIServer: kubeadmComponent{
+			CertSANs:  c.ControlPlane.SANs,
+			ExtraArgs: kubeadmArgs(c.apiServerArgs()),
+			ExtraVolumes: []kubeadmVolume{
+				{Name: "lazuli", HostPath: layout.APIServerConfigDir, MountPath: layout.APIServerConfigDir, ReadOnly: true, PathType: "Directory"},
+				{Name: "audit", HostPath: auditLogDir, MountPath: auditLogDir, PathType: "DirectoryOrCreate"},
+			},
+		},
+		CertificateValidityPeriod: lifetime,
+		ControllerManager:         kubeadmComponent{ExtraArgs: kubeadmArgs(map[string]string{"cloud-provider": "external", "cluster-signing-duration": lifetime})},
+	}
+	cluster.Networking.PodSubnet = c.Cluster.PodCIDR.String()
+	cluster.Networking.ServiceSubnet = c.Cluster.ServiceCIDR.String()
+	cluster.Etcd.Local.DataDir, cluster.Etcd.Local.ImageTag = layout.EtcdDataDir, c.ControlPlane.EtcdTag
+	if joinedPeers != "" {
+		cluster.Etcd.Local.ExtraArgs = kubeadmArgs(map[string]string{"initial-cluster": joinedPeers, "initial-cluster-state": "existing"})
+	}
+
+	// With maxPerCore at zero, kube-proxy leaves the connection limit to the node's kernel settings.
+	proxy := kubeProxyConfig{TypeMeta: kubeProxyType, Mode: "nftables"}
+
+	var documents fileSet
+	documents.yaml("", "", node)
+	documents.yaml("", "", cluster)
+	documents.yaml("", "", proxy)
+	var contents [][]byte
+	for _, document := range documents.list {
+		contents = append(contents, document.Content)
+	}
+	return bytes.Join(contents, []byte("---\n")), documents.err
+}
+
+func kubeadmArgs(flags map[string]string) []kubeadmArg {
+	var args []kubeadmArg
+	for _, name := range slices.Sorted(maps.Keys(flags)) {
+		args = append(args, kubeadmArg{name, naming.Literal(flags[name])})
+	}
+	return args
+}

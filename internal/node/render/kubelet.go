@@ -1,0 +1,75 @@
+package render
+
+import (
+	"fmt"
+	"net/netip"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kubeletv1 "k8s.io/kubelet/config/v1beta1"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/kubeconfig"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+)
+
+const kubeletConfigPath = "/etc/kubernetes/kubelet.yaml"
+
+func (c renderer) kubeletConfig(machine Machine) kubeletv1.KubeletConfiguration {
+	config := kubeletv1.KubeletConfiguration{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "kubelet.config.k8s.io/v1beta1", Kind: "KubeletConfiguration"},
+		ProviderID: machine.ProviderID,
+		Authentication: kubeletv1.KubeletAuthentication{
+			X509:      kubeletv1.KubeletX509Authentication{ClientCAFile: c.path(layout.ClusterCA)},
+			Webhook:   kubeletv1.KubeletWebhookAuthentication{Enabled: new(true)},
+			Anonymous: kubeletv1.KubeletAnonymousAuthentication{Enabled: new(false)},
+		},
+		Authorization:            kubeletv1.KubeletAuthorization{Mode: kubeletv1.KubeletAuthorizationModeWebhook},
+		RotateCertificates:       true,
+		ServerTLSBootstrap:       true,
+		CgroupDriver:             "systemd",
+		ContainerRuntimeEndpoint: layout.ContainerdSocket,
+		ClusterDomain:            "cluster.local",
+		ClusterDNS:               []string{dnsAddress(c.Cluster.ServiceCIDR).String()},
+		ResolverConfig:           &machine.ResolvConf,
+		SerializeImagePulls:      new(false),
+		KubeReserved:             map[string]string{"cpu": fmt.Sprint(layout.ReservedMilliCPU, "m"), "memory": fmt.Sprint(layout.ReservedMemoryMiB, "Mi")},
+	}
+	if c.ControlPlane != nil {
+		config.StaticPodPath = layout.ManifestDir
+		config.RegisterWithTaints = []corev1.Taint{{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule}}
+	} else {
+		config.MaxPods = int32(c.Pool.MaxPods)
+		for _, taint := range c.Pool.Taints {
+			key, value, effect := naming.SplitTaint(taint)
+			config.RegisterWithTaints = append(config.RegisterWithTaints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
+		}
+	}
+	return config
+}
+
+func (c renderer) kubeletCommand(machine Machine) []string {
+	return []string{
+		c.path(layout.Program(c.Config, layout.BinDir+"/kubelet")), "--config=" + c.path(kubeletConfigPath), "--kubeconfig=" + c.path(layout.KubeletKubeconfig),
+		"--cloud-provider=external", "--hostname-override=" + machine.Name, "--node-ip=" + machine.Address.String(),
+	}
+}
+
+func (c renderer) kubeconfigFor(credentialPath string) kubeconfig.File {
+	return kubeconfig.New(c.Cluster.Name,
+		kubeconfig.Cluster{Server: "https://" + c.apiHostPort(), CAPath: c.path(layout.ClusterCA)},
+		kubeconfig.User{CertificatePath: c.path(credentialPath), KeyPath: c.path(credentialPath)})
+}
+
+func (c renderer) apiHostPort() string {
+	return fmt.Sprintf("%s:%d", naming.APIHost(c.Cluster.Name), layout.APIPort)
+}
+
+// dnsAddress is the tenth of the range, where kubeadm puts CoreDNS.
+func dnsAddress(services netip.Prefix) netip.Addr {
+	address := services.Addr()
+	for range 10 {
+		address = address.Next()
+	}
+	return address
+}

@@ -1,0 +1,72 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// Azure's host agent serves a VM's secrets on these ports.
+const hostAgent, hostAgentPorts = "168.63.129.16", "80,32526"
+
+const kernelSettings = `net.ipv4.ip_forward = 1
+net.bridge.bridge-nf-call-iptables = 1
+-net.netfilter.nf_conntrack_max = 1048576
+-fs.inotify.max_user_instances = 8192
+-fs.inotify.max_user_watches = 524288
+`
+
+// The first two lines make loading the file replace the table in one step. Only traffic from pods
+// and other machines passes prerouting, so the host keeps its access. The host agent's DNS port stays open.
+const firewall = `table ip lazuli
+delete table ip lazuli
+table ip lazuli {
+	chain credentials {
+		type filter hook prerouting priority raw;
+		ip daddr %[1]s drop
+		ip daddr ` + hostAgent + ` tcp dport { ` + hostAgentPorts + ` } drop
+	}
+%[2]s}
+`
+
+const masquerade = `	chain egress {
+		type nat hook postrouting priority srcnat + 10;
+		ip saddr %[1]s ip daddr != %[1]s masquerade
+	}
+`
+
+func (c renderer) renderLinux(files *fileSet, machine Machine) {
+	files.text("systemd-modules-load", "/etc/modules-load.d/lazuli.conf", "overlay\nbr_netfilter\nnf_conntrack\n")
+	files.text("systemd-sysctl", "/etc/sysctl.d/99-lazuli.conf", kernelSettings)
+	var egress string
+	if c.Cluster.PodNetwork == nodeconfig.Routes {
+		egress = fmt.Sprintf(masquerade, c.Cluster.PodCIDR)
+	}
+	files.text("kubelet", layout.Firewall, fmt.Sprintf(firewall, machine.MetadataAddress, egress))
+
+	c.renderContainerd(files)
+	files.yaml("kubelet", kubeletConfigPath, c.kubeletConfig(machine))
+	// "prepare" mounts the etcd disk, so that etcd can never start on the system disk.
+	renderUnit(files, "kubelet", "network-online.target containerd.service",
+		"ExecStartPre="+layout.Agent+" prepare\nExecStart="+strings.Join(c.kubeletCommand(machine), " "))
+	renderUnit(files, "lazuli-node", "network-online.target", "ExecStart="+layout.Agent+" serve")
+}
+
+// renderUnit writes a unit for a daemon that is always restarted.
+func renderUnit(files *fileSet, name, after, settings string) {
+	files.text(name, "/etc/systemd/system/"+name+".service", fmt.Sprintf(`[Unit]
+Wants=network-online.target
+After=%s
+StartLimitIntervalSec=0
+
+[Service]
+%s
+Restart=always
+RestartSec=3
+
+[Install]
+WantedBy=multi-user.target
+`, after, settings))
+}

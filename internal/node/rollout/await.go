@@ -1,0 +1,86 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+)
+
+const (
+	bootPatience = 20 * time.Minute
+	// A worker that has not registered by then is asked why.
+	quietPeriod = 40 * time.Second
+)
+
+// await waits until a pool's workers are usable or others have taken their place, and fails as soon as one says that it cannot boot.
+func (r Roller) await(ctx context.Context, lane *lane, workers []worker) error {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		if err := r.questionLaggards(ctx, lane, workers); err != nil {
+			stop(err)
+		}
+	}()
+	listed := time.Now()
+	return retry.Poll(ctx, bootPatience, func() error {
+		if time.Since(listed) > quietPeriod {
+			listed = time.Now()
+			now, err := r.workers(ctx, lane.set)
+			if err != nil || !slices.EqualFunc(now, workers, func(a, b worker) bool { return a.VMID == b.VMID }) {
+				return err
+			}
+		}
+		for _, awaited := range workers {
+			if err := r.check(awaited.Machine); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// questionLaggards runs the boot script again on workers that have not registered, one at a time.
+// That waits for a run in progress, repeats a failed one, and is the only way to hear from a
+// machine that may write to neither Azure nor the cluster.
+func (r Roller) questionLaggards(ctx context.Context, lane *lane, workers []worker) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(quietPeriod):
+		}
+		i := slices.IndexFunc(workers, func(candidate worker) bool { return errors.Is(r.check(candidate.Machine), kube.ErrUnregistered) })
+		if i < 0 {
+			return nil
+		}
+		if err := r.question(ctx, lane, workers[i].Machine); err != nil {
+			return err
+		}
+		workers = append(slices.Clone(workers[i+1:]), workers[:i+1]...) // The others' turn comes first.
+	}
+}
+
+func (r Roller) question(ctx context.Context, lane *lane, laggard azure.Machine) error {
+	slog.Info("asking a worker why it has not registered", "node", laggard.Name)
+	output, err := r.Fleet.RunScript(ctx, laggard, lane.bootScript)
+	if err != nil {
+		// Its guest agent may not be up yet.
+		slog.Info("the worker did not answer", "node", laggard.Name, "error", err)
+		return nil
+	}
+	if !strings.Contains(output, " failed at step ") {
+		return nil
+	}
+	if _, report, found := strings.Cut(output, "[stderr]"); found {
+		output = report
+	}
+	return fmt.Errorf("a worker cannot boot: %s", strings.TrimSpace(output))
+}

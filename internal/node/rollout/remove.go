@@ -1,0 +1,53 @@
+package rollout
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+)
+
+// remove deletes nothing unless every drain succeeds.
+func (r Roller) remove(ctx context.Context, workers, current []worker, drainTimeout time.Duration) error {
+	var names []string
+	instanceIDs := map[string][]string{}
+	for _, leaving := range workers {
+		names = append(names, leaving.Name)
+		instanceIDs[leaving.Set] = append(instanceIDs[leaving.Set], leaving.InstanceID)
+	}
+	staying := slices.DeleteFunc(r.nodesOf(current), func(node *corev1.Node) bool { return slices.Contains(names, node.Name) })
+	if err := r.awaitRoutes(ctx, staying); err != nil {
+		return err
+	}
+	if err := kube.DrainAll(ctx, r.Client, r.Nodes, names, drainTimeout); err != nil {
+		return err
+	}
+	if err := r.rebalance(ctx, r.nodesOf(workers), staying); err != nil {
+		// The load balancers' probes will notice, so a stuck cloud controller need not stop the roll.
+		slog.Warn("deleting workers that may still get traffic", "error", err)
+	}
+	for set, ids := range instanceIDs {
+		slog.Info("deleting instances", "set", set, "instances", ids)
+		if err := r.Fleet.Delete(ctx, set, ids); err != nil {
+			return err
+		}
+	}
+	for _, name := range names {
+		if err := r.forget(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Roller) forget(ctx context.Context, node string) error {
+	return retry.Poll(ctx, time.Minute, func() error {
+		return kube.IgnoreNotFound(r.Client.CoreV1().Nodes().Delete(ctx, node, metav1.DeleteOptions{}))
+	})
+}

@@ -1,0 +1,168 @@
+// Package rollout brings a cluster's scale sets to their wanted sizes. Upgrades, scaling and the
+// removal of a pool are all this: grow what is wanted, then drain and delete what is not.
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// Fleet is the part of [azure.Fleet] that a rollout drives.
+type Fleet interface {
+	Sets(ctx context.Context) ([]azure.Set, error)
+	Instances(ctx context.Context, set azure.Set) ([]azure.Machine, error)
+	Grow(ctx context.Context, set azure.Set, capacity int) error
+	Retag(ctx context.Context, set azure.Set, tags map[string]string) error
+	Delete(ctx context.Context, set string, instanceIDs []string) error
+	Balanced(ctx context.Context) ([]string, error)
+	Routes(ctx context.Context) (map[string]string, error)
+	RunScript(ctx context.Context, worker azure.Machine, script string) (string, error)
+}
+
+// Roller carries out rollouts. It keeps no state of its own, so a new run resumes an interrupted one.
+type Roller struct {
+	Fleet   Fleet
+	Client  kubernetes.Interface
+	Nodes   kube.Nodes
+	Network nodeconfig.PodNetwork
+	// Config fetches a pool's node config.
+	Config func(ctx context.Context, url string) (nodeconfig.Config, error)
+}
+
+// Run returns once every wanted set has its count of usable workers and the owner's other sets are empty.
+func (r Roller) Run(ctx context.Context, plan nodeconfig.Rollout) error {
+	found, err := r.survey(ctx, plan)
+	if err != nil {
+		return err
+	}
+	// Dropped pools go last, so that their pods have somewhere to go when a pool is renamed.
+	for _, stage := range [][]*lane{found.lanes, found.dropped} {
+		group, ctx := errgroup.WithContext(ctx)
+		for _, lane := range stage {
+			group.Go(func() error { return r.converge(ctx, lane) })
+		}
+		if err := group.Wait(); err != nil {
+			return err
+		}
+	}
+	return r.retag(ctx, found)
+}
+
+func (r Roller) records() kube.SetRecords { return kube.SetRecords{Client: r.Client} }
+
+// retag also hands the autoscaler its sets. It must not fill those that Pulumi is about to delete, nor a new one before its turn.
+func (r Roller) retag(ctx context.Context, found estate) (err error) {
+	for _, set := range found.unwanted {
+		if _, autoscaled := set.Tags[naming.AutoscaledTag]; autoscaled {
+			tags := maps.Clone(set.Tags)
+			delete(tags, naming.AutoscaledTag)
+			err = errors.Join(err, r.Fleet.Retag(ctx, set, tags))
+		}
+	}
+	for _, lane := range found.lanes {
+		if tags := lane.tags(); !maps.Equal(lane.set.Tags, tags) {
+			err = errors.Join(err, r.Fleet.Retag(ctx, lane.set, tags))
+		}
+	}
+	return err
+}
+
+func (r Roller) converge(ctx context.Context, lane *lane) error {
+	if len(lane.former) > 0 {
+		// One zone at a time keeps the whole pool within its surge.
+		lane.turn.Lock()
+		defer lane.turn.Unlock()
+	}
+	for first := true; ; first = false {
+		current, err := r.workers(ctx, lane.set)
+		if err != nil {
+			return err
+		}
+		outdated, err := r.workers(ctx, lane.former...)
+		if err != nil {
+			return err
+		}
+		outdated = slices.DeleteFunc(outdated, func(old worker) bool { return !lane.succeeds(old.Machine) })
+		if first {
+			if err := r.begin(ctx, lane, current, outdated); err != nil {
+				return err
+			}
+		}
+		limits, err := limitsAt(lane.wanted, cmp.Or(lane.record.RollingTo, len(current)))
+		if err != nil {
+			return err
+		}
+		switch next := nextMove(limits, current, outdated); {
+		case next.growTo > 0:
+			slog.Info("growing", "set", lane.set.Name, "to", next.growTo)
+			err = r.Fleet.Grow(ctx, lane.set, next.growTo)
+		case len(next.remove) > 0:
+			err = r.remove(ctx, next.remove, current, time.Duration(lane.wanted.DrainTimeoutSeconds)*time.Second)
+		case countUsable(current) < len(current):
+			err = r.await(ctx, lane, current)
+		default:
+			if lane.record.RollingTo = 0; lane.wanted.Refill {
+				lane.record.RefillTo = limits.Count
+			}
+			return errors.Join(r.records().Put(ctx, lane.record), r.awaitRoutes(ctx, r.nodesOf(current)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// begin records a set in the cluster, so that its workers get their labels, and clears what an earlier run left.
+func (r Roller) begin(ctx context.Context, lane *lane, current, outdated []worker) error {
+	if len(outdated) > 0 && lane.record.RollingTo == 0 {
+		lane.record.RollingTo = len(current) + len(outdated)
+	}
+	if err := r.records().Put(ctx, lane.record); err != nil {
+		return err
+	}
+	nodes, err := r.Nodes.List(labels.Everything())
+	for _, node := range nodes {
+		switch {
+		case !strings.HasPrefix(node.Name, naming.ComputerNamePrefix(lane.set.Name, lane.set.Windows)):
+		case len(current) == 0:
+			// A set that was made again reuses names, and its new workers must not pass for ready.
+			err = errors.Join(err, r.forget(ctx, node.Name))
+		case kube.IsClosed(node):
+			err = errors.Join(err, kube.Reopen(ctx, r.Client, node.Name))
+		}
+	}
+	return err
+}
+
+func (r Roller) workers(ctx context.Context, sets ...azure.Set) ([]worker, error) {
+	var workers []worker
+	for _, set := range sets {
+		machines, err := r.Fleet.Instances(ctx, set)
+		if err != nil {
+			return nil, err
+		}
+		for _, machine := range machines {
+			workers = append(workers, worker{machine, r.check(machine) == nil})
+		}
+	}
+	return workers, nil
+}
+
+func (r Roller) check(machine azure.Machine) error {
+	return kube.CheckUsable(machine.Name, r.Nodes.Find(machine.Name), r.Network)
+}

@@ -9,6 +9,7 @@ linters:
     - depguard
     - errorlint
     - gocritic
+    - lll
     - misspell
     - nilerr
     - noctx
@@ -78,11 +79,18 @@ linters:
     errcheck:
       exclude-functions:
         - (*os.File).Close
+    lll:
+      line-length: 130
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
       allow-unused: false
   exclusions:
+    rules:
+      # Tests have tables of cases, and YAML and scripts as text. A change to a tool has every sandbox build it again.
+      - path: (_test\.go$|^tests/)
+        linters: [lll]
     presets:
       - std-error-handling
 issues:

@@ -20,7 +20,9 @@ type chartRelease struct {
 }
 
 // NewRelease installs a chart as an add-on, under the name release.
-func (c *Connection) NewRelease(ctx *pulumi.Context, name, release string, chart spec.Chart, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+func (c *Connection) NewRelease(
+	ctx *pulumi.Context, name, release string, chart spec.Chart, opts ...pulumi.ResourceOption,
+) (pulumi.Resource, error) {
 	chart, err := chart.Resolve(release)
 	if err != nil {
 		return nil, err
@@ -28,16 +30,24 @@ func (c *Connection) NewRelease(ctx *pulumi.Context, name, release string, chart
 	return c.newRelease(ctx, name, chartRelease{name: release, chart: chart}, opts...)
 }
 
-// newRelease does without the SDK's package for Helm, which imports every Kubernetes API and so doubles a program's build.
-func (c *Connection) newRelease(ctx *pulumi.Context, name string, r chartRelease, opts ...pulumi.ResourceOption) (pulumi.Resource, error) {
+// newRelease does without the SDK's package for Helm, which imports every Kubernetes API and so doubles a program's
+// build.
+func (c *Connection) newRelease(
+	ctx *pulumi.Context, name string, r chartRelease, opts ...pulumi.ResourceOption,
+) (pulumi.Resource, error) {
 	const revisionsKept, patienceSeconds = 10, 600
 	chart := r.chart
 	args := pulumi.Map{
-		"name": pulumi.String(r.name), "chart": pulumi.String(chart.Chart), "namespace": pulumi.String(chart.Namespace), "createNamespace": pulumi.Bool(true),
+		"name":            pulumi.String(r.name),
+		"chart":           pulumi.String(chart.Chart),
+		"namespace":       pulumi.String(chart.Namespace),
+		"createNamespace": pulumi.Bool(true),
 		"values":          pulumi.ToSecret(pulumi.ToMap(chart.Values)),
 		"allowNullValues": pulumi.Bool(true), // As in Helm, a null takes a chart's default away.
-		"skipAwait":       pulumi.Bool(r.unawaited), "timeout": pulumi.Int(patienceSeconds), "maxHistory": pulumi.Int(revisionsKept),
-		"compat": pulumi.String("true"), // The SDK sets this on every release.
+		"skipAwait":       pulumi.Bool(r.unawaited),
+		"timeout":         pulumi.Int(patienceSeconds),
+		"maxHistory":      pulumi.Int(revisionsKept),
+		"compat":          pulumi.String("true"), // The SDK sets this on every release.
 	}
 	if chart.Version != "" {
 		args["version"] = pulumi.String(chart.Version)
@@ -46,7 +56,8 @@ func (c *Connection) newRelease(ctx *pulumi.Context, name string, r chartRelease
 		args["repositoryOpts"] = pulumi.StringMap{"repo": pulumi.String(chart.Repository)}
 	}
 	if engine.IsLive(ctx) {
-		// A release outlives the machines on the etcd disks, while the stack forgets it with them. Helm would refuse its name.
+		// A release outlives the machines on the etcd disks, while the stack forgets it with them. Helm would refuse
+		// its name.
 		opts = append(opts, pulumi.Import(c.kubeconfig.ApplyT(func(kubeconfig string) (pulumi.ID, error) {
 			if exists, err := apicall.HasRelease(ctx.Context(), kubeconfig, chart.Namespace, r.name); !exists {
 				return "", err
@@ -55,5 +66,6 @@ func (c *Connection) newRelease(ctx *pulumi.Context, name string, r chartRelease
 		}).(pulumi.IDOutput)))
 	}
 	release := &helmRelease{}
-	return release, ctx.RegisterResource("kubernetes:helm.sh/v3:Release", name, args, release, utilities.PkgResourceDefaultOpts(append(opts, c.AddonOptions()))...)
+	return release, ctx.RegisterResource("kubernetes:helm.sh/v3:Release", name, args, release,
+		utilities.PkgResourceDefaultOpts(append(opts, c.AddonOptions()))...)
 }

@@ -28,7 +28,8 @@ type Cluster struct {
 
 	// Kubeconfig is an administrator's, and secret. It resolves once every node is usable.
 	Kubeconfig pulumi.StringOutput
-	// Provider deploys to this cluster, by its address. While it cannot reach the API, it leaves what it has deployed as it is.
+	// Provider deploys to this cluster, by its address. While it cannot reach the API, it leaves what it has deployed
+	// as it is.
 	Provider *kubernetes.Provider
 	// ResourceGroupName is the group of what must last.
 	ResourceGroupName pulumi.StringOutput
@@ -62,7 +63,10 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	}
 	// This comes first, or a first update would fix for good the settings that it then refuses.
 	checked, err := NewPreflight(ctx, &PreflightArgs{
-		Spec: settings, Location: location, ResourceGroupName: naming.MainGroup(settings.Name), StateStoreName: name + stateStoreSuffix,
+		Spec:              settings,
+		Location:          location,
+		ResourceGroupName: naming.MainGroup(settings.Name),
+		StateStoreName:    name + stateStoreSuffix,
 	}, parent)
 	if err != nil {
 		return nil, err
@@ -75,7 +79,9 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 		return nil, err
 	}
 	pools, err := NewNodePools(ctx, name, &NodePoolsArgs{
-		Specs: settings.NodePools, SubnetIDs: cluster.Network.PoolSubnetIDs, ControlPlane: cluster.ControlPlane,
+		Specs:        settings.NodePools,
+		SubnetIDs:    cluster.Network.PoolSubnetIDs,
+		ControlPlane: cluster.ControlPlane,
 	}, parent)
 	if err != nil {
 		return nil, err
@@ -84,15 +90,23 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	if err := cluster.newAddons(ctx, name, settings, pools.Rollout); err != nil {
 		return nil, err
 	}
-	return cluster, ctx.RegisterResourceOutputs(cluster, pulumi.Map{"kubeconfig": cluster.Kubeconfig, "resourceGroup": cluster.ResourceGroupName})
+	return cluster, ctx.RegisterResourceOutputs(cluster, pulumi.Map{
+		"kubeconfig":    cluster.Kubeconfig,
+		"resourceGroup": cluster.ResourceGroupName,
+	})
 }
 
 const stateStoreSuffix = "-state"
 
-func (c *Cluster) newControlPlane(ctx *pulumi.Context, name string, settings spec.Cluster, location pulumi.StringInput, checked *Preflight) error {
+func (c *Cluster) newControlPlane(
+	ctx *pulumi.Context, name string, settings spec.Cluster, location pulumi.StringInput, checked *Preflight,
+) error {
 	parent := pulumi.Parent(c)
 	at := Placement{Tags: settings.Tags}
-	groupArgs := &resources.ResourceGroupArgs{ResourceGroupName: pulumi.String(naming.MainGroup(settings.Name)), Tags: at.tags()}
+	groupArgs := &resources.ResourceGroupArgs{
+		ResourceGroupName: pulumi.String(naming.MainGroup(settings.Name)),
+		Tags:              at.tags(),
+	}
 	if location != nil {
 		groupArgs.Location = location
 	}
@@ -106,7 +120,12 @@ func (c *Cluster) newControlPlane(ctx *pulumi.Context, name string, settings spe
 	if c.Network, err = NewNetwork(ctx, name+"-network", networkArgs(settings, at), parent); err != nil {
 		return err
 	}
-	store := &StateStoreArgs{Spec: settings.StateStore, Placement: at, Protect: settings.Protect, ZoneRedundant: len(members.Zones) > 0}
+	store := &StateStoreArgs{
+		Spec:          settings.StateStore,
+		Placement:     at,
+		Protect:       settings.Protect,
+		ZoneRedundant: len(members.Zones) > 0,
+	}
 	if settings.StateStore.HasFirewall() {
 		store.SubnetIDs = pulumi.StringArray{c.Network.ControlPlaneSubnetID, c.Network.NodeSubnetID}
 		for _, pool := range sortedKeys(settings.NodePools) {
@@ -117,24 +136,44 @@ func (c *Cluster) newControlPlane(ctx *pulumi.Context, name string, settings spe
 		return err
 	}
 	c.EtcdVolumes, err = NewEtcdVolumes(ctx, name+"-etcd", &EtcdVolumesArgs{
-		Spec: settings.Etcd, Placement: at, Count: members.Count, Zones: members.Zones, Protect: settings.Protect, DiskEncryptionSetID: encryptionSet,
+		Spec:                settings.Etcd,
+		Placement:           at,
+		Count:               members.Count,
+		Zones:               members.Zones,
+		Protect:             settings.Protect,
+		DiskEncryptionSetID: encryptionSet,
 	}, parent)
 	if err != nil {
 		return err
 	}
 	c.ControlPlane, err = NewControlPlane(ctx, name+"-control-plane", &ControlPlaneArgs{
-		Spec: members, Common: settings.Common(), Placement: at, StateStore: c.StateStore, EtcdVolumes: c.EtcdVolumes,
-		SubnetID: c.Network.ControlPlaneSubnetID, SubnetCIDR: c.Network.ControlPlaneSubnetCIDR,
-		NodeSubnetID: c.Network.NodeSubnetID, RouteTableID: c.Network.RouteTableID,
-		DiskEncryptionSetID: encryptionSet, Volumes: *settings.Addons.AzureDisk.Enabled, Snapshots: *settings.Addons.Snapshots.Enabled,
-		Preflight: checked, OwnRouteTable: !settings.Network.IsBorrowed(),
+		Spec:                members,
+		Common:              settings.Common(),
+		Placement:           at,
+		StateStore:          c.StateStore,
+		EtcdVolumes:         c.EtcdVolumes,
+		SubnetID:            c.Network.ControlPlaneSubnetID,
+		SubnetCIDR:          c.Network.ControlPlaneSubnetCIDR,
+		NodeSubnetID:        c.Network.NodeSubnetID,
+		RouteTableID:        c.Network.RouteTableID,
+		DiskEncryptionSetID: encryptionSet,
+		Volumes:             *settings.Addons.AzureDisk.Enabled,
+		Snapshots:           *settings.Addons.Snapshots.Enabled,
+		Preflight:           checked,
+		OwnRouteTable:       !settings.Network.IsBorrowed(),
 	}, parent)
 	return err
 }
 
 func networkArgs(settings spec.Cluster, at Placement) *NetworkArgs {
-	args := &NetworkArgs{Spec: settings.Network, NodePools: settings.NodePools, Placement: at, Protect: settings.Protect}
-	if endpoints := args.Spec.ServiceEndpoints; settings.StateStore.HasFirewall() && !args.Spec.IsBorrowed() && !slices.ContainsFunc(endpoints, arm.IsStorageEndpoint) {
+	args := &NetworkArgs{
+		Spec:      settings.Network,
+		NodePools: settings.NodePools,
+		Placement: at,
+		Protect:   settings.Protect,
+	}
+	if endpoints := args.Spec.ServiceEndpoints; settings.StateStore.HasFirewall() && !args.Spec.IsBorrowed() &&
+		!slices.ContainsFunc(endpoints, arm.IsStorageEndpoint) {
 		args.Spec.ServiceEndpoints = append(slices.Clone(endpoints), arm.StorageEndpoint)
 	}
 	return args

@@ -15,7 +15,12 @@ func addonSettings(settings spec.Addons) string {
 	for _, addon := range []struct {
 		name    string
 		enabled *bool
-	}{{"metricsServer", settings.MetricsServer.Enabled}, {"azureDisk", settings.AzureDisk.Enabled}, {"snapshots", settings.Snapshots.Enabled}, {"clusterAutoscaler", settings.ClusterAutoscaler.Enabled}} {
+	}{
+		{"metricsServer", settings.MetricsServer.Enabled},
+		{"azureDisk", settings.AzureDisk.Enabled},
+		{"snapshots", settings.Snapshots.Enabled},
+		{"clusterAutoscaler", settings.ClusterAutoscaler.Enabled},
+	} {
 		if *addon.enabled {
 			on = append(on, "set addons."+addon.name+".enabled to false")
 		}
@@ -33,28 +38,38 @@ func addonSettings(settings spec.Addons) string {
 func (c *Cluster) newAddons(ctx *pulumi.Context, name string, settings spec.Cluster, rolled pulumi.Resource) error {
 	parent, wanted := pulumi.Parent(c), settings.Addons
 	connection, err := NewConnection(ctx, name, &ConnectionArgs{
-		ControlPlane: c.ControlPlane, After: []pulumi.Resource{rolled}, NeededBy: addonSettings(wanted),
+		ControlPlane: c.ControlPlane,
+		After:        []pulumi.Resource{rolled},
+		NeededBy:     addonSettings(wanted),
 	}, parent)
 	if err != nil {
 		return err
 	}
 	c.Provider = connection.Provider
 	if *wanted.MetricsServer.Enabled {
-		if _, err := addons.NewMetricsServer(ctx, name+"-metrics-server", &addons.MetricsServerArgs{KubernetesVersion: settings.KubernetesVersion}, parent, connection.AddonOptions()); err != nil {
+		if _, err := addons.NewMetricsServer(ctx, name+"-metrics-server", &addons.MetricsServerArgs{
+			KubernetesVersion: settings.KubernetesVersion,
+		}, parent, connection.AddonOptions()); err != nil {
 			return err
 		}
 	}
 	if *wanted.AzureDisk.Enabled {
 		_, err := addons.NewAzureDisk(ctx, name+"-azure-disk", &addons.AzureDiskArgs{
-			ResourceGroupName: c.ResourceGroupName, DiskEncryptionSetID: optional(settings.DiskEncryptionSetID), CloudConfig: settings.CloudConfig,
-			Snapshots: *wanted.Snapshots.Enabled, Standby: settings.ControlPlane.Count > 1,
+			ResourceGroupName:   c.ResourceGroupName,
+			DiskEncryptionSetID: optional(settings.DiskEncryptionSetID),
+			CloudConfig:         settings.CloudConfig,
+			Snapshots:           *wanted.Snapshots.Enabled,
+			Standby:             settings.ControlPlane.Count > 1,
 		}, parent, connection.AddonOptions())
 		if err != nil {
 			return err
 		}
 	}
 	if *wanted.ClusterAutoscaler.Enabled {
-		_, err := addons.NewAutoscaler(ctx, name+"-autoscaler", &addons.AutoscalerArgs{Spec: wanted.ClusterAutoscaler, Common: settings.Common()}, parent, connection.AddonOptions())
+		_, err := addons.NewAutoscaler(ctx, name+"-autoscaler", &addons.AutoscalerArgs{
+			Spec:   wanted.ClusterAutoscaler,
+			Common: settings.Common(),
+		}, parent, connection.AddonOptions())
 		if err != nil {
 			return err
 		}

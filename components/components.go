@@ -33,7 +33,8 @@ type Placement struct {
 }
 
 func (p Placement) validate() error {
-	return errors.Join(required("Placement.ResourceGroupName", p.ResourceGroupName != nil), required("Placement.Location", p.Location != nil), p.Tags.Validate())
+	return errors.Join(required("Placement.ResourceGroupName", p.ResourceGroupName != nil),
+		required("Placement.Location", p.Location != nil), p.Tags.Validate())
 }
 
 // tags is nil when there are none, as Azure reports it.
@@ -56,11 +57,20 @@ var longestNames = map[string]int{"Cluster": 48, "Network": 56, "EtcdVolumes": 7
 
 var componentNamePattern = regexp.MustCompile(`^[A-Za-z0-9][\w-]*$`)
 
-func register(ctx *pulumi.Context, kind, name string, component pulumi.ComponentResource, invalid error, opts []pulumi.ResourceOption) error {
+func register(
+	ctx *pulumi.Context,
+	kind, name string,
+	component pulumi.ComponentResource,
+	invalid error,
+	opts []pulumi.ResourceOption,
+) error {
 	if longest := longestNames[kind]; longest > 0 && (len(name) > longest || !componentNamePattern.MatchString(name)) {
 		invalid = preflight.Join(invalid, spec.Problems{{
-			Path: "the component's name", Value: name,
-			Remedy: fmt.Sprintf("it starts names in Azure; use up to %d letters, digits, hyphens and underscores, starting with a letter or a digit", longest),
+			Path:  "the component's name",
+			Value: name,
+			Remedy: fmt.Sprintf(
+				"it starts names in Azure; use up to %d letters, digits, hyphens and underscores, "+
+					"starting with a letter or a digit", longest),
 		}})
 	}
 	if invalid != nil {

@@ -30,6 +30,7 @@ func TestAComponentsNameMustSuitAzure(t *testing.T) {
 	}
 	assert.NoError(t, preview("My_"+strings.Repeat("a", 53)))
 	for _, name := range []string{"my network", "a.b", "-a", strings.Repeat("a", 57)} {
-		assert.ErrorContains(t, preview(name), `the component's name: "`+name+`": it starts names in Azure; use up to 56 letters`)
+		assert.ErrorContains(t, preview(name),
+			`the component's name: "`+name+`": it starts names in Azure; use up to 56 letters`)
 	}
 }

@@ -31,8 +31,11 @@ func (n *nodeConfigs) plainConfig(agent agentSource) nodeconfig.Config {
 	common, platform := n.args.Common, agent.platform
 	config := nodeconfig.Config{
 		Cluster: nodeconfig.Cluster{
-			Name: common.Name, KubernetesVersion: common.KubernetesVersion,
-			PodCIDR: netip.MustParsePrefix(common.PodCIDR), ServiceCIDR: netip.MustParsePrefix(common.ServiceCIDR), PodNetwork: nodeconfig.PodNetwork(common.CNI),
+			Name:              common.Name,
+			KubernetesVersion: common.KubernetesVersion,
+			PodCIDR:           netip.MustParsePrefix(common.PodCIDR),
+			ServiceCIDR:       netip.MustParsePrefix(common.ServiceCIDR),
+			PodNetwork:        nodeconfig.PodNetwork(common.CNI),
 		},
 		Azure: nodeconfig.Azure{NodeResourceGroup: naming.NodesGroup(common.Name)},
 		// A built agent's source stands in for its URL until that is known.
@@ -61,11 +64,15 @@ func (n *nodeConfigs) kubernetesFile(binary string, platform pins.Platform) node
 
 // encodeConfig completes a plain config with what Azure and the PKI supply. own fills the agent's URL and the
 // parts of its ControlPlane or Pool, and finish, if given, derives the rest of them.
-func (n *nodeConfigs) encodeConfig(config *nodeconfig.Config, signsInAs identity, own bindings, finish func() error) pulumi.StringOutput {
+func (n *nodeConfigs) encodeConfig(
+	config *nodeconfig.Config, signsInAs identity, own bindings, finish func() error,
+) pulumi.StringOutput {
 	var apiAddress, location string
 	inputs := bindings{
-		&apiAddress: n.internalAddress(), &location: n.nodesGroup.Location,
-		&config.Cluster.CA: n.keys.cluster.certificate, &config.Azure.ClientID: signsInAs.clientID,
+		&apiAddress:            n.internalAddress(),
+		&location:              n.nodesGroup.Location,
+		&config.Cluster.CA:     n.keys.cluster.certificate,
+		&config.Azure.ClientID: signsInAs.clientID,
 	}
 	maps.Copy(inputs, own)
 	return inputs.then(func() (_ string, err error) {
@@ -94,7 +101,8 @@ func (n *nodeConfigs) publishAgent(ctx *pulumi.Context, agent agentSource) (pulu
 	args := store.blobArgs(store.nodes, pulumi.String("lazuli-node-"+built.SourceID), pulumi.NewFileAsset(built.Path))
 	args.Metadata = pulumi.StringMap{"sha256": pulumi.String(built.SHA256)}
 	// The same source compiled by another Go version is the same agent.
-	blob, err := storage.NewBlob(ctx, n.name+"-agent-"+built.SourceID[:8], args, n.parent, pulumi.IgnoreChanges([]string{"source", "metadata"}))
+	blob, err := storage.NewBlob(ctx, n.name+"-agent-"+built.SourceID[:8], args, n.parent,
+		pulumi.IgnoreChanges([]string{"source", "metadata"}))
 	if err != nil {
 		return nil, err
 	}

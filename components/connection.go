@@ -18,13 +18,15 @@ type ConnectionArgs struct {
 	ControlPlane *ControlPlane
 	// After is what must be done first, beside the control plane, such as [NodePools.Rollout].
 	After []pulumi.Resource
-	// NeededBy names what cannot do without the API. Unless it is empty, an update fails if the deployer cannot reach that.
+	// NeededBy names what cannot do without the API. Unless it is empty, an update fails if the deployer cannot reach
+	// that.
 	NeededBy string
 }
 
 // Connection is the deployer's way to a cluster's API.
 type Connection struct {
-	// Provider deploys to the cluster, by its address. While it cannot reach the API, it leaves what it has deployed as it is.
+	// Provider deploys to the cluster, by its address. While it cannot reach the API, it leaves what it has deployed as
+	// it is.
 	Provider *kubernetes.Provider
 
 	kubeconfig pulumi.StringOutput
@@ -32,7 +34,9 @@ type Connection struct {
 }
 
 // NewConnection registers a Kubernetes provider, which deploys nothing before the control plane is usable.
-func NewConnection(ctx *pulumi.Context, name string, args *ConnectionArgs, opts ...pulumi.ResourceOption) (*Connection, error) {
+func NewConnection(
+	ctx *pulumi.Context, name string, args *ConnectionArgs, opts ...pulumi.ResourceOption,
+) (*Connection, error) {
 	args = pointer.OrEmpty(args)
 	plane := args.ControlPlane
 	if plane == nil {
@@ -41,7 +45,9 @@ func NewConnection(ctx *pulumi.Context, name string, args *ConnectionArgs, opts 
 	return connect(ctx, name, *args, plane.whenUsable(plane.directKubeconfig()), opts...)
 }
 
-func connect(ctx *pulumi.Context, name string, args ConnectionArgs, kubeconfig pulumi.StringOutput, opts ...pulumi.ResourceOption) (*Connection, error) {
+func connect(
+	ctx *pulumi.Context, name string, args ConnectionArgs, kubeconfig pulumi.StringOutput, opts ...pulumi.ResourceOption,
+) (*Connection, error) {
 	plane, remedy := args.ControlPlane, "add this machine's public address to api.allowedCIDRs"
 	if plane.scope.args.Common.API.Access == spec.Private {
 		remedy = "run Pulumi on a network that is connected to the cluster's"
@@ -51,7 +57,8 @@ func connect(ctx *pulumi.Context, name string, args ConnectionArgs, kubeconfig p
 			return kubeconfig, nil
 		}
 		if err := apicall.Reach(ctx.Context(), kubeconfig); err != nil {
-			return "", fmt.Errorf("this machine cannot reach the cluster's API; %s, or do without %s: %w", remedy, args.NeededBy, err)
+			return "", fmt.Errorf("this machine cannot reach the cluster's API; %s, or do without %s: %w", remedy,
+				args.NeededBy, err)
 		}
 		return kubeconfig, nil
 	})
@@ -67,7 +74,8 @@ func connect(ctx *pulumi.Context, name string, args ConnectionArgs, kubeconfig p
 	return &Connection{Provider: provider, kubeconfig: reached, machines: plane.scope.nodesGroup}, nil
 }
 
-// AddonOptions send an add-on through the provider, and have it go with the machines, so that it never holds up a destroy while the API is down.
+// AddonOptions send an add-on through the provider, and have it go with the machines, so that it never holds up a
+// destroy while the API is down.
 func (c *Connection) AddonOptions() pulumi.ResourceOption {
 	return pulumi.Composite(pulumi.Providers(c.Provider), pulumi.DeletedWith(c.machines))
 }

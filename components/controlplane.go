@@ -29,20 +29,24 @@ type ControlPlaneArgs struct {
 
 	// SubnetID is the members' subnet.
 	SubnetID pulumi.StringInput
-	// SubnetCIDR is its range. Unless the settings give addresses, the API and the members take its first six usable ones.
+	// SubnetCIDR is its range. Unless the settings give addresses, the API and the members take its first six usable
+	// ones.
 	SubnetCIDR pulumi.StringInput
 	// NodeSubnetID is the default for pools and for Services' internal load balancers.
 	NodeSubnetID pulumi.StringInput
-	// RouteTableID takes the pods' routes, and must be associated with every subnet that has nodes. Only the CNI routes needs it.
+	// RouteTableID takes the pods' routes, and must be associated with every subnet that has nodes. Only the CNI routes
+	// needs it.
 	RouteTableID pulumi.StringInput
-	// DiskEncryptionSetID is optional. It encrypts the disks of all nodes with a key of the user's, and cannot be changed later.
+	// DiskEncryptionSetID is optional. It encrypts the disks of all nodes with a key of the user's, and cannot be
+	// changed later.
 	DiskEncryptionSetID pulumi.StringInput
 	// Volumes lets the members make and delete disks in Placement's group, as the add-on AzureDisk must.
 	Volumes bool
 	// Snapshots lets them do the same with snapshots of those disks.
 	Snapshots bool
 
-	// OwnRouteTable says that the route table is deleted with the cluster. From any other, a destroy first takes the pods' routes.
+	// OwnRouteTable says that the route table is deleted with the cluster. From any other, a destroy first takes the
+	// pods' routes.
 	OwnRouteTable bool
 	// Preflight is optional, and must be of the same settings. With it the control plane does not ask Azure again.
 	Preflight *Preflight
@@ -90,7 +94,9 @@ type ControlPlane struct {
 }
 
 // NewControlPlane registers a [ControlPlane].
-func NewControlPlane(ctx *pulumi.Context, name string, args *ControlPlaneArgs, opts ...pulumi.ResourceOption) (*ControlPlane, error) {
+func NewControlPlane(
+	ctx *pulumi.Context, name string, args *ControlPlaneArgs, opts ...pulumi.ResourceOption,
+) (*ControlPlane, error) {
 	resolved, err := pointer.OrEmpty(args).resolve(name)
 	var agent agentSource
 	if err == nil {
@@ -124,7 +130,8 @@ func (args ControlPlaneArgs) resolve(name string) (ControlPlaneArgs, error) {
 	volumes := args.EtcdVolumes
 	if volumes != nil && (len(volumes.disks) != args.Spec.Count || !slices.Equal(volumes.zones, args.Spec.Zones)) {
 		mismatch = spec.Problems{{
-			Path: "EtcdVolumes", Value: fmt.Sprintf("%d disks in zones %v", len(volumes.disks), volumes.zones),
+			Path:   "EtcdVolumes",
+			Value:  fmt.Sprintf("%d disks in zones %v", len(volumes.disks), volumes.zones),
 			Remedy: fmt.Sprintf("give it the control plane's count, %d, and zones, %v", args.Spec.Count, args.Spec.Zones),
 		}}
 	}
@@ -146,12 +153,24 @@ func (args ControlPlaneArgs) resolve(name string) (ControlPlaneArgs, error) {
 func (args ControlPlaneArgs) settings() spec.Cluster {
 	common := args.Common
 	return spec.Cluster{
-		Name: common.Name, KubernetesVersion: common.KubernetesVersion, Protect: common.Protect, SSH: common.SSH, API: common.API,
+		Name:              common.Name,
+		KubernetesVersion: common.KubernetesVersion,
+		Protect:           common.Protect,
+		SSH:               common.SSH,
+		API:               common.API,
 		Network: spec.Network{
-			PodCIDR: common.PodCIDR, ServiceCIDR: common.ServiceCIDR, CNI: common.CNI, SecurityRules: common.SecurityRules,
+			PodCIDR:       common.PodCIDR,
+			ServiceCIDR:   common.ServiceCIDR,
+			CNI:           common.CNI,
+			SecurityRules: common.SecurityRules,
 		},
-		ControlPlane: args.Spec, Etcd: args.EtcdVolumes.settings, Addons: spec.Addons{Cilium: common.Cilium},
-		CloudConfig: common.CloudConfig, Software: common.Software, Mirrors: common.Mirrors, Agent: common.Agent,
+		ControlPlane: args.Spec,
+		Etcd:         args.EtcdVolumes.settings,
+		Addons:       spec.Addons{Cilium: common.Cilium},
+		CloudConfig:  common.CloudConfig,
+		Software:     common.Software,
+		Mirrors:      common.Mirrors,
+		Agent:        common.Agent,
 	}
 }
 
@@ -203,13 +222,21 @@ func (c *ControlPlane) newSharedParts(ctx *pulumi.Context) (err error) {
 func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 	monitor := c.preflight.monitor
 	config, err := c.configs.publishForMembers(ctx, memberInputs{
-		agent: agent, wanted: monitor.Wanted, identity: c.identities.members, apiAddresses: c.balancers.addresses, workerFirewall: c.firewalls.workers.Name,
+		agent:          agent,
+		wanted:         monitor.Wanted,
+		identity:       c.identities.members,
+		apiAddresses:   c.balancers.addresses,
+		workerFirewall: c.firewalls.workers.Name,
 	})
 	if err != nil {
 		return err
 	}
 	c.members, err = newMembers(ctx, monitor, config, memberMachines{
-		planeScope: c.scope, identity: c.identities.members, firewall: c.firewalls.members, backendPools: c.balancers.backendPools, signIn: c.signIn,
+		planeScope:   c.scope,
+		identity:     c.identities.members,
+		firewall:     c.firewalls.members,
+		backendPools: c.balancers.backendPools,
+		signIn:       c.signIn,
 	})
 	if err != nil {
 		return err
@@ -222,7 +249,9 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 	if err != nil {
 		return err
 	}
-	c.usable = settled.URN().ApplyT(func(pulumi.URN) (string, error) { return "", monitor.CheckRepaired() }).(pulumi.StringOutput)
+	c.usable = settled.URN().ApplyT(func(pulumi.URN) (string, error) {
+		return "", monitor.CheckRepaired()
+	}).(pulumi.StringOutput)
 	return nil
 }
 
@@ -237,10 +266,19 @@ func (c *ControlPlane) registerOutputs(ctx *pulumi.Context) error {
 	c.PrincipalID, c.WorkerPrincipalID = c.identities.members.principalID, c.identities.workers.principalID
 	// None of these waits for a gate, so the CLI finds them after an update that failed.
 	return ctx.RegisterResourceOutputs(c, pulumi.Map{
-		"cluster": pulumi.String(args.Common.Name), "subscriptionId": pulumi.String(c.scope.subscriptionID), "location": c.scope.nodesGroup.Location,
-		"stateStoreGroup": args.StateStore.group, "stateStore": args.StateStore.AccountName, "nodeResourceGroup": c.NodeResourceGroupName,
-		"members": pulumi.ToStringArray(wanted.Members), "machine": pulumi.String(wanted.Machine), "settings": pulumi.String(wanted.Settings),
-		"apiEndpoint": c.APIEndpoint, "ips": c.IPs, "kubeconfig": kubeconfig, "userKubeconfig": c.UserKubeconfig,
+		"cluster":           pulumi.String(args.Common.Name),
+		"subscriptionId":    pulumi.String(c.scope.subscriptionID),
+		"location":          c.scope.nodesGroup.Location,
+		"stateStoreGroup":   args.StateStore.group,
+		"stateStore":        args.StateStore.AccountName,
+		"nodeResourceGroup": c.NodeResourceGroupName,
+		"members":           pulumi.ToStringArray(wanted.Members),
+		"machine":           pulumi.String(wanted.Machine),
+		"settings":          pulumi.String(wanted.Settings),
+		"apiEndpoint":       c.APIEndpoint,
+		"ips":               c.IPs,
+		"kubeconfig":        kubeconfig,
+		"userKubeconfig":    c.UserKubeconfig,
 	})
 }
 

@@ -58,9 +58,10 @@ func (c createOnly) guard(ctx *pulumi.Context, component string, opts ...pulumi.
 		}
 		if was, stored := first[path].(string); stored && known && !strings.EqualFold(now, was) {
 			problems = append(problems, spec.Problem{
-				Path:   path,
-				Value:  now,
-				Remedy: fmt.Sprintf("the cluster was created with %q, which cannot change; set it back, or make a new cluster", was),
+				Path:  path,
+				Value: now,
+				Remedy: fmt.Sprintf(
+					"the cluster was created with %q, which cannot change; set it back, or make a new cluster", was),
 			})
 		}
 	}

@@ -67,8 +67,12 @@ func TestEachComponentGuardsItsOwnCreateOnlySettings(t *testing.T) {
 	state, key := &stashes{}, pulumi.String("key")
 	require.NoError(t, state.preview(func(*parts) {}))
 	for refusal, edit := range map[string]func(*parts){
-		`network.cidr: "10.1.0.0/16": the cluster was created with "10.0.0.0/16"`: func(p *parts) { p.network.Spec.CIDR = "10.1.0.0/16" },
-		`location: "eastus"`:                     func(p *parts) { p.store.Placement.Location = pulumi.String("East US") },
+		`network.cidr: "10.1.0.0/16": the cluster was created with "10.0.0.0/16"`: func(p *parts) {
+			p.network.Spec.CIDR = "10.1.0.0/16"
+		},
+		`location: "eastus"`: func(p *parts) {
+			p.store.Placement.Location = pulumi.String("East US")
+		},
 		`ZoneRedundant: "true"`:                  func(p *parts) { p.store.ZoneRedundant = true },
 		`etcd.diskSizeGB: "8"`:                   func(p *parts) { p.volumes.Spec.DiskSizeGB = 8 },
 		`controlPlane.zones: "[1]"`:              func(p *parts) { p.volumes.Zones = []int{1} },
@@ -120,7 +124,9 @@ func TestAGroupOfPoolsIsChecked(t *testing.T) {
 			return err
 		}
 	})
-	for _, problem := range []string{"it has a group of pools already", "SubnetIDs.a: this argument is required", `"b": Specs has no such pool`} {
+	for _, problem := range []string{
+		"it has a group of pools already", "SubnetIDs.a: this argument is required", `"b": Specs has no such pool`,
+	} {
 		assert.ErrorContains(t, err, problem)
 	}
 }

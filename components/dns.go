@@ -34,15 +34,23 @@ func newRecords(ctx *pulumi.Context, s planeScope, mainAddress pulumi.StringOutp
 		var err error
 		if private {
 			made, err = network.NewPrivateRecordSet(ctx, name, &network.PrivateRecordSetArgs{
-				ResourceGroupName: pulumi.String(zone.Group), PrivateZoneName: pulumi.String(zone.Name), RelativeRecordSetName: pulumi.String(record.Name),
-				RecordType: pulumi.String("A"), Ttl: pulumi.Float64(ttlSeconds), Metadata: owner,
-				ARecords: network.ARecordArray{network.ARecordArgs{Ipv4Address: s.internalAddress()}},
+				ResourceGroupName:     pulumi.String(zone.Group),
+				PrivateZoneName:       pulumi.String(zone.Name),
+				RelativeRecordSetName: pulumi.String(record.Name),
+				RecordType:            pulumi.String("A"),
+				Ttl:                   pulumi.Float64(ttlSeconds),
+				Metadata:              owner,
+				ARecords:              network.ARecordArray{network.ARecordArgs{Ipv4Address: s.internalAddress()}},
 			}, s.parent)
 		} else {
 			made, err = network.NewRecordSet(ctx, name, &network.RecordSetArgs{
-				ResourceGroupName: pulumi.String(zone.Group), ZoneName: pulumi.String(zone.Name), RelativeRecordSetName: pulumi.String(record.Name),
-				RecordType: pulumi.String("A"), Ttl: pulumi.Float64(ttlSeconds), Metadata: owner,
-				ARecords: network.ARecordArray{network.ARecordArgs{Ipv4Address: mainAddress}},
+				ResourceGroupName:     pulumi.String(zone.Group),
+				ZoneName:              pulumi.String(zone.Name),
+				RelativeRecordSetName: pulumi.String(record.Name),
+				RecordType:            pulumi.String("A"),
+				Ttl:                   pulumi.Float64(ttlSeconds),
+				Metadata:              owner,
+				ARecords:              network.ARecordArray{network.ARecordArgs{Ipv4Address: mainAddress}},
 			}, s.parent)
 		}
 		if err != nil {

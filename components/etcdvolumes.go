@@ -45,17 +45,23 @@ type EtcdVolumes struct {
 }
 
 // NewEtcdVolumes registers [EtcdVolumes].
-func NewEtcdVolumes(ctx *pulumi.Context, name string, args *EtcdVolumesArgs, opts ...pulumi.ResourceOption) (*EtcdVolumes, error) {
+func NewEtcdVolumes(
+	ctx *pulumi.Context, name string, args *EtcdVolumesArgs, opts ...pulumi.ResourceOption,
+) (*EtcdVolumes, error) {
 	args = pointer.OrEmpty(args)
 	at := args.Placement
 	settings, invalid := args.Spec.Resolve()
 	members, invalidMembers := spec.ControlPlane{Count: args.Count, Zones: args.Zones}.Resolve()
 	volumes := &EtcdVolumes{settings: settings, zones: members.Zones}
-	if err := register(ctx, "EtcdVolumes", name, volumes, errors.Join(invalid, invalidMembers, at.validate()), opts); err != nil {
+	if err := register(ctx, "EtcdVolumes", name, volumes, errors.Join(invalid, invalidMembers, at.validate()),
+		opts); err != nil {
 		return nil, err
 	}
 	parent := pulumi.Parent(volumes)
-	err := createOnlyOf(spec.Cluster{Etcd: settings, ControlPlane: members}, at.Location, "etcd.", "controlPlane.zones").
+	err := createOnlyOf(spec.Cluster{
+		Etcd:         settings,
+		ControlPlane: members,
+	}, at.Location, "etcd.", "controlPlane.zones").
 		with("diskEncryptionSetId", args.DiskEncryptionSetID).
 		guard(ctx, name, parent, protection(args.Protect))
 	if err != nil {
@@ -64,7 +70,10 @@ func NewEtcdVolumes(ctx *pulumi.Context, name string, args *EtcdVolumesArgs, opt
 
 	var encryption compute.EncryptionPtrInput
 	if args.DiskEncryptionSetID != nil {
-		encryption = compute.EncryptionArgs{Type: pulumi.String("EncryptionAtRestWithCustomerKey"), DiskEncryptionSetId: args.DiskEncryptionSetID}
+		encryption = compute.EncryptionArgs{
+			Type:                pulumi.String("EncryptionAtRestWithCustomerKey"),
+			DiskEncryptionSetId: args.DiskEncryptionSetID,
+		}
 	}
 	zones := members.Zones
 	if arm.IsZoneRedundant(settings.DiskSKU) {
@@ -82,8 +91,12 @@ func NewEtcdVolumes(ctx *pulumi.Context, name string, args *EtcdVolumesArgs, opt
 			volumes.former = append(volumes.former, i)
 		}
 		disk, err := compute.NewDisk(ctx, diskName, &compute.DiskArgs{
-			ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(),
-			DiskName: pulumi.String(diskName), Zones: zoneList(memberZone(zones, i)), Encryption: encryption,
+			ResourceGroupName:   at.ResourceGroupName,
+			Location:            at.Location,
+			Tags:                at.tags(),
+			DiskName:            pulumi.String(diskName),
+			Zones:               zoneList(memberZone(zones, i)),
+			Encryption:          encryption,
 			Sku:                 compute.DiskSkuArgs{Name: pulumi.String(settings.DiskSKU)},
 			DiskSizeGB:          pulumi.Int(settings.DiskSizeGB),
 			CreationData:        compute.CreationDataArgs{CreateOption: pulumi.String("Empty")},

@@ -18,15 +18,21 @@ func diskExists(ctx *pulumi.Context, group pulumi.StringInput, name string, pare
 
 // steady returns an output that no update of its resource changes. The provider leaves it unknown
 // in the preview of any update, even of a tag, so there it is looked up.
-func steady(ctx *pulumi.Context, output pulumi.StringOutput, group, name pulumi.StringInput, lookUp func(group, name string) (string, error)) pulumi.StringOutput {
+func steady(
+	ctx *pulumi.Context,
+	output pulumi.StringOutput,
+	group, name pulumi.StringInput,
+	lookUp func(group, name string) (string, error),
+) pulumi.StringOutput {
 	if !ctx.DryRun() || engine.IsOffline(ctx) {
 		return output
 	}
-	return pulumi.StringArray{group, name}.ToStringArrayOutput().ApplyT(func(names []string) (pulumi.StringOutput, error) {
-		value, err := lookUp(names[0], names[1])
-		if exists, err := engine.Found(err); !exists {
-			return output, err
-		}
-		return pulumi.String(value).ToStringOutput(), nil
-	}).(pulumi.StringOutput)
+	return pulumi.StringArray{group, name}.ToStringArrayOutput().ApplyT(
+		func(names []string) (pulumi.StringOutput, error) {
+			value, err := lookUp(names[0], names[1])
+			if exists, err := engine.Found(err); !exists {
+				return output, err
+			}
+			return pulumi.String(value).ToStringOutput(), nil
+		}).(pulumi.StringOutput)
 }

@@ -38,7 +38,9 @@ type gates struct {
 	memberConfig pulumi.StringOutput
 }
 
-func (gs gates) register(ctx *pulumi.Context, name string, g gate, parent pulumi.ResourceOption) (pulumi.Resource, error) {
+func (gs gates) register(
+	ctx *pulumi.Context, name string, g gate, parent pulumi.ResourceOption,
+) (pulumi.Resource, error) {
 	const longestRun = 90 * 60
 	command, err := gs.freeCommandName(ctx, g)
 	if err != nil {
@@ -49,17 +51,34 @@ func (gs gates) register(ctx *pulumi.Context, name string, g gate, parent pulumi
 	if g.force {
 		ignored = nil
 	}
-	trigger := g.rerunOn.ToStringArrayOutput().ApplyT(func(values []string) string { return digest.Short(strings.Join(values, "\n")) }).(pulumi.StringOutput)
-	made, err := compute.NewVirtualMachineRunCommandByVirtualMachine(ctx, name, &compute.VirtualMachineRunCommandByVirtualMachineArgs{
-		ResourceGroupName: gs.nodesGroup.Name, Location: gs.nodesGroup.Location, VmName: g.vm.Name, RunCommandName: command,
-		Source:                          compute.VirtualMachineRunCommandScriptSourceArgs{Script: script(gs.memberConfig, g.task, g.documentURL)},
-		Parameters:                      compute.RunCommandInputParameterArray{compute.RunCommandInputParameterArgs{Name: pulumi.String("TRIGGER"), Value: trigger}},
-		TimeoutInSeconds:                pulumi.Int(longestRun),
-		AsyncExecution:                  pulumi.Bool(false),
-		TreatFailureAsDeploymentFailure: pulumi.Bool(true),
+	trigger := g.rerunOn.ToStringArrayOutput().ApplyT(func(values []string) string {
+		return digest.Short(strings.Join(values, "\n"))
+	}).(pulumi.StringOutput)
+	made, err := compute.NewVirtualMachineRunCommandByVirtualMachine(ctx, name,
+		&compute.VirtualMachineRunCommandByVirtualMachineArgs{
+			ResourceGroupName: gs.nodesGroup.Name,
+			Location:          gs.nodesGroup.Location,
+			VmName:            g.vm.Name,
+			RunCommandName:    command,
+			Source: compute.VirtualMachineRunCommandScriptSourceArgs{
+				Script: script(gs.memberConfig, g.task, g.documentURL),
+			},
+			Parameters: compute.RunCommandInputParameterArray{compute.RunCommandInputParameterArgs{
+				Name:  pulumi.String("TRIGGER"),
+				Value: trigger,
+			}},
+			TimeoutInSeconds:                pulumi.Int(longestRun),
+			AsyncExecution:                  pulumi.Bool(false),
+			TreatFailureAsDeploymentFailure: pulumi.Bool(true),
+		},
+		parent,
+		pulumi.DependsOn(g.after),
 		// An update may not run the script again; a new command always does. Only "*" also replaces one that failed.
-	}, parent, pulumi.DependsOn(g.after), pulumi.ReplaceOnChanges([]string{"*"}), pulumi.DeleteBeforeReplace(true), pulumi.DeletedWith(g.vm.VirtualMachine),
-		pulumi.IgnoreChanges(ignored))
+		pulumi.ReplaceOnChanges([]string{"*"}),
+		pulumi.DeleteBeforeReplace(true),
+		pulumi.DeletedWith(g.vm.VirtualMachine),
+		pulumi.IgnoreChanges(ignored),
+	)
 	if err == nil {
 		gs.monitor.ShowProgress(made)
 	}
@@ -79,12 +98,18 @@ func (gs gates) freeCommandName(ctx *pulumi.Context, g gate) (pulumi.StringInput
 	}
 	for i := range mostCommands {
 		_, err := compute.LookupVirtualMachineRunCommandByVirtualMachine(ctx,
-			&compute.LookupVirtualMachineRunCommandByVirtualMachineArgs{ResourceGroupName: before.Group, VmName: g.vm.member, RunCommandName: numbered(i)}, gs.parent)
+			&compute.LookupVirtualMachineRunCommandByVirtualMachineArgs{
+				ResourceGroupName: before.Group,
+				VmName:            g.vm.member,
+				RunCommandName:    numbered(i),
+			}, gs.parent)
 		if taken, err := engine.Found(err); !taken {
 			return pulumi.String(numbered(i)), err
 		}
 	}
-	return nil, fmt.Errorf("VM %s has no room for another Run Command; delete those that killed updates left, with az vm run-command delete", g.vm.member)
+	return nil,
+		fmt.Errorf("VM %s has no room for another Run Command; delete those that killed updates left, with az vm "+
+			"run-command delete", g.vm.member)
 }
 
 // script renders a task's script for the agent and the identity of an encoded node config.

@@ -24,14 +24,22 @@ type identity struct {
 func newIdentity(ctx *pulumi.Context, s planeScope, role string) (identity, error) {
 	at := s.args.Placement
 	made, err := managedidentity.NewUserAssignedIdentity(ctx, s.name+"-"+role,
-		&managedidentity.UserAssignedIdentityArgs{ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags()}, s.parent)
+		&managedidentity.UserAssignedIdentityArgs{
+			ResourceGroupName: at.ResourceGroupName,
+			Location:          at.Location,
+			Tags:              at.tags(),
+		}, s.parent)
 	if err != nil {
 		return identity{}, err
 	}
 	type live = managedidentity.LookupUserAssignedIdentityResult
 	id := func(output pulumi.StringOutput, pick func(*live) string) pulumi.StringOutput {
 		return steady(ctx, output, at.ResourceGroupName, made.Name, func(group, name string) (string, error) {
-			result, err := managedidentity.LookupUserAssignedIdentity(ctx, &managedidentity.LookupUserAssignedIdentityArgs{ResourceGroupName: group, ResourceName: name}, s.parent)
+			result, err := managedidentity.LookupUserAssignedIdentity(ctx,
+				&managedidentity.LookupUserAssignedIdentityArgs{
+					ResourceGroupName: group,
+					ResourceName:      name,
+				}, s.parent)
 			return pick(pointer.OrEmpty(result)), err
 		})
 	}
@@ -101,7 +109,14 @@ func (ids *identities) networkGrants(ctx *pulumi.Context) ([]grant, error) {
 		groups = append(groups, part(ids.args.RouteTableID, naming.RouteTable, group))
 	}
 	role, err := ids.newRole(ctx, "network", networkActions, groups)
-	grants := []grant{{"join-network", &ids.members, role, part(ids.args.NodeSubnetID, naming.Subnet, func(id naming.ID) string { return id.ParentID })}}
+	grants := []grant{
+		{
+			"join-network",
+			&ids.members,
+			role,
+			part(ids.args.NodeSubnetID, naming.Subnet, func(id naming.ID) string { return id.ParentID }),
+		},
+	}
 	if ids.args.RouteTableID != nil {
 		grants = append(grants, grant{"write-routes", &ids.members, role, ids.args.RouteTableID})
 	}
@@ -122,7 +137,8 @@ func (ids *identities) diskGrants(ctx *pulumi.Context) (grants []grant, err erro
 	if len(actions) == 0 {
 		return grants, nil
 	}
-	group := pulumi.Sprintf("/subscriptions/%s/resourceGroups/%s", ids.subscriptionID, ids.args.Placement.ResourceGroupName)
+	group := pulumi.Sprintf("/subscriptions/%s/resourceGroups/%s", ids.subscriptionID,
+		ids.args.Placement.ResourceGroupName)
 	role, err := ids.newRole(ctx, "volumes", actions, pulumi.StringArray{group})
 	return append(grants, grant{"manage-volumes", &ids.members, role, group}), err
 }
@@ -134,7 +150,9 @@ func (ids *identities) grantForPool(ctx *pulumi.Context, pool spec.NodePool) (gr
 		if ids.poolGrants[key] == nil && err == nil {
 			var guid pulumi.StringInput
 			if guid, err = role("vault-" + key); err == nil {
-				ids.poolGrants[key], err = ids.newAssignment(ctx, grant{"use-" + key, &ids.members, guid, pulumi.String(id)})
+				ids.poolGrants[key], err = ids.newAssignment(ctx, grant{
+					"use-" + key, &ids.members, guid, pulumi.String(id),
+				})
 			}
 		}
 		grants = append(grants, ids.poolGrants[key])

@@ -24,7 +24,11 @@ func newClusterKeys(ctx *pulumi.Context, s planeScope) (keys clusterKeys, err er
 	keys.clusterName = s.args.Common.Name
 	var document nodeconfig.PKI
 	inputs := bindings{}
-	for role, target := range map[string]*nodeconfig.KeyPair{"kubernetes": &document.Cluster, "etcd": &document.Etcd, "front-proxy": &document.FrontProxy} {
+	for role, target := range map[string]*nodeconfig.KeyPair{
+		"kubernetes":  &document.Cluster,
+		"etcd":        &document.Etcd,
+		"front-proxy": &document.FrontProxy,
+	} {
 		authority, err := newAuthority(ctx, name+"-"+role+"-ca", role+"-ca", parent, protect)
 		if err != nil {
 			return keys, err
@@ -52,15 +56,23 @@ func newClusterKeys(ctx *pulumi.Context, s planeScope) (keys clusterKeys, err er
 
 // identifier differs only for a rebuilt cluster.
 func (k clusterKeys) identifier() pulumi.StringOutput {
-	return mapString(k.cluster.certificate, func(ca string) (string, error) { return k.clusterName + "-" + digest.Short(ca), nil })
+	return mapString(k.cluster.certificate, func(ca string) (string, error) {
+		return k.clusterName + "-" + digest.Short(ca), nil
+	})
 }
 
 func newRSAKey(ctx *pulumi.Context, name string, opts ...pulumi.ResourceOption) (*tls.PrivateKey, error) {
-	return tls.NewPrivateKey(ctx, name, &tls.PrivateKeyArgs{Algorithm: pulumi.String("RSA"), RsaBits: pulumi.Int(2048)}, opts...)
+	return tls.NewPrivateKey(ctx, name, &tls.PrivateKeyArgs{
+		Algorithm: pulumi.String("RSA"),
+		RsaBits:   pulumi.Int(2048),
+	}, opts...)
 }
 
 func newCurveKey(ctx *pulumi.Context, name string, opts ...pulumi.ResourceOption) (*tls.PrivateKey, error) {
-	return tls.NewPrivateKey(ctx, name, &tls.PrivateKeyArgs{Algorithm: pulumi.String("ECDSA"), EcdsaCurve: pulumi.String("P256")}, opts...)
+	return tls.NewPrivateKey(ctx, name, &tls.PrivateKeyArgs{
+		Algorithm:  pulumi.String("ECDSA"),
+		EcdsaCurve: pulumi.String("P256"),
+	}, opts...)
 }
 
 func newAuthority(ctx *pulumi.Context, name, commonName string, opts ...pulumi.ResourceOption) (keyPair, error) {
@@ -81,20 +93,27 @@ func newAuthority(ctx *pulumi.Context, name, commonName string, opts ...pulumi.R
 	return keyPair{certificate.CertPem, key.PrivateKeyPem}, nil
 }
 
-func newAdministrator(ctx *pulumi.Context, name string, authority keyPair, parent pulumi.ResourceOption) (keyPair, error) {
+func newAdministrator(
+	ctx *pulumi.Context, name string, authority keyPair, parent pulumi.ResourceOption,
+) (keyPair, error) {
 	key, err := newCurveKey(ctx, name, parent)
 	if err != nil {
 		return keyPair{}, err
 	}
 	request, err := tls.NewCertRequest(ctx, name, &tls.CertRequestArgs{
 		PrivateKeyPem: key.PrivateKeyPem,
-		Subject:       tls.CertRequestSubjectArgs{CommonName: pulumi.String("lazuli-admin"), Organization: pulumi.String("kubeadm:cluster-admins")},
+		Subject: tls.CertRequestSubjectArgs{
+			CommonName:   pulumi.String("lazuli-admin"),
+			Organization: pulumi.String("kubeadm:cluster-admins"),
+		},
 	}, parent)
 	if err != nil {
 		return keyPair{}, err
 	}
 	certificate, err := tls.NewLocallySignedCert(ctx, name, &tls.LocallySignedCertArgs{
-		CertRequestPem: request.CertRequestPem, CaCertPem: authority.certificate, CaPrivateKeyPem: authority.key,
+		CertRequestPem:      request.CertRequestPem,
+		CaCertPem:           authority.certificate,
+		CaPrivateKeyPem:     authority.key,
 		AllowedUses:         pulumi.ToStringArray([]string{"client_auth", "digital_signature"}),
 		ValidityPeriodHours: pulumi.Int(pins.CertificateHours),
 	}, parent)

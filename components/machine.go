@@ -11,7 +11,12 @@ const adminUser = "lazuli"
 
 func imageReference(image string) compute.ImageReferenceArgs {
 	if urn := strings.Split(image, ":"); len(urn) == 4 {
-		return compute.ImageReferenceArgs{Publisher: pulumi.String(urn[0]), Offer: pulumi.String(urn[1]), Sku: pulumi.String(urn[2]), Version: pulumi.String(urn[3])}
+		return compute.ImageReferenceArgs{
+			Publisher: pulumi.String(urn[0]),
+			Offer:     pulumi.String(urn[1]),
+			Sku:       pulumi.String(urn[2]),
+			Version:   pulumi.String(urn[3]),
+		}
 	}
 	switch folded := strings.ToLower(image); {
 	case strings.HasPrefix(folded, "/communitygalleries/"):
@@ -27,7 +32,11 @@ func purchasePlan(image string, hasPlan bool) compute.PlanPtrInput {
 		return nil
 	}
 	urn := strings.Split(image, ":")
-	return compute.PlanArgs{Publisher: pulumi.String(urn[0]), Product: pulumi.String(urn[1]), Name: pulumi.String(urn[2])}
+	return compute.PlanArgs{
+		Publisher: pulumi.String(urn[0]),
+		Product:   pulumi.String(urn[1]),
+		Name:      pulumi.String(urn[2]),
+	}
 }
 
 func securityProfile(trustedLaunch bool) compute.SecurityProfilePtrInput {
@@ -35,14 +44,18 @@ func securityProfile(trustedLaunch bool) compute.SecurityProfilePtrInput {
 		return nil
 	}
 	return compute.SecurityProfileArgs{
-		SecurityType: pulumi.String("TrustedLaunch"), UefiSettings: compute.UefiSettingsArgs{SecureBootEnabled: pulumi.Bool(true), VTpmEnabled: pulumi.Bool(true)},
+		SecurityType: pulumi.String("TrustedLaunch"),
+		UefiSettings: compute.UefiSettingsArgs{SecureBootEnabled: pulumi.Bool(true), VTpmEnabled: pulumi.Bool(true)},
 	}
 }
 
 // terminateNotice holds a machine's deletion back until its agent approves, for five minutes at most.
 func terminateNotice() compute.ScheduledEventsProfileArgs {
 	return compute.ScheduledEventsProfileArgs{
-		TerminateNotificationProfile: compute.TerminateNotificationProfileArgs{Enable: pulumi.Bool(true), NotBeforeTimeout: pulumi.String("PT5M")},
+		TerminateNotificationProfile: compute.TerminateNotificationProfileArgs{
+			Enable:           pulumi.Bool(true),
+			NotBeforeTimeout: pulumi.String("PT5M"),
+		},
 	}
 }
 
@@ -64,5 +77,8 @@ func newLinuxSignIn(ctx *pulumi.Context, s planeScope) (compute.LinuxConfigurati
 			KeyData: mapString(key, func(key string) (string, error) { return strings.TrimSpace(key), nil }),
 		})
 	}
-	return compute.LinuxConfigurationArgs{DisablePasswordAuthentication: pulumi.Bool(true), Ssh: compute.SshConfigurationArgs{PublicKeys: authorized}}, nil
+	return compute.LinuxConfigurationArgs{
+		DisablePasswordAuthentication: pulumi.Bool(true),
+		Ssh:                           compute.SshConfigurationArgs{PublicKeys: authorized},
+	}, nil
 }

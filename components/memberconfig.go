@@ -37,13 +37,20 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 	}
 	wanted, schedule := in.wanted, n.args.EtcdVolumes.settings.Backup
 	own := &nodeconfig.ControlPlane{
-		APIServerArgs: n.args.Spec.APIServer.ExtraArgs, CloudControllerImage: pins.CloudControllerImage(wanted.Kubernetes),
-		EtcdTag: pins.EtcdTag(wanted.Kubernetes),
-		Machine: wanted.Machine, Settings: wanted.Settings, Overrides: azureOverrides(n.args.Common.CloudConfig),
-		ClearsRoutes:       n.clearsRoutes(),
-		SANs:               append(make([]string, len(in.apiAddresses)), n.args.Common.API.ExtraSANs...),
-		CertificateSeconds: int(n.args.Spec.CertificateLifetime.Seconds()),
-		Backups:            nodeconfig.Backups{EverySeconds: int(schedule.Every.Seconds()), KeepSeconds: int(schedule.Keep.Seconds()), RestoreFrom: wanted.RestoreFrom},
+		APIServerArgs:        n.args.Spec.APIServer.ExtraArgs,
+		CloudControllerImage: pins.CloudControllerImage(wanted.Kubernetes),
+		EtcdTag:              pins.EtcdTag(wanted.Kubernetes),
+		Machine:              wanted.Machine,
+		Settings:             wanted.Settings,
+		Overrides:            azureOverrides(n.args.Common.CloudConfig),
+		ClearsRoutes:         n.clearsRoutes(),
+		SANs:                 append(make([]string, len(in.apiAddresses)), n.args.Common.API.ExtraSANs...),
+		CertificateSeconds:   int(n.args.Spec.CertificateLifetime.Seconds()),
+		Backups: nodeconfig.Backups{
+			EverySeconds: int(schedule.Every.Seconds()),
+			KeepSeconds:  int(schedule.Keep.Seconds()),
+			RestoreFrom:  wanted.RestoreFrom,
+		},
 	}
 	for _, issuer := range n.args.Common.API.Authentication.JWT {
 		own.Issuers = append(own.Issuers, nodeconfig.Issuer(issuer))
@@ -58,8 +65,11 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 
 	var subnetCIDR string
 	inputs := bindings{
-		&subnetCIDR: n.args.SubnetCIDR, &own.PKIURL: secrets.Url,
-		&own.NodeSubnetID: n.args.NodeSubnetID, &own.NodeSecurityGroup: in.workerFirewall, &config.Agent.URL: agentURL,
+		&subnetCIDR:            n.args.SubnetCIDR,
+		&own.PKIURL:            secrets.Url,
+		&own.NodeSubnetID:      n.args.NodeSubnetID,
+		&own.NodeSecurityGroup: in.workerFirewall,
+		&config.Agent.URL:      agentURL,
 	}
 	if n.args.RouteTableID != nil {
 		inputs[&own.RouteTableID] = n.args.RouteTableID
@@ -91,8 +101,14 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 func azureOverrides(config spec.CloudConfig) nodeconfig.AzureOverrides {
 	limit, backoff := config.RateLimit, config.Backoff
 	return nodeconfig.AzureOverrides{
-		RateLimit: limit != spec.RateLimit{}, ReadQPS: limit.ReadQPS, ReadBurst: limit.ReadBurst, WriteQPS: limit.WriteQPS, WriteBurst: limit.WriteBurst,
-		Backoff: backoff != spec.Backoff{}, BackoffRetries: backoff.Retries, BackoffSeconds: int(backoff.Delay.Seconds()),
+		RateLimit:           limit != spec.RateLimit{},
+		ReadQPS:             limit.ReadQPS,
+		ReadBurst:           limit.ReadBurst,
+		WriteQPS:            limit.WriteQPS,
+		WriteBurst:          limit.WriteBurst,
+		Backoff:             backoff != spec.Backoff{},
+		BackoffRetries:      backoff.Retries,
+		BackoffSeconds:      int(backoff.Delay.Seconds()),
 		UseInstanceMetadata: config.UseInstanceMetadata,
 	}
 }

@@ -25,7 +25,9 @@ func (m memberMachines) newAvailabilitySet(ctx *pulumi.Context) (compute.SubReso
 	}
 	at := m.nodesPlacement()
 	set, err := compute.NewAvailabilitySet(ctx, m.name, &compute.AvailabilitySetArgs{
-		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(),
+		ResourceGroupName:         at.ResourceGroupName,
+		Location:                  at.Location,
+		Tags:                      at.tags(),
 		Sku:                       compute.SkuArgs{Name: pulumi.String("Aligned")},
 		PlatformFaultDomainCount:  pulumi.Int(2), // Many regions have no more.
 		PlatformUpdateDomainCount: pulumi.Int(naming.MaxMembers),
@@ -43,22 +45,40 @@ func (m memberMachines) newNIC(ctx *pulumi.Context, name string, index int) (*ne
 	at, settings := m.nodesPlacement(), m.args.Spec
 	host := pulumi.String(naming.Member(m.args.Common.Name, index))
 	return network.NewNetworkInterface(ctx, name, &network.NetworkInterfaceArgs{
-		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(), NetworkInterfaceName: host,
-		EnableIPForwarding: pulumi.Bool(true), EnableAcceleratedNetworking: pulumi.Bool(settings.AcceleratedNetworking),
-		NetworkSecurityGroup: network.NetworkSecurityGroupTypeArgs{Id: m.firewall.ID()},
+		ResourceGroupName:           at.ResourceGroupName,
+		Location:                    at.Location,
+		Tags:                        at.tags(),
+		NetworkInterfaceName:        host,
+		EnableIPForwarding:          pulumi.Bool(true),
+		EnableAcceleratedNetworking: pulumi.Bool(settings.AcceleratedNetworking),
+		NetworkSecurityGroup:        network.NetworkSecurityGroupTypeArgs{Id: m.firewall.ID()},
 		IpConfigurations: network.NetworkInterfaceIPConfigurationArray{network.NetworkInterfaceIPConfigurationArgs{
-			Name: pulumi.String("primary"), Primary: pulumi.Bool(true), Subnet: network.SubnetTypeArgs{Id: m.args.SubnetID},
-			PrivateIPAllocationMethod: pulumi.String("Static"), PrivateIPAddress: m.memberAddress(index),
+			Name:                            pulumi.String("primary"),
+			Primary:                         pulumi.Bool(true),
+			Subnet:                          network.SubnetTypeArgs{Id: m.args.SubnetID},
+			PrivateIPAllocationMethod:       pulumi.String("Static"),
+			PrivateIPAddress:                m.memberAddress(index),
 			LoadBalancerBackendAddressPools: m.backendPools,
 		}},
 	}, m.parent, pulumi.DependsOn(m.firewall.rules[:1]))
 }
 
 // newVM gives the VM no custom data, which could never change. Its gate brings the config.
-func (m memberMachines) newVM(ctx *pulumi.Context, name string, index int, nic *network.NetworkInterface, spread compute.SubResourcePtrInput, inTurn pulumi.ResourceOption) (*compute.VirtualMachine, error) {
+func (m memberMachines) newVM(
+	ctx *pulumi.Context,
+	name string,
+	index int,
+	nic *network.NetworkInterface,
+	spread compute.SubResourcePtrInput,
+	inTurn pulumi.ResourceOption,
+) (*compute.VirtualMachine, error) {
 	at, settings := m.nodesPlacement(), m.args.Spec
 	host := pulumi.String(naming.Member(m.args.Common.Name, index))
-	system := compute.OSDiskArgs{CreateOption: pulumi.String("FromImage"), DeleteOption: pulumi.String("Delete"), DiskSizeGB: pulumi.Int(settings.OSDisk.SizeGB)}
+	system := compute.OSDiskArgs{
+		CreateOption: pulumi.String("FromImage"),
+		DeleteOption: pulumi.String("Delete"),
+		DiskSizeGB:   pulumi.Int(settings.OSDisk.SizeGB),
+	}
 	if encryptionSet := m.encryptionSet(); encryptionSet != nil {
 		system.ManagedDisk = compute.ManagedDiskParametersArgs{DiskEncryptionSet: encryptionSet}
 	}
@@ -68,22 +88,39 @@ func (m memberMachines) newVM(ctx *pulumi.Context, name string, index int, nic *
 		notice, inTurn = terminateNotice(), pulumi.Composite(inTurn, pulumi.DependsOn(m.identity.grants))
 	}
 	return compute.NewVirtualMachine(ctx, name, &compute.VirtualMachineArgs{
-		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(), VmName: host,
-		Zones: zoneList(memberZone(settings.Zones, index)), AvailabilitySet: spread, ScheduledEventsProfile: notice,
-		Plan: purchasePlan(settings.Image, settings.ImagePlan), SecurityProfile: securityProfile(settings.TrustedLaunch),
-		HardwareProfile: compute.HardwareProfileArgs{VmSize: pulumi.String(settings.Size)},
+		ResourceGroupName:      at.ResourceGroupName,
+		Location:               at.Location,
+		Tags:                   at.tags(),
+		VmName:                 host,
+		Zones:                  zoneList(memberZone(settings.Zones, index)),
+		AvailabilitySet:        spread,
+		ScheduledEventsProfile: notice,
+		Plan:                   purchasePlan(settings.Image, settings.ImagePlan),
+		SecurityProfile:        securityProfile(settings.TrustedLaunch),
+		HardwareProfile:        compute.HardwareProfileArgs{VmSize: pulumi.String(settings.Size)},
 		Identity: compute.VirtualMachineIdentityArgs{
-			Type: compute.ResourceIdentityTypeUserAssigned, UserAssignedIdentities: pulumi.StringArray{m.identity.ID()},
+			Type:                   compute.ResourceIdentityTypeUserAssigned,
+			UserAssignedIdentities: pulumi.StringArray{m.identity.ID()},
 		},
-		OsProfile:      compute.OSProfileArgs{ComputerName: host, AdminUsername: pulumi.String(adminUser), LinuxConfiguration: m.signIn},
-		NetworkProfile: compute.NetworkProfileArgs{NetworkInterfaces: compute.NetworkInterfaceReferenceArray{compute.NetworkInterfaceReferenceArgs{Id: nic.ID()}}},
+		OsProfile: compute.OSProfileArgs{
+			ComputerName:       host,
+			AdminUsername:      pulumi.String(adminUser),
+			LinuxConfiguration: m.signIn,
+		},
+		NetworkProfile: compute.NetworkProfileArgs{
+			NetworkInterfaces: compute.NetworkInterfaceReferenceArray{
+				compute.NetworkInterfaceReferenceArgs{Id: nic.ID()},
+			},
+		},
 		StorageProfile: compute.StorageProfileArgs{
 			ImageReference: imageReference(settings.Image),
 			OsDisk:         system,
 			DataDisks: compute.DataDiskArray{compute.DataDiskArgs{
-				Lun: pulumi.Int(layout.EtcdLUN), CreateOption: pulumi.String("Attach"), DeleteOption: pulumi.String("Detach"),
-				ManagedDisk: compute.ManagedDiskParametersArgs{Id: m.args.EtcdVolumes.disks[index].ID()},
-				Caching:     compute.CachingTypesNone, // etcd's promise rests on fsync reaching the disk.
+				Lun:          pulumi.Int(layout.EtcdLUN),
+				CreateOption: pulumi.String("Attach"),
+				DeleteOption: pulumi.String("Detach"),
+				ManagedDisk:  compute.ManagedDiskParametersArgs{Id: m.args.EtcdVolumes.disks[index].ID()},
+				Caching:      compute.CachingTypesNone, // etcd's promise rests on fsync reaching the disk.
 			}},
 		},
 	}, m.parent, inTurn, pulumi.ReplaceOnChanges(fixedOnVM), pulumi.DeleteBeforeReplace(true))

@@ -48,10 +48,15 @@ type members struct {
 // Members that have no VM go first and side by side: they disturb nothing, and the others may need
 // them for a quorum. Each of the rest waits for all before it, so that a change reaches one at a time.
 // In a restore all wait for the first member, which carries it out.
-func newMembers(ctx *pulumi.Context, watch *monitor.Monitor, config storedConfig, machines memberMachines) (*members, error) {
+func newMembers(
+	ctx *pulumi.Context, watch *monitor.Monitor, config storedConfig, machines memberMachines,
+) (*members, error) {
 	before, wanted := watch.Before, watch.Wanted
 	m := &members{
-		memberMachines: machines, gates: gates{machines.planeScope, watch, config.encoded}, configURL: config.url, vmIDs: make(pulumi.StringArray, len(wanted.Members)),
+		memberMachines: machines,
+		gates:          gates{machines.planeScope, watch, config.encoded},
+		configURL:      config.url,
+		vmIDs:          make(pulumi.StringArray, len(wanted.Members)),
 	}
 	spread, err := m.newAvailabilitySet(ctx)
 	if err != nil {
@@ -74,7 +79,9 @@ func newMembers(ctx *pulumi.Context, watch *monitor.Monitor, config storedConfig
 	return m, m.markInUse(ctx)
 }
 
-func (m *members) add(ctx *pulumi.Context, index int, spread compute.SubResourcePtrInput, turn []pulumi.Resource, repair bool) error {
+func (m *members) add(
+	ctx *pulumi.Context, index int, spread compute.SubResourcePtrInput, turn []pulumi.Resource, repair bool,
+) error {
 	watch := m.gates.monitor
 	name, vm := fmt.Sprintf("%s-%d", m.name, index), memberVM{member: watch.Wanted.Members[index]}
 	target, err := m.newTarget(ctx, index, heartbeat.Target(watch.Wanted.Machine), turn)
@@ -90,12 +97,19 @@ func (m *members) add(ctx *pulumi.Context, index int, spread compute.SubResource
 		return err
 	}
 	m.vmIDs[index] = steady(ctx, vm.VmId, m.nodesGroup.Name, vm.Name, func(group, name string) (string, error) {
-		live, err := compute.LookupVirtualMachine(ctx, &compute.LookupVirtualMachineArgs{ResourceGroupName: group, VmName: name}, m.parent)
+		live, err := compute.LookupVirtualMachine(ctx, &compute.LookupVirtualMachineArgs{
+			ResourceGroupName: group,
+			VmName:            name,
+		}, m.parent)
 		return pointer.OrEmpty(live).VmId, err
 	})
 	applied, err := m.gates.register(ctx, name, gate{
-		command: "lazuli-apply", vm: vm, task: bootscript.Apply, documentURL: m.configURL,
-		force: repair, after: slices.Concat(turn, m.identity.grants, m.firewall.rules),
+		command:     "lazuli-apply",
+		vm:          vm,
+		task:        bootscript.Apply,
+		documentURL: m.configURL,
+		force:       repair,
+		after:       slices.Concat(turn, m.identity.grants, m.firewall.rules),
 	}, m.parent)
 	if err != nil {
 		return err
@@ -120,7 +134,13 @@ func (m *members) settle(ctx *pulumi.Context, podNetwork []pulumi.Resource) (pul
 		awaited = append(awaited, target)
 	}
 	settled, err := m.gates.register(ctx, m.name+"-settle", gate{
-		command: "lazuli-settle", vm: m.first, task: bootscript.Settle, documentURL: m.configURL, rerunOn: m.vmIDs, force: m.repairing, after: awaited,
+		command:     "lazuli-settle",
+		vm:          m.first,
+		task:        bootscript.Settle,
+		documentURL: m.configURL,
+		rerunOn:     m.vmIDs,
+		force:       m.repairing,
+		after:       awaited,
 	}, m.parent)
 	// A new cluster has nothing to drain, so its workers need not wait for its DNS.
 	if m.readyForWorkers = running; !m.isNewCluster() {
@@ -139,17 +159,21 @@ func (m *members) markInUse(ctx *pulumi.Context) error {
 	}
 	store := m.args.StateStore
 	_, err := storage.NewBlob(ctx, m.name+"-in-use",
-		store.blobArgs(store.records, pulumi.String(layout.InUseBlob), pulumi.NewStringAsset(m.args.Common.Name)), m.parent, pulumi.DependsOn(m.vms))
+		store.blobArgs(store.records, pulumi.String(layout.InUseBlob), pulumi.NewStringAsset(m.args.Common.Name)),
+		m.parent, pulumi.DependsOn(m.vms))
 	return err
 }
 
 // newTarget tells a member which VM it is to have, once its turn has come.
-func (m *members) newTarget(ctx *pulumi.Context, index int, target heartbeat.Target, turn []pulumi.Resource) (pulumi.Resource, error) {
+func (m *members) newTarget(
+	ctx *pulumi.Context, index int, target heartbeat.Target, turn []pulumi.Resource,
+) (pulumi.Resource, error) {
 	content, err := target.Encode()
 	if err != nil {
 		return nil, err
 	}
 	store, blobName := m.args.StateStore, heartbeat.TargetBlob(naming.Member(m.args.Common.Name, index))
 	return storage.NewBlob(ctx, fmt.Sprintf("%s-%d-%s", m.name, index, heartbeat.TargetWord),
-		store.blobArgs(store.records, pulumi.String(blobName), pulumi.NewStringAsset(string(content))), m.parent, pulumi.DependsOn(turn))
+		store.blobArgs(store.records, pulumi.String(blobName), pulumi.NewStringAsset(string(content))), m.parent,
+		pulumi.DependsOn(turn))
 }

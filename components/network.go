@@ -30,7 +30,8 @@ type NetworkArgs struct {
 }
 
 // Network is a virtual network with a control-plane and a node subnet, which share a route table
-// and a NAT gateway. With Spec.Existing it makes nothing, and only reads. Spec's security rules are the control plane's to make.
+// and a NAT gateway. With Spec.Existing it makes nothing, and only reads. Spec's security rules are the control plane's
+// to make.
 type Network struct {
 	pulumi.ResourceState
 
@@ -68,13 +69,18 @@ func NewNetwork(ctx *pulumi.Context, name string, args *NetworkArgs, opts ...pul
 	} else if err := component.build(ctx, name, settings, args); err != nil {
 		return nil, err
 	}
-	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{"virtualNetworkId": component.VirtualNetworkID, "egressIP": component.EgressIP})
+	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{
+		"virtualNetworkId": component.VirtualNetworkID,
+		"egressIP":         component.EgressIP,
+	})
 }
 
 func (n *Network) borrow(ctx *pulumi.Context, existing spec.ExistingNetwork, pools map[string]spec.NodePool) {
 	id, _ := naming.Subnet.Parse(existing.ControlPlaneSubnetID) // The settings have checked it.
 	subnet := network.LookupSubnetOutput(ctx, network.LookupSubnetOutputArgs{
-		ResourceGroupName: pulumi.String(id.Group), VirtualNetworkName: pulumi.String(id.Name), SubnetName: pulumi.String(id.Child),
+		ResourceGroupName:  pulumi.String(id.Group),
+		VirtualNetworkName: pulumi.String(id.Name),
+		SubnetName:         pulumi.String(id.Child),
 	}, pulumi.Parent(n))
 	known := func(value string) pulumi.StringOutput { return pulumi.String(value).ToStringOutput() }
 	n.VirtualNetworkID, n.RouteTableID, n.EgressIP = known(id.ParentID), known(existing.RouteTableID), known("")
@@ -94,14 +100,18 @@ func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network,
 	at, parent := args.Placement, pulumi.Parent(n)
 	// Subnets and routes stay unset on their parents: the provider would delete any that a list lacks.
 	vnet, err := network.NewVirtualNetwork(ctx, name, &network.VirtualNetworkArgs{
-		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(),
-		AddressSpace: network.AddressSpaceArgs{AddressPrefixes: pulumi.ToStringArray([]string{settings.CIDR})},
+		ResourceGroupName: at.ResourceGroupName,
+		Location:          at.Location,
+		Tags:              at.tags(),
+		AddressSpace:      network.AddressSpaceArgs{AddressPrefixes: pulumi.ToStringArray([]string{settings.CIDR})},
 	}, parent)
 	if err != nil {
 		return err
 	}
 	routes, err := network.NewRouteTable(ctx, name, &network.RouteTableArgs{
-		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(),
+		ResourceGroupName: at.ResourceGroupName,
+		Location:          at.Location,
+		Tags:              at.tags(),
 	}, parent)
 	if err != nil {
 		return err
@@ -111,7 +121,9 @@ func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network,
 		return err
 	}
 	gateway, err := network.NewNatGateway(ctx, name, &network.NatGatewayArgs{
-		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(),
+		ResourceGroupName: at.ResourceGroupName,
+		Location:          at.Location,
+		Tags:              at.tags(),
 		Sku:               network.NatGatewaySkuArgs{Name: pulumi.String("Standard")},
 		PublicIpAddresses: network.SubResourceArray{network.SubResourceArgs{Id: egressIP.ID()}},
 	}, parent)
@@ -131,10 +143,13 @@ func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network,
 		}
 		var made *network.Subnet
 		made, err = network.NewSubnet(ctx, name+"-"+role, &network.SubnetArgs{
-			ResourceGroupName: at.ResourceGroupName, VirtualNetworkName: vnet.Name, SubnetName: pulumi.String(role),
-			AddressPrefix: pulumi.String(cidr), ServiceEndpoints: endpoints,
-			RouteTable: network.RouteTableTypeArgs{Id: routes.ID()},
-			NatGateway: network.SubResourceArgs{Id: gateway.ID()},
+			ResourceGroupName:  at.ResourceGroupName,
+			VirtualNetworkName: vnet.Name,
+			SubnetName:         pulumi.String(role),
+			AddressPrefix:      pulumi.String(cidr),
+			ServiceEndpoints:   endpoints,
+			RouteTable:         network.RouteTableTypeArgs{Id: routes.ID()},
+			NatGateway:         network.SubResourceArgs{Id: gateway.ID()},
 		}, parent, pulumi.DependsOn(slices.Clone(earlier)))
 		if err != nil {
 			return id
@@ -142,7 +157,8 @@ func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network,
 		earlier = append(earlier, made)
 		return made.ID().ToStringOutput()
 	}
-	n.ControlPlaneSubnetID, n.NodeSubnetID = subnet("control-plane", settings.ControlPlaneSubnetCIDR), subnet("nodes", settings.NodeSubnetCIDR)
+	n.ControlPlaneSubnetID = subnet("control-plane", settings.ControlPlaneSubnetCIDR)
+	n.NodeSubnetID = subnet("nodes", settings.NodeSubnetCIDR)
 	// Named by its range, a pool's subnet outlasts a renaming of the pool, and a new range is a new subnet.
 	byRange := map[string]pulumi.StringOutput{}
 	for _, pool := range args.NodePools {
@@ -156,7 +172,9 @@ func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network,
 	for name, pool := range args.NodePools {
 		n.PoolSubnetIDs[name] = byRange[pool.SubnetCIDR]
 	}
-	n.VirtualNetworkID, n.RouteTableID, n.EgressIP = vnet.ID().ToStringOutput(), routes.ID().ToStringOutput(), egressIP.address
+	n.VirtualNetworkID = vnet.ID().ToStringOutput()
+	n.RouteTableID = routes.ID().ToStringOutput()
+	n.EgressIP = egressIP.address
 	n.ControlPlaneSubnetCIDR = pulumi.String(settings.ControlPlaneSubnetCIDR).ToStringOutput()
 	return err
 }

@@ -51,7 +51,9 @@ func NewNodePool(ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...p
 	given := *pointer.OrEmpty(args)
 	if given.Spec.SubnetCIDR != "" || (given.Spec.SubnetID != "" && given.SubnetID != nil) {
 		return nil, fmt.Errorf("NodePool %q: %w", name, spec.Problems{{
-			Path: "Spec", Value: given.Spec.SubnetCIDR + given.Spec.SubnetID, Remedy: "only a Network makes a pool's subnet; name one that exists, in SubnetID alone",
+			Path:   "Spec",
+			Value:  given.Spec.SubnetCIDR + given.Spec.SubnetID,
+			Remedy: "only a Network makes a pool's subnet; name one that exists, in SubnetID alone",
 		}})
 	}
 	pool, err := newEmptyPool(ctx, name, &given, opts...)
@@ -71,7 +73,10 @@ func (p *NodePool) finish(ctx *pulumi.Context, awaited ...pulumi.Resource) error
 		wanted, usable = append(wanted, pulumi.String(set.name)), append(usable, after(set.Name, awaited...))
 	}
 	p.ScaleSetNames = usable.ToStringArrayOutput()
-	return ctx.RegisterResourceOutputs(p, pulumi.Map{"cluster": pulumi.String(p.plane.scope.args.Common.Name), "scaleSetNames": wanted})
+	return ctx.RegisterResourceOutputs(p, pulumi.Map{
+		"cluster":       pulumi.String(p.plane.scope.args.Common.Name),
+		"scaleSetNames": wanted,
+	})
 }
 
 func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agentSource, err error) {
@@ -81,7 +86,11 @@ func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agent
 		return agent, errors.Join(err, required("ControlPlane", c != nil))
 	}
 	if c.poolNames[p.name] {
-		return agent, spec.Problems{{Path: "Name", Value: p.name, Remedy: "the cluster has a pool of this name; use another"}}
+		return agent, spec.Problems{{
+			Path:   "Name",
+			Value:  p.name,
+			Remedy: "the cluster has a pool of this name; use another",
+		}}
 	}
 	c.poolNames[p.name] = true
 	shared := c.scope.args
@@ -94,7 +103,9 @@ func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agent
 }
 
 // newEmptyPool registers a pool's config and its scale sets, which its owner's rollout then fills.
-func newEmptyPool(ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...pulumi.ResourceOption) (*NodePool, error) {
+func newEmptyPool(
+	ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...pulumi.ResourceOption,
+) (*NodePool, error) {
 	plane := args.ControlPlane
 	pool := &NodePool{name: cmp.Or(args.Name, name), plane: plane}
 	agent, invalid := pool.resolve(ctx, args)
@@ -110,7 +121,10 @@ func newEmptyPool(ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...
 	}
 	// Hashes in the resources' names make a change create new ones, and leave the old until the rollout is over.
 	config, configHash, err := plane.configs.publishForPool(ctx, name, poolInputs{
-		pool: pool, agent: agent, subnetID: subnetID, identity: plane.identities.workers,
+		pool:     pool,
+		agent:    agent,
+		subnetID: subnetID,
+		identity: plane.identities.workers,
 	})
 	if err != nil {
 		return nil, err
@@ -123,14 +137,17 @@ func newEmptyPool(ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...
 	for i := range pool.sets {
 		set := &pool.sets[i]
 		generation, err := fingerprint.Generation(plane.scope.args.settings(), pool.settings, fingerprint.Set{
-			Config: configHash, Zones: set.zones, SignIn: pool.signIn.fingerprints,
+			Config: configHash,
+			Zones:  set.zones,
+			SignIn: pool.signIn.fingerprints,
 		})
 		if err != nil {
 			return nil, err
 		}
 		set.name = naming.ScaleSet(plane.scope.args.Common.Name, pool.name, generation)
 		profile := pool.profile(*set, subnetID, script(config.encoded, bootscript.Apply, config.url))
-		set.VirtualMachineScaleSet, err = pool.newScaleSet(ctx, name+"-"+generation, *set, profile, pulumi.DependsOn(grants))
+		set.VirtualMachineScaleSet, err = pool.newScaleSet(ctx, name+"-"+generation, *set, profile,
+			pulumi.DependsOn(grants))
 		if err != nil {
 			return nil, err
 		}

@@ -30,7 +30,9 @@ type NodePools struct {
 }
 
 // NewNodePools registers each pool and their gate, all with these options.
-func NewNodePools(ctx *pulumi.Context, name string, args *NodePoolsArgs, opts ...pulumi.ResourceOption) (*NodePools, error) {
+func NewNodePools(
+	ctx *pulumi.Context, name string, args *NodePoolsArgs, opts ...pulumi.ResourceOption,
+) (*NodePools, error) {
 	args = pointer.OrEmpty(args)
 	if err := args.check(); err != nil {
 		return nil, fmt.Errorf("NodePools %q: %w", name, err)
@@ -54,7 +56,8 @@ func NewNodePools(ctx *pulumi.Context, name string, args *NodePoolsArgs, opts ..
 		group.ByName[poolName], pools = pool, append(pools, pool)
 	}
 	var err error
-	if group.Rollout, err = newRollout(ctx, name+"-rollout", "cluster", plane, pools, pulumi.Composite(opts...)); err != nil {
+	if group.Rollout, err = newRollout(ctx, name+"-rollout", "cluster", plane, pools,
+		pulumi.Composite(opts...)); err != nil {
 		return nil, err
 	}
 	return group, nil
@@ -74,7 +77,11 @@ func (args NodePoolsArgs) check() error {
 	}
 	for _, name := range sortedKeys(args.SubnetIDs) {
 		if _, listed := args.Specs[name]; !listed {
-			errs = append(errs, spec.Problems{{Path: "SubnetIDs", Value: name, Remedy: "Specs has no such pool; remove this"}})
+			errs = append(errs, spec.Problems{{
+				Path:   "SubnetIDs",
+				Value:  name,
+				Remedy: "Specs has no such pool; remove this",
+			}})
 		}
 	}
 	return preflight.Join(errs...)

@@ -25,15 +25,21 @@ func newPodNetwork(ctx *pulumi.Context, plane *ControlPlane, applied []pulumi.Re
 	chart := s.args.Common.Cilium
 	chart.Values = overlay(spec.Values{
 		// Every node maps this name, so Cilium needs no Service in order to start.
-		"k8sServiceHost": naming.APIHost(s.args.Common.Name), "k8sServicePort": layout.APIPort,
-		"routingMode": "tunnel", "tunnelProtocol": "vxlan",
-		"ipam": map[string]any{"mode": "kubernetes"},
+		"k8sServiceHost": naming.APIHost(s.args.Common.Name),
+		"k8sServicePort": layout.APIPort,
+		"routingMode":    "tunnel",
+		"tunnelProtocol": "vxlan",
+		"ipam":           map[string]any{"mode": "kubernetes"},
 		// Pods' packets must pass the node's firewall, which keeps them from the metadata service.
 		"bpf":               map[string]any{"hostLegacyRouting": true},
 		"rollOutCiliumPods": true,
 		"operator":          map[string]any{"replicas": min(2, s.args.Spec.Count), "rollOutPods": true},
 	}, chart.Values)
-	installed, err := connection.newRelease(ctx, s.name+"-cilium", chartRelease{name: "cilium", chart: chart, unawaited: true}, s.parent)
+	installed, err := connection.newRelease(ctx, s.name+"-cilium", chartRelease{
+		name:      "cilium",
+		chart:     chart,
+		unawaited: true,
+	}, s.parent)
 	return []pulumi.Resource{installed}, err
 }
 

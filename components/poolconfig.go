@@ -22,7 +22,9 @@ type poolInputs struct {
 }
 
 // publishForPool stores a pool's config, and also returns a hash of the part that follows from the settings alone.
-func (n *nodeConfigs) publishForPool(ctx *pulumi.Context, name string, in poolInputs) (stored storedConfig, hash string, err error) {
+func (n *nodeConfigs) publishForPool(
+	ctx *pulumi.Context, name string, in poolInputs,
+) (stored storedConfig, hash string, err error) {
 	config := n.plainConfig(in.agent)
 	if config.Pool, err = poolPart(in.pool.name, in.pool.settings); err != nil {
 		return stored, "", err
@@ -47,7 +49,8 @@ func (n *nodeConfigs) publishForPool(ctx *pulumi.Context, name string, in poolIn
 // poolPart copies each setting that has a tag "node" to the key that the tag names, and derives the rest.
 func poolPart(name string, settings spec.NodePool) (*nodeconfig.Pool, error) {
 	pool := &nodeconfig.Pool{
-		Name: name, Windows: settings.OS == spec.Windows,
+		Name:    name,
+		Windows: settings.OS == spec.Windows,
 		// The setting stands in for the subnet's ID until that is known.
 		SubnetID: settings.SubnetCIDR + settings.SubnetID,
 	}

@@ -73,7 +73,8 @@ func NewPreflight(ctx *pulumi.Context, args *PreflightArgs, opts ...pulumi.Invok
 	if err := p.checks.CheckCluster(settings, arm.Location(location)); err != nil {
 		return nil, err
 	}
-	p.monitor, err = monitor.Start(p.checks, wantedControlPlane(settings, agent), p.store(args.ResourceGroupName, args.StateStoreName))
+	p.monitor, err = monitor.Start(p.checks, wantedControlPlane(settings, agent),
+		p.store(args.ResourceGroupName, args.StateStoreName))
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +86,9 @@ func (p *Preflight) store(group, name string) monitor.Store {
 }
 
 // preflightOf returns the one in a control plane's arguments, or else makes the checks that concern it alone.
-func preflightOf(ctx *pulumi.Context, args ControlPlaneArgs, agent agentSource, parent pulumi.InvokeOption) (*Preflight, error) {
+func preflightOf(
+	ctx *pulumi.Context, args ControlPlaneArgs, agent agentSource, parent pulumi.InvokeOption,
+) (*Preflight, error) {
 	wanted := wantedControlPlane(args.settings(), agent)
 	group, err := engine.AwaitString(ctx, args.StateStore.group)
 	if err != nil {
@@ -93,7 +96,8 @@ func preflightOf(ctx *pulumi.Context, args ControlPlaneArgs, agent agentSource, 
 	}
 	if given := args.Preflight; given != nil {
 		if given.monitor != nil && reflect.DeepEqual(given.monitor.Wanted, wanted) &&
-			(group == "" || engine.IsOffline(ctx) || given.monitor.Store.Account == given.store(group, args.StateStore.name).Account) {
+			(group == "" || engine.IsOffline(ctx) ||
+				given.monitor.Store.Account == given.store(group, args.StateStore.name).Account) {
 			return given, nil
 		}
 		return nil, spec.Problems{{
@@ -110,7 +114,9 @@ func preflightOf(ctx *pulumi.Context, args ControlPlaneArgs, agent agentSource, 
 }
 
 // checkSize is for a location that may not have been known before.
-func (p *Preflight) checkSize(ctx *pulumi.Context, at Placement, demand subscription.Demand) (subscription.Offers, error) {
+func (p *Preflight) checkSize(
+	ctx *pulumi.Context, at Placement, demand subscription.Demand,
+) (subscription.Offers, error) {
 	location, err := engine.AwaitString(ctx, at.Location)
 	if err == nil {
 		err = p.checks.CheckSizes(location, demand)

@@ -12,19 +12,29 @@ type publicIP struct {
 	address pulumi.StringOutput
 }
 
-// newPublicIP makes an address worth protecting: others' firewalls and kubeconfigs name it, and Azure never gives it back.
-func newPublicIP(ctx *pulumi.Context, name string, at Placement, zones []int, parent pulumi.ResourceOrInvokeOption, protect *bool) (ip publicIP, err error) {
+// newPublicIP makes an address worth protecting: others' firewalls and kubeconfigs name it, and Azure never gives it
+// back.
+func newPublicIP(
+	ctx *pulumi.Context, name string, at Placement, zones []int, parent pulumi.ResourceOrInvokeOption, protect *bool,
+) (ip publicIP, err error) {
 	ip.PublicIPAddress, err = network.NewPublicIPAddress(ctx, name, &network.PublicIPAddressArgs{
-		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(), Zones: zoneList(zones),
+		ResourceGroupName:        at.ResourceGroupName,
+		Location:                 at.Location,
+		Tags:                     at.tags(),
+		Zones:                    zoneList(zones),
 		Sku:                      network.PublicIPAddressSkuArgs{Name: pulumi.String("Standard")},
 		PublicIPAllocationMethod: pulumi.String("Static"),
 	}, parent, protection(protect))
 	if err != nil {
 		return ip, err
 	}
-	ip.address = steady(ctx, ip.IpAddress.Elem(), at.ResourceGroupName, ip.Name, func(group, name string) (string, error) {
-		live, err := network.LookupPublicIPAddress(ctx, &network.LookupPublicIPAddressArgs{ResourceGroupName: group, PublicIpAddressName: name}, parent)
-		return *pointer.OrEmpty(pointer.OrEmpty(live).IpAddress), err
-	})
+	ip.address = steady(ctx, ip.IpAddress.Elem(), at.ResourceGroupName, ip.Name,
+		func(group, name string) (string, error) {
+			live, err := network.LookupPublicIPAddress(ctx, &network.LookupPublicIPAddressArgs{
+				ResourceGroupName:   group,
+				PublicIpAddressName: name,
+			}, parent)
+			return *pointer.OrEmpty(pointer.OrEmpty(live).IpAddress), err
+		})
 	return ip, nil
 }

@@ -69,9 +69,14 @@ var networkActions = []string{
 
 var (
 	// Azure asks for the last of whoever copies a disk or a snapshot.
-	volumeActions   = []string{"Microsoft.Compute/disks/read", "Microsoft.Compute/disks/write", "Microsoft.Compute/disks/delete", "Microsoft.Compute/disks/beginGetAccess/action"}
-	snapshotActions = []string{"Microsoft.Compute/snapshots/read", "Microsoft.Compute/snapshots/write", "Microsoft.Compute/snapshots/delete"}
-	vaultActions    = []string{"Microsoft.KeyVault/vaults/deploy/action"}
+	volumeActions = []string{
+		"Microsoft.Compute/disks/read", "Microsoft.Compute/disks/write", "Microsoft.Compute/disks/delete",
+		"Microsoft.Compute/disks/beginGetAccess/action",
+	}
+	snapshotActions = []string{
+		"Microsoft.Compute/snapshots/read", "Microsoft.Compute/snapshots/write", "Microsoft.Compute/snapshots/delete",
+	}
+	vaultActions = []string{"Microsoft.KeyVault/vaults/deploy/action"}
 )
 
 // grant is a role, by its GUID, for an identity. An assignment's role cannot be updated, so the name says which it is.
@@ -97,14 +102,21 @@ func (ids *identities) newAssignment(ctx *pulumi.Context, g grant) (pulumi.Resou
 }
 
 // newRole defines a role that can be assigned only in these resource groups, and returns its GUID.
-func (ids *identities) newRole(ctx *pulumi.Context, purpose string, actions []string, groupIDs pulumi.StringArray) (pulumi.StringOutput, error) {
+func (ids *identities) newRole(
+	ctx *pulumi.Context, purpose string, actions []string, groupIDs pulumi.StringArray,
+) (pulumi.StringOutput, error) {
 	role, err := authorization.NewRoleDefinition(ctx, ids.name+"-"+purpose, &authorization.RoleDefinitionArgs{
 		// A role's name must be unique in the whole tenant.
-		RoleName:         pulumi.String(fmt.Sprintf("Lazuli %s (%s %s)", purpose, ids.args.Common.Name, digest.Short(ids.subscriptionID))),
-		Description:      pulumi.String("For the control plane of the Kubernetes cluster " + ids.args.Common.Name),
-		Scope:            groupIDs[0],
-		AssignableScopes: groupIDs.ToStringArrayOutput().ApplyT(func(scopes []string) []string { return slices.CompactFunc(slices.Clone(scopes), strings.EqualFold) }).(pulumi.StringArrayOutput),
-		Permissions:      authorization.PermissionArray{authorization.PermissionArgs{Actions: pulumi.ToStringArray(actions)}},
+		RoleName: pulumi.String(fmt.Sprintf("Lazuli %s (%s %s)", purpose, ids.args.Common.Name,
+			digest.Short(ids.subscriptionID))),
+		Description: pulumi.String("For the control plane of the Kubernetes cluster " + ids.args.Common.Name),
+		Scope:       groupIDs[0],
+		AssignableScopes: groupIDs.ToStringArrayOutput().ApplyT(func(scopes []string) []string {
+			return slices.CompactFunc(slices.Clone(scopes), strings.EqualFold)
+		}).(pulumi.StringArrayOutput),
+		Permissions: authorization.PermissionArray{
+			authorization.PermissionArgs{Actions: pulumi.ToStringArray(actions)},
+		},
 	}, ids.parent)
 	if err != nil {
 		return pulumi.StringOutput{}, err

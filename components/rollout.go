@@ -9,7 +9,9 @@ import (
 
 // newRollout registers the gate that gives an owner's pools their workers, and empties the sets
 // that the owner no longer wants. It waits for the members, so no worker outruns the control plane.
-func newRollout(ctx *pulumi.Context, name, owner string, plane *ControlPlane, pools []*NodePool, parent pulumi.ResourceOption) (pulumi.Resource, error) {
+func newRollout(
+	ctx *pulumi.Context, name, owner string, plane *ControlPlane, pools []*NodePool, parent pulumi.ResourceOption,
+) (pulumi.Resource, error) {
 	// A backup may know other sets and other workers.
 	triggers := pulumi.StringArray{pulumi.String(plane.preflight.monitor.Wanted.RestoreFrom)}
 	inputs, configURLs := bindings{}, make([]string, len(pools))
@@ -34,16 +36,27 @@ func newRollout(ctx *pulumi.Context, name, owner string, plane *ControlPlane, po
 		return nil, err
 	}
 	return plane.members.gates.register(ctx, name, gate{
-		command: "lazuli-" + owner + "-roll", vm: plane.members.first, task: bootscript.Roll, documentURL: blob.Url, rerunOn: triggers, after: plane.members.readyForWorkers,
+		command:     "lazuli-" + owner + "-roll",
+		vm:          plane.members.first,
+		task:        bootscript.Roll,
+		documentURL: blob.Url,
+		rerunOn:     triggers,
+		after:       plane.members.readyForWorkers,
 	}, parent)
 }
 
 func (p *NodePool) wanted(set scaleSet, configURL string) nodeconfig.WantedSet {
 	pace := p.settings.Rollout
 	wanted := nodeconfig.WantedSet{
-		Name: set.name, ConfigURL: configURL, Tags: p.tags(set, configURL), MinCount: set.fewest, MaxCount: set.most,
-		MaxSurge: string(pace.MaxSurge), MaxUnavailable: string(pace.MaxUnavailable), DrainTimeoutSeconds: int(pace.DrainTimeout.Seconds()),
-		Refill: p.settings.Spot.Enabled && !p.settings.IsAutoscaled(),
+		Name:                set.name,
+		ConfigURL:           configURL,
+		Tags:                p.tags(set, configURL),
+		MinCount:            set.fewest,
+		MaxCount:            set.most,
+		MaxSurge:            string(pace.MaxSurge),
+		MaxUnavailable:      string(pace.MaxUnavailable),
+		DrainTimeoutSeconds: int(pace.DrainTimeout.Seconds()),
+		Refill:              p.settings.Spot.Enabled && !p.settings.IsAutoscaled(),
 	}
 	if len(p.sets) > 1 {
 		wanted.Zone = set.zones[0]

@@ -41,9 +41,14 @@ func shareOut(settings spec.NodePool) []scaleSet {
 
 // tags marks a set as the cluster's, and says which config its machines boot with.
 func (p *NodePool) tags(set scaleSet, configURL string) map[string]string {
-	tags := map[string]string{naming.ClusterTag: p.plane.scope.args.Common.Name, naming.PoolTag: p.name, naming.ConfigTag: digest.Short(configURL)}
+	tags := map[string]string{
+		naming.ClusterTag: p.plane.scope.args.Common.Name,
+		naming.PoolTag:    p.name,
+		naming.ConfigTag:  digest.Short(configURL),
+	}
 	if p.settings.IsAutoscaled() {
-		maps.Copy(tags, naming.AutoscalerTags(p.plane.scope.args.Common.Name, p.name, set.fewest, set.most, p.settings.Labels, p.settings.Taints))
+		maps.Copy(tags, naming.AutoscalerTags(p.plane.scope.args.Common.Name, p.name, set.fewest, set.most,
+			p.settings.Labels, p.settings.Taints))
 	}
 	maps.Copy(tags, p.plane.scope.args.Placement.Tags)
 	for _, hint := range p.hints {
@@ -56,13 +61,17 @@ func (p *NodePool) tags(set scaleSet, configURL string) map[string]string {
 
 type tag struct{ name, value string }
 
-// autoscalerHints correct what the autoscaler assumes of an empty set: amd64, 110 pods, and nothing reserved. The weightiest come first.
+// autoscalerHints correct what the autoscaler assumes of an empty set: amd64, 110 pods, and nothing reserved. The
+// weightiest come first.
 func autoscalerHints(settings spec.NodePool, offers subscription.Offers) []tag {
 	const evictionMiB = 100 // The kubelet's default.
 	if !settings.IsAutoscaled() {
 		return nil
 	}
-	hints := []tag{{naming.LabelTag("kubernetes.io/arch"), vmsize.Architecture(settings.Size)}, {naming.ResourceTag("pods"), strconv.Itoa(settings.Kubelet.MaxPods)}}
+	hints := []tag{
+		{naming.LabelTag("kubernetes.io/arch"), vmsize.Architecture(settings.Size)},
+		{naming.ResourceTag("pods"), strconv.Itoa(settings.Kubelet.MaxPods)},
+	}
 	if cores, memoryMiB := offers.Capacity(settings.Size); cores > 0 && memoryMiB > layout.ReservedMemoryMiB+evictionMiB {
 		hints = append(hints, tag{naming.ResourceTag("cpu"), fmt.Sprint(cores*1000-layout.ReservedMilliCPU, "m")},
 			tag{naming.ResourceTag("memory"), fmt.Sprint(memoryMiB-layout.ReservedMemoryMiB-evictionMiB, "Mi")})
@@ -70,15 +79,25 @@ func autoscalerHints(settings spec.NodePool, offers subscription.Offers) []tag {
 	return hints
 }
 
-func (p *NodePool) newScaleSet(ctx *pulumi.Context, name string, set scaleSet, profile compute.VirtualMachineScaleSetVMProfileArgs, opts ...pulumi.ResourceOption) (*compute.VirtualMachineScaleSet, error) {
+func (p *NodePool) newScaleSet(
+	ctx *pulumi.Context,
+	name string,
+	set scaleSet,
+	profile compute.VirtualMachineScaleSetVMProfileArgs,
+	opts ...pulumi.ResourceOption,
+) (*compute.VirtualMachineScaleSet, error) {
 	// A new cluster's workers boot and download beside its members. Later, the rollout fills a set at its pace.
-	// So it does for Windows, where Azure waits for the boot script, which would wait long for a control plane that has failed.
+	// So it does for Windows, where Azure waits for the boot script, which would wait long for a control plane that has
+	// failed.
 	var capacity float64
 	if p.plane.members.isNewCluster() && !p.isWindows() {
 		capacity = float64(set.fewest)
 	}
+	awaited := slices.Concat(p.plane.identities.workers.grants, p.plane.firewalls.workers.rules, p.plane.members.nics)
 	return compute.NewVirtualMachineScaleSet(ctx, name, &compute.VirtualMachineScaleSetArgs{
-		ResourceGroupName: p.plane.scope.nodesGroup.Name, Location: p.plane.scope.nodesGroup.Location, VmScaleSetName: pulumi.String(set.name),
+		ResourceGroupName: p.plane.scope.nodesGroup.Name,
+		Location:          p.plane.scope.nodesGroup.Location,
+		VmScaleSetName:    pulumi.String(set.name),
 		Tags: p.configURL.ApplyT(func(url string) map[string]string {
 			tags := p.tags(set, url)
 			delete(tags, naming.AutoscaledTag) // The rollout adds it, so that no worker outruns the control plane.
@@ -92,9 +111,10 @@ func (p *NodePool) newScaleSet(ctx *pulumi.Context, name string, set scaleSet, p
 		SinglePlacementGroup: pulumi.Bool(false),
 		UpgradePolicy:        compute.UpgradePolicyArgs{Mode: compute.UpgradeModeManual},
 		Identity: compute.VirtualMachineScaleSetIdentityArgs{
-			Type: compute.ResourceIdentityTypeUserAssigned, UserAssignedIdentities: pulumi.StringArray{p.plane.identities.workers.ID()},
+			Type:                   compute.ResourceIdentityTypeUserAssigned,
+			UserAssignedIdentities: pulumi.StringArray{p.plane.identities.workers.ID()},
 		},
 		VirtualMachineProfile: profile,
 		// Any update would send the capacity above, and Azure would delete the workers to match.
-	}, append(opts, pulumi.Parent(p), pulumi.IgnoreChanges([]string{"*"}), pulumi.DependsOn(slices.Concat(p.plane.identities.workers.grants, p.plane.firewalls.workers.rules, p.plane.members.nics)))...)
+	}, append(opts, pulumi.Parent(p), pulumi.IgnoreChanges([]string{"*"}), pulumi.DependsOn(awaited))...)
 }

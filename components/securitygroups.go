@@ -15,8 +15,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
-// securityGroup sits on NICs. A machine waits for the first rule, which closes the ports for signing in, and the agent for
-// all of them, so that nothing starts with its port open.
+// securityGroup sits on NICs. A machine waits for the first rule, which closes the ports for signing in, and the agent
+// for all of them, so that nothing starts with its port open.
 type securityGroup struct {
 	*network.NetworkSecurityGroup
 	rules []pulumi.Resource
@@ -45,9 +45,33 @@ type firewalls struct{ members, workers securityGroup }
 func newFirewalls(ctx *pulumi.Context, s planeScope) (f firewalls, err error) {
 	pods := s.args.Common.PodCIDR
 	everyNode := []inboundRule{
-		{name: "allow-pods", priority: 200, access: "Allow", protocol: "*", from: pulumi.StringArray{pulumi.String(pods)}, to: pods, ports: "*"},
-		{name: "allow-nodes-to-pods", priority: 210, access: "Allow", protocol: "*", fromTag: "VirtualNetwork", to: pods, ports: "*"},
-		{name: "allow-ssh", priority: 220, access: "Allow", protocol: "Tcp", from: pulumi.ToStringArray(s.args.Common.SSH.AllowedCIDRs), to: "*", ports: "22"},
+		{
+			name:     "allow-pods",
+			priority: 200,
+			access:   "Allow",
+			protocol: "*",
+			from:     pulumi.StringArray{pulumi.String(pods)},
+			to:       pods,
+			ports:    "*",
+		},
+		{
+			name:     "allow-nodes-to-pods",
+			priority: 210,
+			access:   "Allow",
+			protocol: "*",
+			fromTag:  "VirtualNetwork",
+			to:       pods,
+			ports:    "*",
+		},
+		{
+			name:     "allow-ssh",
+			priority: 220,
+			access:   "Allow",
+			protocol: "Tcp",
+			from:     pulumi.ToStringArray(s.args.Common.SSH.AllowedCIDRs),
+			to:       "*",
+			ports:    "22",
+		},
 	}
 
 	// Every address that a member may have, so that resizing the control plane leaves the rule alone.
@@ -56,7 +80,15 @@ func newFirewalls(ctx *pulumi.Context, s planeScope) (f firewalls, err error) {
 	f.members, err = newSecurityGroup(ctx, s.name+"-members", s.args.Placement, s.parent, slices.Concat([]inboundRule{
 		{name: "allow-etcd", priority: 100, access: "Allow", protocol: "Tcp", from: members, to: "*", ports: etcdPorts},
 		{name: "deny-etcd", priority: 110, access: "Deny", protocol: "Tcp", fromTag: "*", to: "*", ports: etcdPorts},
-		{name: "allow-api", priority: 120, access: "Allow", protocol: "Tcp", from: pulumi.ToStringArray(s.args.Common.API.AllowedCIDRs), to: "*", ports: strconv.Itoa(layout.APIPort)},
+		{
+			name:     "allow-api",
+			priority: 120,
+			access:   "Allow",
+			protocol: "Tcp",
+			from:     pulumi.ToStringArray(s.args.Common.API.AllowedCIDRs),
+			to:       "*",
+			ports:    strconv.Itoa(layout.APIPort),
+		},
 	}, everyNode))
 	if err == nil {
 		err = f.members.addUsersRules(ctx, s.args.Common.SecurityRules, spec.ControlPlaneNodes)
@@ -72,22 +104,38 @@ func newFirewalls(ctx *pulumi.Context, s planeScope) (f firewalls, err error) {
 	return f, f.workers.addUsersRules(ctx, s.args.Common.SecurityRules, spec.WorkerNodes)
 }
 
-func newSecurityGroup(ctx *pulumi.Context, name string, at Placement, parent pulumi.ResourceOption, rules []inboundRule) (group securityGroup, err error) {
+func newSecurityGroup(
+	ctx *pulumi.Context, name string, at Placement, parent pulumi.ResourceOption, rules []inboundRule,
+) (group securityGroup, err error) {
 	group = securityGroup{name: name, at: at, parent: parent}
 	// Rules stay unset here: the provider would delete any that a list lacks.
 	group.NetworkSecurityGroup, err = network.NewNetworkSecurityGroup(ctx, name, &network.NetworkSecurityGroupArgs{
-		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(),
+		ResourceGroupName: at.ResourceGroupName,
+		Location:          at.Location,
+		Tags:              at.tags(),
 	}, parent)
 	if err != nil {
 		return group, err
 	}
 	const sshRDPAndWinRM = "22,3389,5985-5986"
-	denySignIn := inboundRule{name: "deny-sign-in", priority: 4096, access: "Deny", protocol: "Tcp", fromTag: "*", to: "*", ports: sshRDPAndWinRM}
+	denySignIn := inboundRule{
+		name:     "deny-sign-in",
+		priority: 4096,
+		access:   "Deny",
+		protocol: "Tcp",
+		fromTag:  "*",
+		to:       "*",
+		ports:    sshRDPAndWinRM,
+	}
 	for _, rule := range append([]inboundRule{denySignIn}, rules...) {
 		args := &network.SecurityRuleArgs{
-			SecurityRuleName: pulumi.String(rule.name),
-			Priority:         pulumi.Int(rule.priority), Direction: pulumi.String("Inbound"), Access: pulumi.String(rule.access), Protocol: pulumi.String(rule.protocol),
-			SourcePortRange: pulumi.String("*"), DestinationAddressPrefix: pulumi.String(rule.to),
+			SecurityRuleName:         pulumi.String(rule.name),
+			Priority:                 pulumi.Int(rule.priority),
+			Direction:                pulumi.String("Inbound"),
+			Access:                   pulumi.String(rule.access),
+			Protocol:                 pulumi.String(rule.protocol),
+			SourcePortRange:          pulumi.String("*"),
+			DestinationAddressPrefix: pulumi.String(rule.to),
 		}
 		args.DestinationPortRange, args.DestinationPortRanges = oneOrList(strings.Split(rule.ports, ","))
 		switch {
@@ -108,12 +156,15 @@ func newSecurityGroup(ctx *pulumi.Context, name string, at Placement, parent pul
 func (g *securityGroup) add(ctx *pulumi.Context, name string, args *network.SecurityRuleArgs) error {
 	args.ResourceGroupName, args.NetworkSecurityGroupName = g.at.ResourceGroupName, g.Name
 	// Azure takes one write to a group at a time.
-	created, err := network.NewSecurityRule(ctx, g.name+"-"+name, args, g.parent, pulumi.DependsOn(slices.Clone(g.rules)), pulumi.DeletedWith(g.NetworkSecurityGroup))
+	created, err := network.NewSecurityRule(ctx, g.name+"-"+name, args, g.parent,
+		pulumi.DependsOn(slices.Clone(g.rules)), pulumi.DeletedWith(g.NetworkSecurityGroup))
 	g.rules = append(g.rules, created)
 	return err
 }
 
-func (g *securityGroup) addUsersRules(ctx *pulumi.Context, rules map[string]spec.SecurityRule, nodes spec.RuleNodes) error {
+func (g *securityGroup) addUsersRules(
+	ctx *pulumi.Context, rules map[string]spec.SecurityRule, nodes spec.RuleNodes,
+) error {
 	capitalized := func(word string) pulumi.String { return pulumi.String(strings.ToUpper(word[:1]) + word[1:]) }
 	names := sortedKeys(rules)
 	slices.SortFunc(names, func(a, b string) int { return rules[a].Priority - rules[b].Priority })
@@ -124,8 +175,12 @@ func (g *securityGroup) addUsersRules(ctx *pulumi.Context, rules map[string]spec
 		}
 		// Known to Pulumi by their priority, rules can be renamed and reordered without two ever sharing one.
 		args := &network.SecurityRuleArgs{
-			SecurityRuleName: pulumi.String(fmt.Sprintf("%s-%d", name, rule.Priority)), Priority: pulumi.Int(rule.Priority), SourcePortRange: pulumi.String("*"),
-			Direction: capitalized(string(rule.Direction)), Access: capitalized(string(rule.Access)), Protocol: capitalized(string(rule.Protocol)),
+			SecurityRuleName: pulumi.String(fmt.Sprintf("%s-%d", name, rule.Priority)),
+			Priority:         pulumi.Int(rule.Priority),
+			SourcePortRange:  pulumi.String("*"),
+			Direction:        capitalized(string(rule.Direction)),
+			Access:           capitalized(string(rule.Access)),
+			Protocol:         capitalized(string(rule.Protocol)),
 		}
 		if rule.Protocol == spec.AnyProtocol {
 			args.Protocol = pulumi.String("*")

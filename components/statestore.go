@@ -22,7 +22,8 @@ import (
 type StateStoreArgs struct {
 	// Spec says who passes the firewall.
 	Spec spec.StateStore
-	// SubnetIDs may pass the firewall beside those that Spec lists, and close it by themselves. Give it every subnet with nodes.
+	// SubnetIDs may pass the firewall beside those that Spec lists, and close it by themselves. Give it every subnet
+	// with nodes.
 	SubnetIDs pulumi.StringArray
 	// Placement is required.
 	Placement Placement
@@ -46,11 +47,14 @@ type StateStore struct {
 }
 
 // NewStateStore registers a [StateStore].
-func NewStateStore(ctx *pulumi.Context, name string, args *StateStoreArgs, opts ...pulumi.ResourceOption) (*StateStore, error) {
+func NewStateStore(
+	ctx *pulumi.Context, name string, args *StateStoreArgs, opts ...pulumi.ResourceOption,
+) (*StateStore, error) {
 	args = pointer.OrEmpty(args)
 	at := args.Placement
 	store := &StateStore{name: name, group: at.ResourceGroupName}
-	if err := register(ctx, "StateStore", name, store, errors.Join(args.Spec.Validate(), at.validate()), opts); err != nil {
+	if err := register(ctx, "StateStore", name, store, errors.Join(args.Spec.Validate(), at.validate()),
+		opts); err != nil {
 		return nil, err
 	}
 	parent, protect := pulumi.Parent(store), protection(args.Protect)
@@ -70,7 +74,9 @@ func NewStateStore(ctx *pulumi.Context, name string, args *StateStoreArgs, opts 
 		sku = "Standard_ZRS"
 	}
 	account, err := storage.NewStorageAccount(ctx, name, &storage.StorageAccountArgs{
-		ResourceGroupName: at.ResourceGroupName, Location: at.Location, Tags: at.tags(),
+		ResourceGroupName: at.ResourceGroupName,
+		Location:          at.Location,
+		Tags:              at.tags(),
 		AccountName: mapString(at.ResourceGroupName, func(group string) (string, error) {
 			return naming.StorageAccount(caller.SubscriptionId, group, name), nil
 		}),
@@ -87,20 +93,31 @@ func NewStateStore(ctx *pulumi.Context, name string, args *StateStoreArgs, opts 
 	}
 	twoWeeks := storage.DeleteRetentionPolicyArgs{Enabled: pulumi.Bool(true), Days: pulumi.Int(14)}
 	service, err := storage.NewBlobServiceProperties(ctx, name, &storage.BlobServicePropertiesArgs{
-		ResourceGroupName: at.ResourceGroupName, AccountName: account.Name, BlobServicesName: pulumi.String("default"),
-		IsVersioningEnabled: pulumi.Bool(true), DeleteRetentionPolicy: twoWeeks, ContainerDeleteRetentionPolicy: twoWeeks,
+		ResourceGroupName:              at.ResourceGroupName,
+		AccountName:                    account.Name,
+		BlobServicesName:               pulumi.String("default"),
+		IsVersioningEnabled:            pulumi.Bool(true),
+		DeleteRetentionPolicy:          twoWeeks,
+		ContainerDeleteRetentionPolicy: twoWeeks,
 	}, parent, protect, pulumi.DeletedWith(account))
 	if err != nil {
 		return nil, err
 	}
-	if err := expireDeletedBackups(ctx, name, at, account, parent, pulumi.DependsOn([]pulumi.Resource{service})); err != nil {
+	if err := expireDeletedBackups(ctx, name, at, account, parent,
+		pulumi.DependsOn([]pulumi.Resource{service})); err != nil {
 		return nil, err
 	}
 	for containerName, container := range map[string]**storage.BlobContainer{
-		"nodes": &store.nodes, "secrets": &store.secrets, layout.RecordsContainer: &store.records, layout.BackupsContainer: &store.backups, layout.ProgressContainer: &store.progress,
+		"nodes":                  &store.nodes,
+		"secrets":                &store.secrets,
+		layout.RecordsContainer:  &store.records,
+		layout.BackupsContainer:  &store.backups,
+		layout.ProgressContainer: &store.progress,
 	} {
 		*container, err = storage.NewBlobContainer(ctx, name+"-"+containerName, &storage.BlobContainerArgs{
-			ResourceGroupName: at.ResourceGroupName, AccountName: account.Name, ContainerName: pulumi.String(containerName),
+			ResourceGroupName: at.ResourceGroupName,
+			AccountName:       account.Name,
+			ContainerName:     pulumi.String(containerName),
 			// The members keep their heartbeats and their progress in the metadata.
 		}, parent, protect, pulumi.DependsOn([]pulumi.Resource{service}), pulumi.IgnoreChanges([]string{"metadata"}))
 		if err != nil {
@@ -126,7 +143,9 @@ func firewall(settings spec.StateStore, subnetIDs pulumi.StringArray) storage.Ne
 	}
 	subnetIDs = slices.Concat(subnetIDs, pulumi.ToStringArray(settings.AllowedSubnetIDs))
 	rules := storage.NetworkRuleSetArgs{
-		DefaultAction: storage.DefaultActionAllow, Bypass: pulumi.String("AzureServices"), IpRules: ranges,
+		DefaultAction: storage.DefaultActionAllow,
+		Bypass:        pulumi.String("AzureServices"),
+		IpRules:       ranges,
 		VirtualNetworkRules: subnetIDs.ToStringArrayOutput().ApplyT(func(ids []string) []storage.VirtualNetworkRule {
 			subnets := []storage.VirtualNetworkRule{}
 			for i, id := range ids {
@@ -144,31 +163,58 @@ func firewall(settings spec.StateStore, subnetIDs pulumi.StringArray) storage.Ne
 }
 
 // expireDeletedBackups frees their space. With versioning on, deleting a blob only makes it a former version.
-func expireDeletedBackups(ctx *pulumi.Context, name string, at Placement, account *storage.StorageAccount, opts ...pulumi.ResourceOption) error {
+func expireDeletedBackups(
+	ctx *pulumi.Context, name string, at Placement, account *storage.StorageAccount, opts ...pulumi.ResourceOption,
+) error {
 	_, err := storage.NewManagementPolicy(ctx, name, &storage.ManagementPolicyArgs{
-		ResourceGroupName: at.ResourceGroupName, AccountName: account.Name, ManagementPolicyName: pulumi.String("default"),
-		Policy: storage.ManagementPolicySchemaArgs{Rules: storage.ManagementPolicyRuleArray{storage.ManagementPolicyRuleArgs{
-			Name: pulumi.String("deletedBackups"), Type: pulumi.String("Lifecycle"), Enabled: pulumi.Bool(true),
-			Definition: storage.ManagementPolicyDefinitionArgs{
-				Filters: storage.ManagementPolicyFilterArgs{
-					BlobTypes: pulumi.ToStringArray([]string{"blockBlob"}), PrefixMatch: pulumi.ToStringArray([]string{layout.BackupsContainer + "/"}),
+		ResourceGroupName:    at.ResourceGroupName,
+		AccountName:          account.Name,
+		ManagementPolicyName: pulumi.String("default"),
+		Policy: storage.ManagementPolicySchemaArgs{
+			Rules: storage.ManagementPolicyRuleArray{storage.ManagementPolicyRuleArgs{
+				Name:    pulumi.String("deletedBackups"),
+				Type:    pulumi.String("Lifecycle"),
+				Enabled: pulumi.Bool(true),
+				Definition: storage.ManagementPolicyDefinitionArgs{
+					Filters: storage.ManagementPolicyFilterArgs{
+						BlobTypes:   pulumi.ToStringArray([]string{"blockBlob"}),
+						PrefixMatch: pulumi.ToStringArray([]string{layout.BackupsContainer + "/"}),
+					},
+					Actions: storage.ManagementPolicyActionArgs{
+						Version: storage.ManagementPolicyVersionArgs{
+							Delete: storage.DateAfterCreationArgs{DaysAfterCreationGreaterThan: pulumi.Float64(1)},
+						},
+					},
 				},
-				Actions: storage.ManagementPolicyActionArgs{
-					Version: storage.ManagementPolicyVersionArgs{Delete: storage.DateAfterCreationArgs{DaysAfterCreationGreaterThan: pulumi.Float64(1)}},
-				},
-			},
-		}}},
+			}},
+		},
 	}, opts...)
 	return err
 }
 
-func (s *StateStore) blobArgs(container *storage.BlobContainer, name pulumi.StringInput, source pulumi.AssetOrArchiveInput) *storage.BlobArgs {
-	return &storage.BlobArgs{ResourceGroupName: s.group, AccountName: s.AccountName, ContainerName: container.Name, BlobName: name, Source: source}
+func (s *StateStore) blobArgs(
+	container *storage.BlobContainer, name pulumi.StringInput, source pulumi.AssetOrArchiveInput,
+) *storage.BlobArgs {
+	return &storage.BlobArgs{
+		ResourceGroupName: s.group,
+		AccountName:       s.AccountName,
+		ContainerName:     container.Name,
+		BlobName:          name,
+		Source:            source,
+	}
 }
 
 // putDocument stores an encoded document under its hash. A secret one stays secret in the state.
-func (s *StateStore) putDocument(ctx *pulumi.Context, name string, container *storage.BlobContainer, content pulumi.StringOutput, opts ...pulumi.ResourceOption) (*storage.Blob, error) {
-	fileName := mapString(content, func(content string) (string, error) { return nodeconfig.FileName([]byte(content)), nil })
+func (s *StateStore) putDocument(
+	ctx *pulumi.Context,
+	name string,
+	container *storage.BlobContainer,
+	content pulumi.StringOutput,
+	opts ...pulumi.ResourceOption,
+) (*storage.Blob, error) {
+	fileName := mapString(content, func(content string) (string, error) {
+		return nodeconfig.FileName([]byte(content)), nil
+	})
 	asset := content.ApplyT(pulumi.NewStringAsset).(pulumi.AssetOutput)
 	args := s.blobArgs(container, pulumi.Unsecret(fileName).(pulumi.StringOutput), asset)
 	args.ContentType = pulumi.String("application/json")

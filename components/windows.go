@@ -29,36 +29,51 @@ func (p *NodePool) newSignIn(ctx *pulumi.Context, name string) error {
 		p.signIn.fingerprints = p.plane.scope.args.Common.SSH.PublicKeys
 		return nil
 	}
-	err := ctx.Log.Warn("no Windows pool has ever been booted, on Azure or elsewhere; try this one on a cluster that you can lose", &pulumi.LogArgs{Resource: p})
+	err := ctx.Log.Warn(
+		"no Windows pool has ever been booted, on Azure or elsewhere; try this one on a cluster that you can lose",
+		&pulumi.LogArgs{
+			Resource: p,
+		})
 	if err != nil {
 		return err
 	}
 	if given := p.settings.Windows.AdminPassword; given != "" {
-		// A set's name rests on this, and anyone may see that. So a guess is made slow, and the hash too short to confirm one.
+		// A set's name rests on this, and anyone may see that. So a guess is made slow, and the hash too short to
+		// confirm one.
 		const rounds, bytes = 600_000, 3
-		fingerprint, err := pbkdf2.Key(sha256.New, given, []byte(p.plane.scope.args.Common.Name+"/"+p.name), rounds, bytes)
+		fingerprint, err := pbkdf2.Key(sha256.New, given, []byte(p.plane.scope.args.Common.Name+"/"+p.name), rounds,
+			bytes)
 		p.signIn = signIn{[]string{hex.EncodeToString(fingerprint)}, secret(pulumi.String(given).ToStringOutput())}
 		return err
 	}
-	// The provider makes no plain random bytes, and a key is as good. The ending gives it the kinds of character that Azure asks for.
+	// The provider makes no plain random bytes, and a key is as good. The ending gives it the kinds of character that
+	// Azure asks for.
 	key, err := newCurveKey(ctx, name+"-password", pulumi.Parent(p))
 	if err == nil {
-		p.signIn.password = secret(mapString(key.PrivateKeyPem, func(key string) (string, error) { return digest.Of(key)[:40] + "Aa1-", nil }))
+		p.signIn.password = secret(mapString(key.PrivateKeyPem, func(key string) (string, error) {
+			return digest.Of(key)[:40] + "Aa1-", nil
+		}))
 	}
 	return err
 }
 
 // windowsConfiguration turns Windows Update off, which would restart workers without a drain.
 func windowsConfiguration() compute.WindowsConfigurationArgs {
-	return compute.WindowsConfigurationArgs{ProvisionVMAgent: pulumi.Bool(true), EnableAutomaticUpdates: pulumi.Bool(false)}
+	return compute.WindowsConfigurationArgs{
+		ProvisionVMAgent:       pulumi.Bool(true),
+		EnableAutomaticUpdates: pulumi.Bool(false),
+	}
 }
 
 // bootExtension never fails its scale set. As on Linux, the rollout asks a worker that has not registered why.
 func bootExtension() compute.VirtualMachineScaleSetExtensionTypeArgs {
 	return compute.VirtualMachineScaleSetExtensionTypeArgs{
-		Name:      pulumi.String("lazuli_boot"), // No user's has an underscore.
-		Publisher: pulumi.String("Microsoft.Compute"), Type: pulumi.String(naming.WindowsScriptExtension), TypeHandlerVersion: pulumi.String("1.10"),
-		AutoUpgradeMinorVersion: pulumi.Bool(true), SuppressFailures: pulumi.Bool(true),
-		Settings: pulumi.StringMap{"commandToExecute": pulumi.String(bootscript.RunCustomData)},
+		Name:                    pulumi.String("lazuli_boot"), // No user's has an underscore.
+		Publisher:               pulumi.String("Microsoft.Compute"),
+		Type:                    pulumi.String(naming.WindowsScriptExtension),
+		TypeHandlerVersion:      pulumi.String("1.10"),
+		AutoUpgradeMinorVersion: pulumi.Bool(true),
+		SuppressFailures:        pulumi.Bool(true),
+		Settings:                pulumi.StringMap{"commandToExecute": pulumi.String(bootscript.RunCustomData)},
 	}
 }

@@ -10,11 +10,17 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
-func (p *NodePool) profile(set scaleSet, subnetID pulumi.StringInput, bootScript pulumi.StringOutput) compute.VirtualMachineScaleSetVMProfileArgs {
+func (p *NodePool) profile(
+	set scaleSet, subnetID pulumi.StringInput, bootScript pulumi.StringOutput,
+) compute.VirtualMachineScaleSetVMProfileArgs {
 	settings := p.settings
 	system := compute.VirtualMachineScaleSetOSProfileArgs{
-		ComputerNamePrefix: pulumi.String(naming.ComputerNamePrefix(set.name, p.isWindows())), AdminUsername: pulumi.String(adminUser), Secrets: p.vaultSecrets(),
-		CustomData: mapString(bootScript, func(script string) (string, error) { return base64.StdEncoding.EncodeToString([]byte(script)), nil }),
+		ComputerNamePrefix: pulumi.String(naming.ComputerNamePrefix(set.name, p.isWindows())),
+		AdminUsername:      pulumi.String(adminUser),
+		Secrets:            p.vaultSecrets(),
+		CustomData: mapString(bootScript, func(script string) (string, error) {
+			return base64.StdEncoding.EncodeToString([]byte(script)), nil
+		}),
 	}
 	if p.isWindows() {
 		system.WindowsConfiguration, system.AdminPassword = windowsConfiguration(), p.signIn.password
@@ -25,14 +31,22 @@ func (p *NodePool) profile(set scaleSet, subnetID pulumi.StringInput, bootScript
 		OsProfile:      system,
 		StorageProfile: storageProfile(settings, p.plane.scope.encryptionSet()),
 		NetworkProfile: compute.VirtualMachineScaleSetNetworkProfileArgs{
-			NetworkInterfaceConfigurations: compute.VirtualMachineScaleSetNetworkConfigurationArray{compute.VirtualMachineScaleSetNetworkConfigurationArgs{
-				Name: pulumi.String("primary"), Primary: pulumi.Bool(true), EnableIPForwarding: pulumi.Bool(true),
-				EnableAcceleratedNetworking: pulumi.Bool(settings.AcceleratedNetworking),
-				NetworkSecurityGroup:        compute.SubResourceArgs{Id: p.plane.firewalls.workers.ID()},
-				IpConfigurations: compute.VirtualMachineScaleSetIPConfigurationArray{compute.VirtualMachineScaleSetIPConfigurationArgs{
-					Name: pulumi.String("primary"), Primary: pulumi.Bool(true), Subnet: compute.ApiEntityReferenceArgs{Id: subnetID},
-				}},
-			}},
+			NetworkInterfaceConfigurations: compute.VirtualMachineScaleSetNetworkConfigurationArray{
+				compute.VirtualMachineScaleSetNetworkConfigurationArgs{
+					Name:                        pulumi.String("primary"),
+					Primary:                     pulumi.Bool(true),
+					EnableIPForwarding:          pulumi.Bool(true),
+					EnableAcceleratedNetworking: pulumi.Bool(settings.AcceleratedNetworking),
+					NetworkSecurityGroup:        compute.SubResourceArgs{Id: p.plane.firewalls.workers.ID()},
+					IpConfigurations: compute.VirtualMachineScaleSetIPConfigurationArray{
+						compute.VirtualMachineScaleSetIPConfigurationArgs{
+							Name:    pulumi.String("primary"),
+							Primary: pulumi.Bool(true),
+							Subnet:  compute.ApiEntityReferenceArgs{Id: subnetID},
+						},
+					},
+				},
+			},
 		},
 		SecurityProfile:  securityProfile(settings.TrustedLaunch),
 		ExtensionProfile: p.extensionProfile(),
@@ -47,21 +61,37 @@ func (p *NodePool) profile(set scaleSet, subnetID pulumi.StringInput, bootScript
 	return profile
 }
 
-func storageProfile(settings spec.NodePool, encryptionSet compute.DiskEncryptionSetParametersPtrInput) compute.VirtualMachineScaleSetStorageProfileArgs {
-	system := compute.VirtualMachineScaleSetOSDiskArgs{CreateOption: pulumi.String("FromImage"), DiskSizeGB: pulumi.Int(settings.OSDisk.SizeGB)}
+func storageProfile(
+	settings spec.NodePool, encryptionSet compute.DiskEncryptionSetParametersPtrInput,
+) compute.VirtualMachineScaleSetStorageProfileArgs {
+	system := compute.VirtualMachineScaleSetOSDiskArgs{
+		CreateOption: pulumi.String("FromImage"),
+		DiskSizeGB:   pulumi.Int(settings.OSDisk.SizeGB),
+	}
 	if encryptionSet != nil {
 		system.ManagedDisk = compute.VirtualMachineScaleSetManagedDiskParametersArgs{DiskEncryptionSet: encryptionSet}
 	}
 	if settings.OSDisk.Ephemeral {
-		system.DiffDiskSettings, system.Caching = compute.DiffDiskSettingsArgs{Option: pulumi.String("Local")}, compute.CachingTypesReadOnly
+		system.DiffDiskSettings, system.Caching = compute.DiffDiskSettingsArgs{
+			Option: pulumi.String("Local"),
+		}, compute.CachingTypesReadOnly
 	}
-	profile := compute.VirtualMachineScaleSetStorageProfileArgs{ImageReference: imageReference(settings.Image), OsDisk: system}
+	profile := compute.VirtualMachineScaleSetStorageProfileArgs{
+		ImageReference: imageReference(settings.Image),
+		OsDisk:         system,
+	}
 	var disks compute.VirtualMachineScaleSetDataDiskArray
 	for _, name := range sortedKeys(settings.DataDisks) {
 		disk := settings.DataDisks[name]
 		disks = append(disks, compute.VirtualMachineScaleSetDataDiskArgs{
-			Lun: pulumi.Int(*disk.LUN), CreateOption: pulumi.String("Empty"), DiskSizeGB: pulumi.Int(disk.SizeGB), Caching: compute.CachingTypesNone,
-			ManagedDisk: compute.VirtualMachineScaleSetManagedDiskParametersArgs{StorageAccountType: pulumi.String(disk.SKU), DiskEncryptionSet: encryptionSet},
+			Lun:          pulumi.Int(*disk.LUN),
+			CreateOption: pulumi.String("Empty"),
+			DiskSizeGB:   pulumi.Int(disk.SizeGB),
+			Caching:      compute.CachingTypesNone,
+			ManagedDisk: compute.VirtualMachineScaleSetManagedDiskParametersArgs{
+				StorageAccountType: pulumi.String(disk.SKU),
+				DiskEncryptionSet:  encryptionSet,
+			},
 		})
 		profile.DataDisks = disks
 	}
@@ -74,8 +104,12 @@ func (p *NodePool) extensionProfile() compute.VirtualMachineScaleSetExtensionPro
 	for _, name := range sortedKeys(extensions) {
 		extension := extensions[name]
 		args := compute.VirtualMachineScaleSetExtensionTypeArgs{
-			Name: pulumi.String(name), Publisher: pulumi.String(extension.Publisher), Type: pulumi.String(extension.Type),
-			TypeHandlerVersion: pulumi.String(extension.Version), AutoUpgradeMinorVersion: pulumi.Bool(true), Settings: pulumi.ToMap(extension.Settings),
+			Name:                    pulumi.String(name),
+			Publisher:               pulumi.String(extension.Publisher),
+			Type:                    pulumi.String(extension.Type),
+			TypeHandlerVersion:      pulumi.String(extension.Version),
+			AutoUpgradeMinorVersion: pulumi.Bool(true),
+			Settings:                pulumi.ToMap(extension.Settings),
 		}
 		if len(extension.ProtectedSettings) > 0 {
 			args.ProtectedSettings = pulumi.ToSecret(pulumi.ToMap(extension.ProtectedSettings))
@@ -106,7 +140,10 @@ func (p *NodePool) vaultSecrets() compute.VaultSecretGroupArrayInput {
 			}
 			certificates = append(certificates, certificate)
 		}
-		groups = append(groups, compute.VaultSecretGroupArgs{SourceVault: compute.SubResourceArgs{Id: pulumi.String(vault.VaultID)}, VaultCertificates: certificates})
+		groups = append(groups, compute.VaultSecretGroupArgs{
+			SourceVault:       compute.SubResourceArgs{Id: pulumi.String(vault.VaultID)},
+			VaultCertificates: certificates,
+		})
 	}
 	return groups
 }

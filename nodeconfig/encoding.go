@@ -49,7 +49,9 @@ func Decode[D Document](content []byte) (D, error) {
 		return document, fmt.Errorf("read %s document: %w", kind, err)
 	}
 	if outer.Version != formatVersion || outer.Kind != kind {
-		return document, fmt.Errorf("found a %q document of version %d, but this agent reads a %q of version %d; use the agent of the Lazuli release that wrote it",
+		return document, fmt.Errorf(
+			"found a %q document of version %d, but this agent reads a %q of version %d; "+
+				"use the agent of the Lazuli release that wrote it",
 			outer.Kind, outer.Version, kind, formatVersion)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(outer.Spec))

@@ -24,13 +24,16 @@ type AutoscalerArgs struct {
 	Common spec.Common
 }
 
-// Autoscaler is cluster-autoscaler, for the pools that have MinCount and MaxCount. It runs on a member, and signs in as that does.
+// Autoscaler is cluster-autoscaler, for the pools that have MinCount and MaxCount. It runs on a member, and signs in as
+// that does.
 type Autoscaler struct{ pulumi.ResourceState }
 
 const autoscaler = "cluster-autoscaler"
 
 // NewAutoscaler registers an [Autoscaler].
-func NewAutoscaler(ctx *pulumi.Context, name string, args *AutoscalerArgs, opts ...pulumi.ResourceOption) (*Autoscaler, error) {
+func NewAutoscaler(
+	ctx *pulumi.Context, name string, args *AutoscalerArgs, opts ...pulumi.ResourceOption,
+) (*Autoscaler, error) {
 	if args == nil || args.Common.Name == "" {
 		return nil, spec.Problems{{Path: "Common.Name", Remedy: "this argument is required"}}
 	}
@@ -60,28 +63,45 @@ func autoscalerAccount() account {
 			{"", []string{"pods/status"}, []string{"update"}},
 			{"", []string{"events"}, []string{"create", "patch"}},
 			// It runs the scheduler's own code, which reads all these.
-			{"", []string{"namespaces", "pods", "services", "replicationcontrollers", "persistentvolumes", "persistentvolumeclaims"}, reading()},
+			{
+				"",
+				[]string{
+					"namespaces", "pods", "services", "replicationcontrollers", "persistentvolumes",
+					"persistentvolumeclaims",
+				},
+				reading(),
+			},
 			{"apps", []string{"daemonsets", "deployments", "replicasets", "statefulsets"}, reading()},
 			{"batch", []string{"jobs", "cronjobs"}, reading()},
 			{"policy", []string{"poddisruptionbudgets"}, reading()},
-			{"storage.k8s.io", []string{"storageclasses", "csinodes", "csidrivers", "csistoragecapacities", "volumeattachments"}, reading()},
+			{
+				"storage.k8s.io",
+				[]string{"storageclasses", "csinodes", "csidrivers", "csistoragecapacities", "volumeattachments"},
+				reading(),
+			},
 			{"resource.k8s.io", []string{"resourceslices", "resourceclaims", "deviceclasses"}, reading()},
 		},
 		inNamespace: append(
-			policy(rule{"", []string{"configmaps"}, reading("create")}, rule{"coordination.k8s.io", []string{"leases"}, []string{"create"}}),
+			policy(rule{"", []string{"configmaps"}, reading("create")}, rule{
+				"coordination.k8s.io", []string{"leases"}, []string{"create"},
+			}),
 			rule{"", []string{"configmaps"}, []string{"update", "delete"}}.only(autoscaler+"-status"),
 			rule{"coordination.k8s.io", []string{"leases"}, []string{"get", "update"}}.only(naming.AutoscalerLease),
 		),
 	}
 }
 
-func newAutoscaler(ctx *pulumi.Context, name string, extraArgs map[string]string, common spec.Common, parent pulumi.ResourceOption) error {
+func newAutoscaler(
+	ctx *pulumi.Context, name string, extraArgs map[string]string, common spec.Common, parent pulumi.ResourceOption,
+) error {
 	grants, err := newAccount(ctx, name, autoscalerAccount(), parent)
 	if err != nil {
 		return err
 	}
 	flags := map[string]string{
-		"cloud-provider": "azure", "cloud-config": layout.AzureConfig, "address": "127.0.0.1:8085",
+		"cloud-provider":            "azure",
+		"cloud-config":              layout.AzureConfig,
+		"address":                   "127.0.0.1:8085",
 		"node-group-auto-discovery": "label:" + naming.AutoscaledTag + "=" + common.Name,
 		// This keeps a pool's zones even.
 		"balance-similar-node-groups": "true",
@@ -99,17 +119,30 @@ func newAutoscaler(ctx *pulumi.Context, name string, extraArgs map[string]string
 	container := signedIn(confined(autoscaler, pins.AutoscalerImage(kubernetes), args))
 	container.Command = pulumi.ToStringArray([]string{"/cluster-autoscaler"})
 	// It would take azure.json's 30 seconds, which are meant for the cloud controller, and list every set that often.
-	container.Env = corev1.EnvVarArray{corev1.EnvVarArgs{Name: pulumi.String("AZURE_VMSS_VMS_CACHE_TTL"), Value: pulumi.String("300")}}
-	container.Resources = corev1.ResourceRequirementsArgs{Requests: pulumi.StringMap{"cpu": pulumi.String("100m"), "memory": pulumi.String("300Mi")}}
+	container.Env = corev1.EnvVarArray{corev1.EnvVarArgs{
+		Name:  pulumi.String("AZURE_VMSS_VMS_CACHE_TTL"),
+		Value: pulumi.String("300"),
+	}}
+	container.Resources = corev1.ResourceRequirementsArgs{
+		Requests: pulumi.StringMap{"cpu": pulumi.String("100m"), "memory": pulumi.String("300Mi")},
+	}
 	container.LivenessProbe = corev1.ProbeArgs{
-		HttpGet:       corev1.HTTPGetActionArgs{Host: pulumi.String("127.0.0.1"), Port: pulumi.Int(8085), Path: pulumi.String("/health-check")},
-		PeriodSeconds: pulumi.Int(60), FailureThreshold: pulumi.Int(5), TimeoutSeconds: pulumi.Int(10),
+		HttpGet: corev1.HTTPGetActionArgs{
+			Host: pulumi.String("127.0.0.1"),
+			Port: pulumi.Int(8085),
+			Path: pulumi.String("/health-check"),
+		},
+		PeriodSeconds:    pulumi.Int(60),
+		FailureThreshold: pulumi.Int(5),
+		TimeoutSeconds:   pulumi.Int(10),
 	}
 	_, err = appsv1.NewDeployment(ctx, name, &appsv1.DeploymentArgs{
 		Metadata: inSystemNamespace(autoscaler),
 		Spec: appsv1.DeploymentSpecArgs{
-			Selector: selector(autoscaler), Template: onMembers(autoscaler, common.CloudConfig, container),
-			Strategy: appsv1.DeploymentStrategyArgs{Type: pulumi.String("Recreate")}, // Two on one member would want the same port.
+			Selector: selector(autoscaler),
+			Template: onMembers(autoscaler, common.CloudConfig, container),
+			// Two on one member would want the same port.
+			Strategy: appsv1.DeploymentStrategyArgs{Type: pulumi.String("Recreate")},
 		},
 	}, parent, pulumi.DependsOn(grants))
 	return err

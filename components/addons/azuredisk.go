@@ -22,9 +22,11 @@ type AzureDiskArgs struct {
 	DiskEncryptionSetID pulumi.StringInput
 	// CloudConfig is the control plane's.
 	CloudConfig spec.CloudConfig
-	// Snapshots adds the snapshot API, its controller and the default class azure-disk. The control plane must have Snapshots set too.
+	// Snapshots adds the snapshot API, its controller and the default class azure-disk. The control plane must have
+	// Snapshots set too.
 	Snapshots bool
-	// Standby runs each controller on a second member, so that volumes move at once when a zone fails. The control plane must have more than one.
+	// Standby runs each controller on a second member, so that volumes move at once when a zone fails. The control
+	// plane must have more than one.
 	Standby bool
 }
 
@@ -44,7 +46,9 @@ const (
 var leaderElection = []string{"--leader-election", "--leader-election-namespace=" + systemNamespace}
 
 // NewAzureDisk registers an [AzureDisk].
-func NewAzureDisk(ctx *pulumi.Context, name string, args *AzureDiskArgs, opts ...pulumi.ResourceOption) (*AzureDisk, error) {
+func NewAzureDisk(
+	ctx *pulumi.Context, name string, args *AzureDiskArgs, opts ...pulumi.ResourceOption,
+) (*AzureDisk, error) {
 	if args == nil || args.ResourceGroupName == nil {
 		return nil, spec.Problems{{Path: "ResourceGroupName", Remedy: "this argument is required"}}
 	}
@@ -59,9 +63,11 @@ func NewAzureDisk(ctx *pulumi.Context, name string, args *AzureDiskArgs, opts ..
 		definitions, snapshotsErr = newSnapshots(ctx, name+"-snapshots", args, parent)
 	}
 	_, err := storagev1.NewCSIDriver(ctx, name, &storagev1.CSIDriverArgs{
-		Metadata: named(diskDriver), Spec: storagev1.CSIDriverSpecArgs{AttachRequired: pulumi.Bool(true), FsGroupPolicy: pulumi.String("File")},
+		Metadata: named(diskDriver),
+		Spec:     storagev1.CSIDriverSpecArgs{AttachRequired: pulumi.Bool(true), FsGroupPolicy: pulumi.String("File")},
 	}, parent)
-	err = errors.Join(err, snapshotsErr, newStorageClass(ctx, name, args, parent), newDiskController(ctx, name+"-controller", args, definitions, parent),
+	err = errors.Join(err, snapshotsErr, newStorageClass(ctx, name, args, parent),
+		newDiskController(ctx, name+"-controller", args, definitions, parent),
 		newDiskNodes(ctx, name+"-node", parent))
 	if err != nil {
 		return nil, err
@@ -71,22 +77,33 @@ func NewAzureDisk(ctx *pulumi.Context, name string, args *AzureDiskArgs, opts ..
 
 func newStorageClass(ctx *pulumi.Context, name string, args *AzureDiskArgs, parent pulumi.ResourceOption) error {
 	// Every size takes this SKU. The machines' group, which is the driver's default, goes with them.
-	parameters := pulumi.StringMap{"skuName": pulumi.String("StandardSSD_LRS"), "resourceGroup": args.ResourceGroupName, "networkAccessPolicy": pulumi.String("DenyAll")}
+	parameters := pulumi.StringMap{
+		"skuName":             pulumi.String("StandardSSD_LRS"),
+		"resourceGroup":       args.ResourceGroupName,
+		"networkAccessPolicy": pulumi.String("DenyAll"),
+	}
 	if args.DiskEncryptionSetID != nil {
 		parameters["diskEncryptionSetID"] = args.DiskEncryptionSetID
 	}
 	_, err := storagev1.NewStorageClass(ctx, name, &storagev1.StorageClassArgs{
 		Metadata: metav1.ObjectMetaArgs{
-			Name: pulumi.String(defaultClass), Annotations: takingOver(pulumi.StringMap{"storageclass.kubernetes.io/is-default-class": pulumi.String("true")}),
+			Name: pulumi.String(defaultClass),
+			Annotations: takingOver(pulumi.StringMap{
+				"storageclass.kubernetes.io/is-default-class": pulumi.String("true"),
+			}),
 		},
-		Provisioner: pulumi.String(diskDriver), Parameters: parameters, AllowVolumeExpansion: pulumi.Bool(true),
+		Provisioner:          pulumi.String(diskDriver),
+		Parameters:           parameters,
+		AllowVolumeExpansion: pulumi.Bool(true),
 		// A disk is in one zone, which must be its pod's.
 		VolumeBindingMode: pulumi.String("WaitForFirstConsumer"),
 	}, parent)
 	return err
 }
 
-func newDiskController(ctx *pulumi.Context, name string, args *AzureDiskArgs, definitions []pulumi.Resource, parent pulumi.ResourceOption) error {
+func newDiskController(
+	ctx *pulumi.Context, name string, args *AzureDiskArgs, definitions []pulumi.Resource, parent pulumi.ResourceOption,
+) error {
 	rights := account{
 		name: diskController,
 		rules: []rule{
@@ -99,7 +116,9 @@ func newDiskController(ctx *pulumi.Context, name string, args *AzureDiskArgs, de
 			{"storage.k8s.io", []string{"volumeattachments"}, reading("update", "patch")},
 			{"storage.k8s.io", []string{"volumeattachments/status"}, []string{"update", "patch"}},
 		},
-		inNamespace: policy(rule{"coordination.k8s.io", []string{"leases"}, reading("create", "update", "patch", "delete")}),
+		inNamespace: policy(rule{
+			"coordination.k8s.io", []string{"leases"}, reading("create", "update", "patch", "delete"),
+		}),
 	}
 	if args.Snapshots {
 		rights.rules = append(rights.rules, driversSnapshotRules...)
@@ -114,7 +133,9 @@ func newDiskController(ctx *pulumi.Context, name string, args *AzureDiskArgs, de
 		container.VolumeMounts = corev1.VolumeMountArray{shared}
 		return container
 	}
-	driver := confined("driver", pins.DiskDriverImage, []string{"--endpoint=unix://" + socket, "--allow-empty-cloud-config=false", "--cloud-config-secret-name="})
+	driver := confined("driver", pins.DiskDriverImage, []string{
+		"--endpoint=unix://" + socket, "--allow-empty-cloud-config=false", "--cloud-config-secret-name=",
+	})
 	containers := []corev1.ContainerInput{
 		signedIn(driver, shared),
 		sidecar("provisioner", pins.ProvisionerImage, "--timeout=60s", "--strict-topology", "--extra-create-metadata"),
@@ -123,7 +144,8 @@ func newDiskController(ctx *pulumi.Context, name string, args *AzureDiskArgs, de
 		sidecar("resizer", pins.ResizerImage, "--timeout=4m", "--handle-volume-inuse-error=false"),
 	}
 	if args.Snapshots {
-		containers = append(containers, sidecar("snapshotter", pins.SnapshotterImage, "--timeout=20m", "--extra-create-metadata"))
+		containers = append(containers,
+			sidecar("snapshotter", pins.SnapshotterImage, "--timeout=20m", "--extra-create-metadata"))
 	}
 	_, err = appsv1.NewDeployment(ctx, name, &appsv1.DeploymentArgs{
 		Metadata: inSystemNamespace(diskController),

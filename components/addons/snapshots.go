@@ -25,21 +25,33 @@ var driversSnapshotRules = []rule{
 	{snapshotGroup, []string{"volumesnapshotcontents/status"}, []string{"update", "patch"}},
 }
 
-// newSnapshots registers all of snapshots but the driver's own part, and returns the definitions that this must wait for.
-func newSnapshots(ctx *pulumi.Context, name string, args *AzureDiskArgs, parent pulumi.ResourceOption) ([]pulumi.Resource, error) {
+// newSnapshots registers all of snapshots but the driver's own part, and returns the definitions that this must wait
+// for.
+func newSnapshots(
+	ctx *pulumi.Context, name string, args *AzureDiskArgs, parent pulumi.ResourceOption,
+) ([]pulumi.Resource, error) {
 	definitions, err := newSnapshotDefinitions(ctx, name, parent)
 	if err != nil {
 		return nil, err
 	}
 	defined := pulumi.Composite(parent, pulumi.DependsOn(definitions))
 	_, err = apiextensions.NewCustomResource(ctx, name, &apiextensions.CustomResourceArgs{
-		ApiVersion: pulumi.String(snapshotGroup + "/v1"), Kind: pulumi.String("VolumeSnapshotClass"),
+		ApiVersion: pulumi.String(snapshotGroup + "/v1"),
+		Kind:       pulumi.String("VolumeSnapshotClass"),
 		Metadata: metav1.ObjectMetaArgs{
-			Name: pulumi.String(defaultClass), Annotations: takingOver(pulumi.StringMap{"snapshot.storage.kubernetes.io/is-default-class": pulumi.String("true")}),
+			Name: pulumi.String(defaultClass),
+			Annotations: takingOver(pulumi.StringMap{
+				"snapshot.storage.kubernetes.io/is-default-class": pulumi.String("true"),
+			}),
 		},
 		OtherFields: kubernetes.UntypedArgs{
-			"driver": diskDriver, "deletionPolicy": "Delete",
-			"parameters": pulumi.StringMap{"incremental": pulumi.String("true"), "resourceGroup": args.ResourceGroupName, "networkAccessPolicy": pulumi.String("DenyAll")},
+			"driver":         diskDriver,
+			"deletionPolicy": "Delete",
+			"parameters": pulumi.StringMap{
+				"incremental":         pulumi.String("true"),
+				"resourceGroup":       args.ResourceGroupName,
+				"networkAccessPolicy": pulumi.String("DenyAll"),
+			},
 		},
 	}, defined)
 	if err != nil {
@@ -54,10 +66,14 @@ func newSnapshots(ctx *pulumi.Context, name string, args *AzureDiskArgs, parent 
 // newSnapshotUserRoles lets whoever may view or edit a namespace's claims do the same with its snapshots.
 func newSnapshotUserRoles(ctx *pulumi.Context, name string, parent pulumi.ResourceOption) error {
 	snapshots := []string{"volumesnapshots"}
-	if _, err := extendRole(ctx, name+"-view", "lazuli:snapshots:view", "view", rule{snapshotGroup, snapshots, reading()}, parent); err != nil {
+	if _, err := extendRole(ctx, name+"-view", "lazuli:snapshots:view", "view", rule{
+		snapshotGroup, snapshots, reading(),
+	}, parent); err != nil {
 		return err
 	}
-	_, err := extendRole(ctx, name+"-edit", "lazuli:snapshots:edit", "edit", rule{snapshotGroup, snapshots, []string{"create", "update", "patch", "delete", "deletecollection"}}, parent)
+	_, err := extendRole(ctx, name+"-edit", "lazuli:snapshots:edit", "edit", rule{
+		snapshotGroup, snapshots, []string{"create", "update", "patch", "delete", "deletecollection"},
+	}, parent)
 	return err
 }
 
@@ -71,11 +87,16 @@ func newSnapshotController(ctx *pulumi.Context, name string, standby bool, optio
 			{snapshotGroup, []string{"volumesnapshotclasses"}, reading()},
 			{snapshotGroup, []string{"volumesnapshots"}, reading("update", "patch")},
 			{snapshotGroup, []string{"volumesnapshotcontents"}, reading("create", "update", "patch", "delete")},
-			{snapshotGroup, []string{"volumesnapshots/status", "volumesnapshotcontents/status"}, []string{"update", "patch"}},
+			{
+				snapshotGroup,
+				[]string{"volumesnapshots/status", "volumesnapshotcontents/status"},
+				[]string{"update", "patch"},
+			},
 		},
 		inNamespace: rbacv1.PolicyRuleArray{
 			rule{"coordination.k8s.io", []string{"leases"}, []string{"create"}}.only(),
-			rule{"coordination.k8s.io", []string{"leases"}, []string{"get", "update"}}.only(snapshotController + "-leader"),
+			rule{"coordination.k8s.io", []string{"leases"}, []string{"get", "update"}}.only(
+				snapshotController + "-leader"),
 		},
 	}, options)
 	if err != nil {

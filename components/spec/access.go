@@ -22,7 +22,8 @@ func (s SSH) check(at place) {
 		if strings.Contains(text, "PRIVATE KEY") {
 			at.key("publicKeys").index(i).refuse("", "this is a private key; give the line from its .pub file")
 		} else if !azureTakesKey(text) {
-			at.key("publicKeys").index(i).refuse(text, "give one Ed25519 key, or one RSA key of at least 2048 bits, as in a .pub file")
+			at.key("publicKeys").index(i).refuse(text,
+				"give one Ed25519 key, or one RSA key of at least 2048 bits, as in a .pub file")
 		}
 	}
 	checkSources(at.key("allowedCIDRs"), s.AllowedCIDRs)
@@ -55,9 +56,11 @@ const (
 type API struct {
 	// Access says whether the API has a public address. Default: public.
 	Access Access `json:"access" change:"refused"`
-	// AllowedCIDRs may reach the API from outside the virtual network. A public API needs them, the deployer's among them.
+	// AllowedCIDRs may reach the API from outside the virtual network. A public API needs them, the deployer's among
+	// them.
 	AllowedCIDRs []string `json:"allowedCIDRs" change:"inPlace"`
-	// PrivateAddress is the internal load balancer's address. Default: the first usable one of the control plane's subnet.
+	// PrivateAddress is the internal load balancer's address. Default: the first usable one of the control plane's
+	// subnet.
 	PrivateAddress string `json:"privateAddress" change:"refused"`
 	// DNS names the API in zones that exist. The kubeconfig has the first name that leads to the API's main address.
 	DNS []DNSRecord `json:"dns" change:"restarts"`
@@ -70,7 +73,8 @@ type API struct {
 func (a *API) resolve(at place) {
 	choose(at.key("access"), &a.Access, []Access{Public, Private})
 	if a.Access == Public && len(a.AllowedCIDRs) == 0 {
-		at.key("allowedCIDRs").refuse("", "list who may reach the public API, this machine included, such as [203.0.113.0/24]")
+		at.key("allowedCIDRs").refuse("",
+			"list who may reach the public API, this machine included, such as [203.0.113.0/24]")
 	}
 	checkSources(at.key("allowedCIDRs"), a.AllowedCIDRs)
 	if a.PrivateAddress != "" {

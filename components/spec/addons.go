@@ -21,7 +21,8 @@ type Addons struct {
 	Snapshots Snapshots `json:"snapshots"`
 	// ClusterAutoscaler sizes the pools that have minCount and maxCount.
 	ClusterAutoscaler Autoscaler `json:"clusterAutoscaler"`
-	// Cilium is for network.cni cilium. It defaults to the official chart in kube-system, and its values are laid over Lazuli's.
+	// Cilium is for network.cni cilium. It defaults to the official chart in kube-system, and its values are laid over
+	// Lazuli's.
 	Cilium Chart `json:"cilium"`
 	// Charts are further Helm releases, by name.
 	Charts map[string]Chart `json:"charts"`
@@ -56,10 +57,13 @@ func (a *Autoscaler) resolve(at place, wanted bool) {
 	defaultTo(&a.Enabled, &wanted)
 	// A rollout pauses it through its leader election.
 	checkFlags(at.key("extraArgs"), a.ExtraArgs, func(flag string) bool {
-		return strings.HasPrefix(flag, "leader-elect") || slices.Contains([]string{"address", "cloud-config", "cloud-provider", "namespace", "node-group-auto-discovery", "nodes"}, flag)
+		return strings.HasPrefix(flag, "leader-elect") || slices.Contains([]string{
+			"address", "cloud-config", "cloud-provider", "namespace", "node-group-auto-discovery", "nodes",
+		}, flag)
 	})
 	if !*a.Enabled && len(a.ExtraArgs) > 0 {
-		at.key("extraArgs").refuse("", "the autoscaler is off; remove these, or give a pool minCount and maxCount and leave it on")
+		at.key("extraArgs").refuse("",
+			"the autoscaler is off; remove these, or give a pool minCount and maxCount and leave it on")
 	}
 }
 
@@ -86,7 +90,8 @@ var chartVersionPattern = regexp.MustCompile(`^v?\d+\.\d+\.\d+([-+][\w.+-]+)?$`)
 
 func (c *Chart) resolve(at place, name string) {
 	checkName(at, name)
-	if defaultTo(&c.Namespace, name); c.Namespace != name && (!isDomain(c.Namespace) || strings.Contains(c.Namespace, ".")) {
+	if defaultTo(&c.Namespace, name); c.Namespace != name &&
+		(!isDomain(c.Namespace) || strings.Contains(c.Namespace, ".")) {
 		at.key("namespace").refuse(c.Namespace, "use up to 63 lower-case letters, digits and hyphens")
 	}
 	c.Values.check(at.key("values"))
@@ -94,15 +99,18 @@ func (c *Chart) resolve(at place, name string) {
 	isPath := !inRegistry && strings.ContainsAny(c.Chart, `/\`) && !strings.Contains(c.Chart, "://")
 	switch {
 	case c.Chart == "" || (!inRegistry && strings.Contains(c.Chart, "://")):
-		at.key("chart").refuse(c.Chart, "give a chart's name in a repository, an oci:// URL, or a path such as ./charts/shop")
+		at.key("chart").refuse(c.Chart,
+			"give a chart's name in a repository, an oci:// URL, or a path such as ./charts/shop")
 		return
 	case !inRegistry && !isPath:
 		checkURL(at.key("repository"), c.Repository, "https")
 	case c.Repository != "":
-		at.key("repository").refuse(c.Repository, "the chart's path or URL says where it is; remove this, or give the chart by its name alone")
+		at.key("repository").refuse(c.Repository,
+			"the chart's path or URL says where it is; remove this, or give the chart by its name alone")
 	}
 	if isPath && c.Version != "" {
-		at.key("version").refuse(c.Version, "a chart at a path has one version; remove this, or give a repository and the chart's name alone")
+		at.key("version").refuse(c.Version,
+			"a chart at a path has one version; remove this, or give a repository and the chart's name alone")
 	} else if !isPath && !chartVersionPattern.MatchString(c.Version) {
 		at.key("version").refuse(c.Version, "give an exact version, such as 1.2.3")
 	}
@@ -132,9 +140,11 @@ func (c *Cluster) resolveAddons(at place) {
 	defaultTo(&addons.MetricsServer.Enabled, new(c.Network.CNI != NoCNI))
 	defaultTo(&addons.AzureDisk.Enabled, new(true))
 	if defaultTo(&addons.Snapshots.Enabled, new(false)); *addons.Snapshots.Enabled && !*addons.AzureDisk.Enabled {
-		at.key("snapshots").key("enabled").refuse("true", "snapshots are of the disk driver's volumes; leave addons.azureDisk on, or remove this")
+		at.key("snapshots").key("enabled").refuse("true",
+			"snapshots are of the disk driver's volumes; leave addons.azureDisk on, or remove this")
 	}
-	addons.ClusterAutoscaler.resolve(at.key("clusterAutoscaler"), slices.ContainsFunc(slices.Collect(maps.Values(c.NodePools)), NodePool.IsAutoscaled))
+	addons.ClusterAutoscaler.resolve(at.key("clusterAutoscaler"),
+		slices.ContainsFunc(slices.Collect(maps.Values(c.NodePools)), NodePool.IsAutoscaled))
 	addons.Charts = resolvedEach(at.key("charts"), addons.Charts, (*Chart).resolve)
 	if _, twice := addons.Charts["cilium"]; twice && c.Network.CNI == Cilium {
 		at.key("charts").key("cilium").refuse("", "network.cni installs Cilium already; move its values to addons.cilium")

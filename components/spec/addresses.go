@@ -18,8 +18,8 @@ type Addresses struct {
 	Members []netip.Addr
 }
 
-// AddressesIn returns the addresses that resolved settings come to in a subnet. Unless they say otherwise, the API takes
-// the first one that Azure does not keep for itself, and the members the next five.
+// AddressesIn returns the addresses that resolved settings come to in a subnet. Unless they say otherwise, the API
+// takes the first one that Azure does not keep for itself, and the members the next five.
 func (c ControlPlane) AddressesIn(subnetCIDR string, api API) (Addresses, error) {
 	return resolved(Addresses{}, "", func(found *Addresses, at place) { *found = c.addressesIn(at, subnetCIDR, api) })
 }
@@ -35,9 +35,13 @@ func (c ControlPlane) addressesIn(at place, subnetCIDR string, api API) (found A
 		switch {
 		case err != nil || !address.Is4(): // That has been refused.
 		case address.Less(first) || !subnet.Contains(address.Next()):
-			at.refuse(text, fmt.Sprintf("use an address of the control plane's subnet, %s, other than its first four and its last", subnetCIDR))
+			at.refuse(text,
+				fmt.Sprintf("use an address of the control plane's subnet, %s, other than its first four and its last",
+					subnetCIDR))
 		case address == found.API || slices.Contains(found.Members, address):
-			at.refuse(text, "the API or another member has this address; give api.privateAddress and controlPlane.addresses that all differ")
+			at.refuse(text,
+				"the API or another member has this address; give api.privateAddress and controlPlane.addresses "+
+					"that all differ")
 		}
 		return address
 	}
@@ -54,7 +58,8 @@ func (c ControlPlane) addressesIn(at place, subnetCIDR string, api API) (found A
 
 func (c ControlPlane) checkAddresses(at place) {
 	if given := len(c.Addresses); given > naming.MaxMembers || (given > 0 && given < c.Count) {
-		at.refuse(strconv.Itoa(given)+" addresses", "give one for each member, and up to 5 so that the control plane can grow")
+		at.refuse(strconv.Itoa(given)+" addresses",
+			"give one for each member, and up to 5 so that the control plane can grow")
 	}
 	for i, text := range c.Addresses {
 		checkAddress(at.index(i), text)

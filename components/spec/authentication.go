@@ -49,7 +49,8 @@ func (j *JWT) resolve(at place) {
 	if parsed, err := url.Parse(j.IssuerURL); err == nil && parsed.User != nil {
 		at.key("issuerURL").refuse("", "every node can read this URL; remove the credentials from it")
 	} else if err != nil || parsed.Scheme != "https" || parsed.Host == "" || strings.ContainsAny(j.IssuerURL, "?# ") {
-		at.key("issuerURL").refuse(j.IssuerURL, "give an https URL with no query, such as https://login.microsoftonline.com/TENANT/v2.0")
+		at.key("issuerURL").refuse(j.IssuerURL,
+			"give an https URL with no query, such as https://login.microsoftonline.com/TENANT/v2.0")
 	}
 	if len(j.Audiences) == 0 {
 		at.key("audiences").refuse("", "list the client ID that the tokens are for")
@@ -61,10 +62,12 @@ func (j *JWT) resolve(at place) {
 	}
 	defaultTo(&j.UsernameClaim, "sub")
 	defaultTo(&j.Prefix, "oidc:")
-	if slices.ContainsFunc([]string{"system:", "kubeadm:", "lazuli:", "lazuli-", "kube-", "kubernetes-"}, func(own string) bool {
-		return strings.HasPrefix(own, j.Prefix) || strings.HasPrefix(j.Prefix, own)
-	}) {
-		at.key("prefix").refuse(j.Prefix, "with this the issuer could name the cluster's own users or groups; use one such as oidc:")
+	if slices.ContainsFunc([]string{"system:", "kubeadm:", "lazuli:", "lazuli-", "kube-", "kubernetes-"},
+		func(own string) bool {
+			return strings.HasPrefix(own, j.Prefix) || strings.HasPrefix(j.Prefix, own)
+		}) {
+		at.key("prefix").refuse(j.Prefix,
+			"with this the issuer could name the cluster's own users or groups; use one such as oidc:")
 	}
 	if strings.Contains(j.CertificateAuthority, "PRIVATE KEY") {
 		at.key("certificateAuthority").refuse("", "this holds a private key; give the certificate alone")

@@ -7,8 +7,8 @@ import (
 
 // CloudConfig overrides parts of azure.json, which the cloud controller, the disk driver and the autoscaler read.
 type CloudConfig struct {
-	// RateLimit bounds calls to each of Azure's APIs. It is off unless a value is given, and the rest then have the controllers'
-	// defaults.
+	// RateLimit bounds calls to each of Azure's APIs. It is off unless a value is given, and the rest then have the
+	// controllers' defaults.
 	RateLimit RateLimit `json:"rateLimit"`
 	// Backoff repeats failed calls. It is off unless a value is given, and the other then has the controllers' default.
 	Backoff Backoff `json:"backoff"`

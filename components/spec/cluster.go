@@ -16,12 +16,14 @@ import (
 
 // Cluster is the object under lazuli:cluster in a stack file.
 type Cluster struct {
-	// Name starts the names of Azure resources and nodes: up to 40 lower-case letters, digits and hyphens, unique in the subscription.
-	// Default: the stack's name, or in Go the component's.
+	// Name starts the names of Azure resources and nodes: up to 40 lower-case letters, digits and hyphens, unique in
+	// the subscription. Default: the stack's name, or in Go the component's.
 	Name string `json:"name" change:"refused"`
-	// KubernetesVersion is a release of 1.33 to 1.37, such as 1.37.3. One that is past its upstream support gets a warning. Required.
+	// KubernetesVersion is a release of 1.33 to 1.37, such as 1.37.3. One that is past its upstream support gets a
+	// warning. Required.
 	KubernetesVersion string `json:"kubernetesVersion" change:"restarts,rolls"`
-	// Protect has Pulumi refuse to delete the etcd disks, the state store, the CAs, the public addresses and their group. Default: true.
+	// Protect has Pulumi refuse to delete the etcd disks, the state store, the CAs, the public addresses and their
+	// group. Default: true.
 	Protect *bool `json:"protect" change:"inPlace"`
 	// Tags go on every Azure resource that takes tags: up to 40. Names that start with lazuli- are Lazuli's.
 	Tags Tags `json:"tags" change:"inPlace"`
@@ -59,9 +61,20 @@ func (c Cluster) Resolve() (Cluster, error) { return resolved(c, "", (*Cluster).
 // Common returns the settings that the control plane shares with every pool.
 func (c Cluster) Common() Common {
 	return Common{
-		Name: c.Name, KubernetesVersion: c.KubernetesVersion, Protect: c.Protect, SSH: c.SSH, API: c.API,
-		PodCIDR: c.Network.PodCIDR, ServiceCIDR: c.Network.ServiceCIDR, CNI: c.Network.CNI, Cilium: c.Addons.Cilium, SecurityRules: c.Network.SecurityRules,
-		CloudConfig: c.CloudConfig, Software: c.Software, Mirrors: c.Mirrors, Agent: c.Agent,
+		Name:              c.Name,
+		KubernetesVersion: c.KubernetesVersion,
+		Protect:           c.Protect,
+		SSH:               c.SSH,
+		API:               c.API,
+		PodCIDR:           c.Network.PodCIDR,
+		ServiceCIDR:       c.Network.ServiceCIDR,
+		CNI:               c.Network.CNI,
+		Cilium:            c.Addons.Cilium,
+		SecurityRules:     c.Network.SecurityRules,
+		CloudConfig:       c.CloudConfig,
+		Software:          c.Software,
+		Mirrors:           c.Mirrors,
+		Agent:             c.Agent,
 	}
 }
 
@@ -71,7 +84,10 @@ func (c *Cluster) resolve(at place) {
 	}
 	common := c.Common()
 	common.resolveAllButNetwork(at)
-	c.KubernetesVersion, c.Protect, c.API, c.Software = common.KubernetesVersion, common.Protect, common.API, common.Software
+	c.KubernetesVersion = common.KubernetesVersion
+	c.Protect = common.Protect
+	c.API = common.API
+	c.Software = common.Software
 
 	c.Tags.check(at.key("tags"))
 	if c.DiskEncryptionSetID != "" {
@@ -80,11 +96,13 @@ func (c *Cluster) resolve(at place) {
 	c.Network.resolve(at.key("network"), c.NodePools)
 	c.StateStore.check(at.key("stateStore"))
 	c.ControlPlane.resolve(at.key("controlPlane"))
-	if subnet, err := netip.ParsePrefix(c.Network.ControlPlaneSubnetCIDR); err == nil && subnet.Addr().Is4() && subnet.Bits() >= 8 && subnet.Bits() <= smallestSubnetBits {
+	if subnet, err := netip.ParsePrefix(c.Network.ControlPlaneSubnetCIDR); err == nil && subnet.Addr().Is4() &&
+		subnet.Bits() >= 8 && subnet.Bits() <= smallestSubnetBits {
 		c.ControlPlane.addressesIn(at, subnet.Masked().String(), c.API)
 	}
 	c.Etcd.resolve(at.key("etcd"))
-	c.Etcd.DiskSKU.checkFits(at.key("etcd").key("diskSKU"), at.key("controlPlane"), c.ControlPlane.Size, c.ControlPlane.Zones)
+	c.Etcd.DiskSKU.checkFits(at.key("etcd").key("diskSKU"), at.key("controlPlane"), c.ControlPlane.Size,
+		c.ControlPlane.Zones)
 
 	c.NodePools = resolvedEach(at.key("nodePools"), c.NodePools, func(pool *NodePool, at place, name string) {
 		pool.resolve(at, name)

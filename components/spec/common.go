@@ -58,7 +58,8 @@ func (c *Common) resolveAllButNetwork(at place) {
 		checkName(at.key("name"), c.Name)
 	}
 	if strings.HasSuffix(c.Name, "-internal") {
-		at.key("name").refuse(c.Name, "the cloud controller keeps the ending -internal for its load balancer; use another")
+		at.key("name").refuse(c.Name,
+			"the cloud controller keeps the ending -internal for its load balancer; use another")
 	}
 	resolveKubernetesVersion(at.key("kubernetesVersion"), &c.KubernetesVersion)
 	defaultTo(&c.Protect, new(true))
@@ -75,7 +76,8 @@ var namePattern = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,38}[a-z0-9])?$`)
 
 func checkName(at place, name string) {
 	if !namePattern.MatchString(name) {
-		at.refuse(name, "use up to 40 lower-case letters, digits and hyphens, starting with a letter and not ending with a hyphen")
+		at.refuse(name,
+			"use up to 40 lower-case letters, digits and hyphens, starting with a letter and not ending with a hyphen")
 	}
 }
 

@@ -19,10 +19,11 @@ type ControlPlane struct {
 	Zones []int `json:"zones" change:"refused"`
 	// Addresses are the members' addresses, in order. Default: the five after the first usable one of their subnet.
 	Addresses []string `json:"addresses" change:"refused"`
-	// Image is a marketplace URN, or the ID of a managed image or of a version in a gallery. Default: a pinned Ubuntu 24.04 that fits
-	// the size.
+	// Image is a marketplace URN, or the ID of a managed image or of a version in a gallery. Default: a pinned Ubuntu
+	// 24.04 that fits the size.
 	Image string `json:"image" change:"replaces"`
-	// ImagePlan says that the marketplace image has a purchase plan, whose terms the subscription has accepted. Default: false.
+	// ImagePlan says that the marketplace image has a purchase plan, whose terms the subscription has accepted.
+	// Default: false.
 	ImagePlan bool `json:"imagePlan" change:"replaces"`
 	// TrustedLaunch turns on secure boot and a virtual TPM. Default: false.
 	TrustedLaunch bool `json:"trustedLaunch" change:"replaces"`
@@ -32,7 +33,8 @@ type ControlPlane struct {
 	OSDisk OSDisk `json:"osDisk" change:"replaces"`
 	// APIServer tunes kube-apiserver.
 	APIServer APIServer `json:"apiServer" change:"restarts"`
-	// CertificateLifetime is how long the members' and the kubelets' certificates last, from 5m. They renew themselves. Default: 8760h.
+	// CertificateLifetime is how long the members' and the kubelets' certificates last, from 5m. They renew themselves.
+	// Default: 8760h.
 	CertificateLifetime time.Duration `json:"certificateLifetime" change:"restarts"`
 }
 
@@ -51,8 +53,10 @@ var (
 	flagPattern = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
 	// Load balancer probes, joins, sign-in, restores and the certificates rest on these.
 	ownedFlags = []string{
-		"advertise-address", "anonymous-auth", "authentication-config", "bind-address", "client-ca-file", "encryption-provider-config",
-		"etcd-cafile", "etcd-certfile", "etcd-keyfile", "etcd-servers", "secure-port", "service-cluster-ip-range", "tls-cert-file", "tls-private-key-file",
+		"advertise-address", "anonymous-auth", "authentication-config", "bind-address", "client-ca-file",
+		"encryption-provider-config",
+		"etcd-cafile", "etcd-certfile", "etcd-keyfile", "etcd-servers", "secure-port", "service-cluster-ip-range",
+		"tls-cert-file", "tls-private-key-file",
 	}
 )
 
@@ -67,11 +71,14 @@ func (c *ControlPlane) resolve(at place) {
 	resolveImage(at, &c.Image, Linux, c.Size, c.ImagePlan, c.TrustedLaunch)
 	c.OSDisk.resolve(at.key("osDisk"))
 	if c.OSDisk.Ephemeral {
-		at.key("osDisk").key("ephemeral").refuse("true", "Azure may wipe such a disk, and a member would stay down until the next update; remove this")
+		at.key("osDisk").key("ephemeral").refuse("true",
+			"Azure may wipe such a disk, and a member would stay down until the next update; remove this")
 	}
 	const year = 365 * 24 * time.Hour
 	resolveDuration(at.key("certificateLifetime"), &c.CertificateLifetime, year, 5*time.Minute, year)
-	checkFlags(at.key("apiServer").key("extraArgs"), c.APIServer.ExtraArgs, func(flag string) bool { return slices.Contains(ownedFlags, flag) })
+	checkFlags(at.key("apiServer").key("extraArgs"), c.APIServer.ExtraArgs, func(flag string) bool {
+		return slices.Contains(ownedFlags, flag)
+	})
 }
 
 func checkFlags(at place, flags map[string]string, isOwned func(flag string) bool) {

@@ -27,10 +27,12 @@ var diskSKUs = []DiskSKU{PremiumLRS, StandardSSDLRS, PremiumZRS, StandardSSDZRS,
 // checkFits refuses a disk, whose setting is at sku, that the machines at machine cannot take.
 func (s DiskSKU) checkFits(sku, machine place, size string, zones []int) {
 	if strings.HasPrefix(string(s), "Premium") && vmsize.LacksPremiumStorage(size) {
-		machine.key("size").refuse(size, "this size takes no premium disk; use one with an s, or set "+sku.path+" to "+string(StandardSSDLRS))
+		machine.key("size").refuse(size,
+			"this size takes no premium disk; use one with an s, or set "+sku.path+" to "+string(StandardSSDLRS))
 	}
 	if s == PremiumV2LRS && len(zones) == 0 {
-		sku.refuse(string(s), "this kind of disk needs a machine in a zone; set "+machine.key("zones").path+", or use "+string(PremiumLRS))
+		sku.refuse(string(s),
+			"this kind of disk needs a machine in a zone; set "+machine.key("zones").path+", or use "+string(PremiumLRS))
 	}
 }
 
@@ -51,7 +53,10 @@ var (
 	// A blank disk on or above one of these would hide what the machine needs. Azure mounts a size's own disk on /mnt.
 	keptPaths = []string{"/mnt", "/home/lazuli", "/opt/cni/bin", "/root", "/tmp", "/var/log"}
 	// No disk may go on, above or below these.
-	keptTrees = []string{"/bin", "/boot", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys", "/usr", "/var/lib/lazuli", "/var/lib/cloud", "/var/lib/waagent"}
+	keptTrees = []string{
+		"/bin", "/boot", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sbin", "/sys", "/usr",
+		"/var/lib/lazuli", "/var/lib/cloud", "/var/lib/waagent",
+	}
 )
 
 func (p *NodePool) resolveDataDisks(pool place) {

@@ -27,7 +27,8 @@ func resolveRecords(list place, given []DNSRecord, cluster string) []DNSRecord {
 		}
 		domain := strings.ToLower(zone.Name)
 		if err != nil || !isDomain(domain) {
-			at.key("zoneId").refuse(record.ZoneID, "give an ID of the form "+naming.PublicZone.Form()+", or with privateDnsZones")
+			at.key("zoneId").refuse(record.ZoneID,
+				"give an ID of the form "+naming.PublicZone.Form()+", or with privateDnsZones")
 			continue
 		}
 		if cluster != "" {

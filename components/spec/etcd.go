@@ -43,6 +43,7 @@ func (e *Etcd) resolve(at place) {
 	resolveDuration(at.key("backup").key("every"), &e.Backup.Every, 15*time.Minute, 30*time.Second, day)
 	resolveDuration(at.key("backup").key("keep"), &e.Backup.Keep, 7*day, time.Minute, 365*day)
 	if _, ok := naming.BackupTime(e.RestoreFrom.Backup); !ok && e.RestoreFrom.Backup != "" {
-		at.key("restoreFrom").key("backup").refuse(e.RestoreFrom.Backup, "give the name of a blob in the state store's container backups, such as 20261225T101500Z")
+		at.key("restoreFrom").key("backup").refuse(e.RestoreFrom.Backup,
+			"give the name of a blob in the state store's container backups, such as 20261225T101500Z")
 	}
 }

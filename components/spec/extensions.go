@@ -33,7 +33,8 @@ func checkExtensions(extensions place, byName map[string]Extension) {
 		at, extension := extensions.key(name), byName[name]
 		checkName(at, name)
 		if !extensionPartPattern.MatchString(extension.Publisher) {
-			at.key("publisher").refuse(extension.Publisher, "name the extension's publisher, such as Microsoft.Azure.Monitor")
+			at.key("publisher").refuse(extension.Publisher,
+				"name the extension's publisher, such as Microsoft.Azure.Monitor")
 		}
 		handler := strings.ToLower(extension.Publisher + "." + extension.Type)
 		if !extensionPartPattern.MatchString(extension.Type) {
@@ -64,15 +65,19 @@ func checkVaults(vaults place, list []VaultCertificates) {
 	for i, vault := range list {
 		at := vaults.index(i)
 		id := parseID(at.key("vaultId"), vault.VaultID, naming.KeyVault)
-		if slices.ContainsFunc(list[:i], func(other VaultCertificates) bool { return strings.EqualFold(other.VaultID, vault.VaultID) }) {
+		if slices.ContainsFunc(list[:i], func(other VaultCertificates) bool {
+			return strings.EqualFold(other.VaultID, vault.VaultID)
+		}) {
 			at.key("vaultId").refuse(vault.VaultID, "list each vault once, with all its URLs")
 		}
 		if len(vault.URLs) == 0 {
 			at.key("urls").refuse("", "list the certificates' secret identifiers")
 		}
 		for j, url := range vault.URLs {
-			if match := secretURLPattern.FindStringSubmatch(strings.ToLower(url)); match == nil || (id.Name != "" && !strings.EqualFold(match[1], id.Name)) {
-				at.key("urls").index(j).refuse(url, "give a secret of that vault with its version: https://VAULT.vault.azure.net/secrets/NAME/VERSION")
+			if match := secretURLPattern.FindStringSubmatch(strings.ToLower(url)); match == nil ||
+				(id.Name != "" && !strings.EqualFold(match[1], id.Name)) {
+				at.key("urls").index(j).refuse(url,
+					"give a secret of that vault with its version: https://VAULT.vault.azure.net/secrets/NAME/VERSION")
 			}
 		}
 	}

@@ -27,7 +27,10 @@ func TestWhatIsAcceptedPassesKubernetesRules(t *testing.T) {
 		}
 		_, err := spec.Cluster{
 			Name: cluster, KubernetesVersion: "1.34.3", API: spec.API{Access: spec.Private},
-			NodePools: map[string]spec.NodePool{pool: {Labels: map[string]string{key: value}, Taints: []string{key + "=" + value + ":NoSchedule"}}},
+			NodePools: map[string]spec.NodePool{pool: {
+				Labels: map[string]string{key: value},
+				Taints: []string{key + "=" + value + ":NoSchedule"},
+			}},
 		}.Resolve()
 		if err != nil || cluster == "" {
 			continue
@@ -35,7 +38,11 @@ func TestWhatIsAcceptedPassesKubernetesRules(t *testing.T) {
 		taken++
 		require.Empty(t, validation.IsQualifiedName(key), key)
 		require.Empty(t, validation.IsValidLabelValue(value), value)
-		for _, host := range []string{pool, naming.Member(cluster, 4), naming.ComputerNamePrefix(naming.ScaleSet(cluster, pool, "0123abcd"), false) + "00000z"} {
+		for _, host := range []string{
+			pool,
+			naming.Member(cluster, 4),
+			naming.ComputerNamePrefix(naming.ScaleSet(cluster, pool, "0123abcd"), false) + "00000z",
+		} {
 			require.Empty(t, validation.IsDNS1123Label(host), host)
 		}
 		require.Empty(t, validation.IsDNS1123Subdomain(naming.APIHost(cluster)))

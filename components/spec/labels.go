@@ -34,7 +34,9 @@ func checkLabels(at place, labels map[string]string) {
 	for _, key := range sortedKeys(labels) {
 		if !isLabelKey(key) {
 			at.key(key).refuse(key, keyRemedy)
-		} else if slices.ContainsFunc(ownedLabelPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+		} else if slices.ContainsFunc(ownedLabelPrefixes, func(prefix string) bool {
+			return strings.HasPrefix(key, prefix)
+		}) {
 			at.key(key).refuse(key, "Kubernetes or Lazuli sets this label; use a key in a domain of your own")
 		}
 		if !isLabelValue(labels[key]) {
@@ -50,7 +52,9 @@ func resolveTaints(at place, given []string) []string {
 	taints, seen := slices.Clone(given), map[string]bool{}
 	for i, text := range given {
 		key, value, effect := naming.SplitTaint(text)
-		if known := slices.IndexFunc(taintEffects, func(known string) bool { return strings.EqualFold(known, effect) }); known >= 0 {
+		if known := slices.IndexFunc(taintEffects, func(known string) bool {
+			return strings.EqualFold(known, effect)
+		}); known >= 0 {
 			taints[i], effect = strings.TrimSuffix(text, effect)+taintEffects[known], taintEffects[known]
 		}
 		switch {

@@ -48,20 +48,26 @@ func resolveImage(at place, image *string, system OS, size string, hasPlan, trus
 	architecture := vmsize.Architecture(size)
 	defaultTo(image, pins.UbuntuImage(architecture))
 	urn, managed := imageURNPattern.FindStringSubmatch(strings.ToLower(*image)), naming.ManagedImage.Is(*image)
-	inGallery := (naming.GalleryImageVersion.Is(*image) || sharedImagePattern.MatchString(*image)) && exactVersionPattern.MatchString(*image)
+	inGallery := (naming.GalleryImageVersion.Is(*image) || sharedImagePattern.MatchString(*image)) &&
+		exactVersionPattern.MatchString(*image)
 	switch {
 	case urn == nil && !managed && !inGallery:
-		at.key("image").refuse(*image, "give publisher:offer:sku:version or an image's ID, with an exact version so that all nodes are alike")
+		at.key("image").refuse(*image,
+			"give publisher:offer:sku:version or an image's ID, with an exact version so that all nodes are alike")
 	case urn != nil && urn[1] == map[OS]string{Linux: "microsoftwindowsserver", Windows: "canonical"}[system]:
-		at.key("image").refuse(*image, "the machine is to run "+string(system)+" and this image does not; remove the image for a default that does")
+		at.key("image").refuse(*image,
+			"the machine is to run "+string(system)+" and this image does not; remove the image for a default that does")
 	case urn == nil && hasPlan:
 		at.key("imagePlan").refuse("true", "only a marketplace image has a plan; remove this")
 	case managed && (trustedLaunch || architecture == vmsize.ARM64):
-		at.key("image").refuse(*image, "a managed image serves neither Trusted Launch nor an Arm size; put it in a gallery")
+		at.key("image").refuse(*image,
+			"a managed image serves neither Trusted Launch nor an Arm size; put it in a gallery")
 	case urn != nil && urn[1] == "canonical" && strings.Contains(urn[2], vmsize.ARM64) != (architecture == vmsize.ARM64):
-		at.key("image").refuse(*image, "the size "+size+" is "+architecture+" and this image is not; remove the image for a default that fits")
+		at.key("image").refuse(*image,
+			"the size "+size+" is "+architecture+" and this image is not; remove the image for a default that fits")
 	case urn != nil && trustedLaunch && pins.Generation(*image) == 1:
-		at.key("image").refuse(*image, "Trusted Launch needs an image of generation 2; remove the image for a default that is")
+		at.key("image").refuse(*image,
+			"Trusted Launch needs an image of generation 2; remove the image for a default that is")
 	}
 }
 

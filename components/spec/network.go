@@ -11,7 +11,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
-// Network lays out the virtual network, or names the subnets to borrow, and the cluster's own address ranges. All are IPv4.
+// Network lays out the virtual network, or names the subnets to borrow, and the cluster's own address ranges. All are
+// IPv4.
 type Network struct {
 	// CIDR is the virtual network's range. Default: 10.0.0.0/16.
 	CIDR string `json:"cidr" change:"refused"`
@@ -35,7 +36,8 @@ type Network struct {
 	Existing ExistingNetwork `json:"existing" change:"refused"`
 }
 
-// ExistingNetwork names subnets of one virtual network, in the cluster's subscription and region. They may be the same one.
+// ExistingNetwork names subnets of one virtual network, in the cluster's subscription and region. They may be the same
+// one.
 type ExistingNetwork struct {
 	// ControlPlaneSubnetID takes the members and the internal load balancer.
 	ControlPlaneSubnetID string `json:"controlPlaneSubnetId"`
@@ -109,7 +111,8 @@ func (n *Network) resolve(at place, pools map[string]NodePool) {
 		return
 	}
 	if n.Egress.Type == UserDefined {
-		at.key("egress").key("type").refuse(string(UserDefined), "a new network would have no way out; give network.existing, or use natGateway")
+		at.key("egress").key("type").refuse(string(UserDefined),
+			"a new network would have no way out; give network.existing, or use natGateway")
 	}
 	for i, service := range n.ServiceEndpoints {
 		if !serviceEndpointPattern.MatchString(service) || slices.Contains(n.ServiceEndpoints[:i], service) {
@@ -141,12 +144,16 @@ func (n *Network) resolveOwn(at place, pools map[string]NodePool) {
 		}
 		return subnet
 	}
-	subnets := []addressRange{subnet(at.key("controlPlaneSubnetCIDR"), n.ControlPlaneSubnetCIDR), subnet(at.key("nodeSubnetCIDR"), n.NodeSubnetCIDR)}
+	subnets := []addressRange{
+		subnet(at.key("controlPlaneSubnetCIDR"), n.ControlPlaneSubnetCIDR),
+		subnet(at.key("nodeSubnetCIDR"), n.NodeSubnetCIDR),
+	}
 	shared := map[string]bool{}
 	for _, name := range sortedKeys(pools) {
 		at, pool := poolPlace(at, name), pools[name]
 		if pool.SubnetID != "" {
-			at.key("subnetId").refuse(pool.SubnetID, "this is for network.existing; give subnetCIDR, and Lazuli makes the subnet")
+			at.key("subnetId").refuse(pool.SubnetID,
+				"this is for network.existing; give subnetCIDR, and Lazuli makes the subnet")
 		}
 		if !shared[pool.SubnetCIDR] {
 			subnets = append(subnets, subnet(at.key("subnetCIDR"), pool.SubnetCIDR))
@@ -209,14 +216,19 @@ func (c *Cluster) checkRoom(at place) {
 		nodes, workers[cidr], places[cidr] = nodes+pool.Peak(), workers[cidr]+pool.Peak(), where
 	}
 	if nodes > maxRoutes && c.Network.CNI == Routes {
-		at.key("nodePools").refuse(strconv.Itoa(nodes)+" nodes", fmt.Sprintf("a route table serves %d nodes, surge included; use fewer, or network.cni cilium", maxRoutes))
+		at.key("nodePools").refuse(strconv.Itoa(nodes)+" nodes",
+			fmt.Sprintf("a route table serves %d nodes, surge included; use fewer, or network.cni cilium", maxRoutes))
 	}
-	if pods, err := netip.ParsePrefix(c.Network.PodCIDR); err == nil && pods.Bits() < nodePodBits && nodes > 1<<(nodePodBits-pods.Bits()) {
-		at.key("network").key("podCIDR").refuse(c.Network.PodCIDR, fmt.Sprintf("%d nodes, surge included, need a /24 each; use a larger range", nodes))
+	if pods, err := netip.ParsePrefix(c.Network.PodCIDR); err == nil && pods.Bits() < nodePodBits &&
+		nodes > 1<<(nodePodBits-pods.Bits()) {
+		at.key("network").key("podCIDR").refuse(c.Network.PodCIDR,
+			fmt.Sprintf("%d nodes, surge included, need a /24 each; use a larger range", nodes))
 	}
 	for _, cidr := range sortedKeys(workers) {
-		if subnet, err := netip.ParsePrefix(cidr); err == nil && subnet.Bits() <= smallestSubnetBits && workers[cidr] > 1<<(32-subnet.Bits())-reservedByAzure {
-			places[cidr].refuse(cidr, fmt.Sprintf("%d workers, surge included, do not fit; use a larger range", workers[cidr]))
+		if subnet, err := netip.ParsePrefix(cidr); err == nil && subnet.Bits() <= smallestSubnetBits &&
+			workers[cidr] > 1<<(32-subnet.Bits())-reservedByAzure {
+			places[cidr].refuse(cidr,
+				fmt.Sprintf("%d workers, surge included, do not fit; use a larger range", workers[cidr]))
 		}
 	}
 }

@@ -13,7 +13,8 @@ type NodePool struct {
 	Size string `json:"size" change:"rolls"`
 	// Count is a fixed size, and may be 0. Default: 3, unless minCount and maxCount are given.
 	Count *int `json:"count" change:"scales"`
-	// MinCount is the fewest workers of an autoscaled pool, which starts with that many. Give it with maxCount, in place of count.
+	// MinCount is the fewest workers of an autoscaled pool, which starts with that many. Give it with maxCount, in
+	// place of count.
 	MinCount *int `json:"minCount" change:"scales"`
 	// MaxCount is the most workers of an autoscaled pool. Each zone gets a scale set with an even share of both bounds.
 	MaxCount *int `json:"maxCount" change:"scales"`
@@ -23,10 +24,11 @@ type NodePool struct {
 	OS OS `json:"os" change:"rolls"`
 	// Windows has the settings that need os windows.
 	Windows WindowsServer `json:"windows" change:"rolls"`
-	// Image is a marketplace URN, or the ID of a managed image or of a version in a gallery. Default: a pinned Ubuntu 24.04 that fits
-	// the size, or Windows Server Core.
+	// Image is a marketplace URN, or the ID of a managed image or of a version in a gallery. Default: a pinned Ubuntu
+	// 24.04 that fits the size, or Windows Server Core.
 	Image string `json:"image" change:"rolls"`
-	// ImagePlan says that the marketplace image has a purchase plan, whose terms the subscription has accepted. Default: false.
+	// ImagePlan says that the marketplace image has a purchase plan, whose terms the subscription has accepted.
+	// Default: false.
 	ImagePlan bool `json:"imagePlan" change:"rolls" example:"true"`
 	// TrustedLaunch turns on secure boot and a virtual TPM. Default: false.
 	TrustedLaunch bool `json:"trustedLaunch" change:"rolls" example:"true"`
@@ -52,7 +54,8 @@ type NodePool struct {
 	DataDisks map[string]DataDisk `json:"dataDisks" change:"rolls"`
 	// Extensions are Azure VM extensions, by name.
 	Extensions map[string]Extension `json:"extensions" change:"rolls"`
-	// KeyVaultCertificates go to each worker with their keys: to /var/lib/waagent, or on Windows to the machine's store My.
+	// KeyVaultCertificates go to each worker with their keys: to /var/lib/waagent, or on Windows to the machine's store
+	// My.
 	KeyVaultCertificates []VaultCertificates `json:"keyVaultCertificates" change:"rolls"`
 }
 
@@ -70,7 +73,8 @@ func (s *Spot) resolve(at place) {
 	switch price := fmt.Sprint(s.MaxPrice); {
 	case s.MaxPrice == -1:
 	case !(s.MaxPrice >= lowestPrice && s.MaxPrice <= highestPrice):
-		at.key("maxPrice").refuse(price, "give US dollars an hour, from 0.00001 to 1000, or -1 for up to the ordinary price")
+		at.key("maxPrice").refuse(price,
+			"give US dollars an hour, from 0.00001 to 1000, or -1 for up to the ordinary price")
 	case !s.Enabled:
 		at.key("maxPrice").refuse(price, "only a spot pool has a price; set spot.enabled, or remove this")
 	}
@@ -127,7 +131,8 @@ func (p NodePool) ValidateIn(name string, tags Tags, cni CNI) error {
 func (p NodePool) checkIn(at place, tags Tags, cni CNI) {
 	p.checkTags(at, tags)
 	if p.OS == Windows && cni != Routes {
-		at.key("os").refuse(string(p.OS), "Windows has no other pod network than routes; use that for network.cni, or linux")
+		at.key("os").refuse(string(p.OS),
+			"Windows has no other pod network than routes; use that for network.cni, or linux")
 	}
 }
 

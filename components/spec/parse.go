@@ -17,7 +17,11 @@ import (
 // mistyped keys are reported together with the broken rules.
 func Parse(text []byte) (Cluster, error) {
 	if len(text) > scalar.MostBytes {
-		return Cluster{}, Problems{{Path: rootPath, Value: fmt.Sprintf("%d bytes", len(text)), Remedy: "keep the settings under 1 MiB"}}
+		return Cluster{}, Problems{{
+			Path:   rootPath,
+			Value:  fmt.Sprintf("%d bytes", len(text)),
+			Remedy: "keep the settings under 1 MiB",
+		}}
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
@@ -27,13 +31,18 @@ func Parse(text []byte) (Cluster, error) {
 	var cluster Cluster
 	var unreadable, broken Problems
 	if len(document.Content) > 0 {
-		(&decoder{budget: scalar.MostValues, misread: &broken}).decode(place{problems: &unreadable}, document.Content[0], reflect.ValueOf(&cluster).Elem())
+		(&decoder{
+			budget:  scalar.MostValues,
+			misread: &broken,
+		}).decode(place{problems: &unreadable}, document.Content[0], reflect.ValueOf(&cluster).Elem())
 	}
 	cluster.resolve(place{problems: &broken})
 
 	// A value that could not be read is left at zero, which would be reported again as missing.
 	broken = slices.DeleteFunc(broken, func(rule Problem) bool {
-		return slices.ContainsFunc(unreadable, func(unread Problem) bool { return unread.Path == rule.Path || unread.Path == rootPath })
+		return slices.ContainsFunc(unreadable, func(unread Problem) bool {
+			return unread.Path == rule.Path || unread.Path == rootPath
+		})
 	})
 	return cluster, append(unreadable, broken...).OrNil()
 }

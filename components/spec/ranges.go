@@ -44,7 +44,8 @@ func checkDisjoint(ranges []addressRange) {
 	for i, later := range ranges {
 		for _, earlier := range ranges[:i] {
 			if later.Overlaps(earlier.Prefix) {
-				later.at.refuse(later.String(), fmt.Sprintf("it overlaps %s, %s; change one of them", earlier.at.path, earlier.Prefix))
+				later.at.refuse(later.String(),
+					fmt.Sprintf("it overlaps %s, %s; change one of them", earlier.at.path, earlier.Prefix))
 				break
 			}
 		}

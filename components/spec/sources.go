@@ -67,8 +67,8 @@ func (m Mirrors) check(at place) {
 
 // Agent says where the node agent comes from. By default Lazuli builds it, which needs Go.
 type Agent struct {
-	// Binaries are prebuilt agents of the same Lazuli release, by platform: linux-amd64, linux-arm64 or windows-amd64. Default: built
-	// with Go, by the program.
+	// Binaries are prebuilt agents of the same Lazuli release, by platform: linux-amd64, linux-arm64 or windows-amd64.
+	// Default: built with Go, by the program.
 	Binaries map[string]AgentBinary `json:"binaries"`
 }
 
@@ -102,7 +102,8 @@ func checkURL(at place, text string, schemes ...string) {
 		return
 	}
 	for _, scheme := range schemes {
-		if err == nil && strings.HasPrefix(text, scheme+"://") && parsed.Hostname() != "" && !strings.Contains(text, " ") {
+		if err == nil && strings.HasPrefix(text, scheme+"://") && parsed.Hostname() != "" &&
+			!strings.Contains(text, " ") {
 			return
 		}
 	}

@@ -36,11 +36,20 @@ func TestDefaults(t *testing.T) {
 	assert.True(t, *cluster.Protect)
 	assert.True(t, *cluster.Addons.MetricsServer.Enabled)
 	assert.Equal(t, spec.Network{
-		CIDR: "10.0.0.0/16", ControlPlaneSubnetCIDR: "10.0.0.0/24", NodeSubnetCIDR: "10.0.128.0/17", PodCIDR: "10.244.0.0/16",
-		ServiceCIDR: "10.96.0.0/16", CNI: spec.Routes, Egress: spec.Egress{Type: spec.NATGateway},
+		CIDR:                   "10.0.0.0/16",
+		ControlPlaneSubnetCIDR: "10.0.0.0/24",
+		NodeSubnetCIDR:         "10.0.128.0/17",
+		PodCIDR:                "10.244.0.0/16",
+		ServiceCIDR:            "10.96.0.0/16",
+		CNI:                    spec.Routes,
+		Egress:                 spec.Egress{Type: spec.NATGateway},
 	}, cluster.Network)
 	assert.Equal(t, 3, cluster.ControlPlane.Count)
-	assert.Equal(t, spec.Etcd{DiskSizeGB: 64, DiskSKU: spec.PremiumLRS, Backup: spec.Backup{Every: 15 * time.Minute, Keep: 168 * time.Hour}}, cluster.Etcd)
+	assert.Equal(t, spec.Etcd{
+		DiskSizeGB: 64,
+		DiskSKU:    spec.PremiumLRS,
+		Backup:     spec.Backup{Every: 15 * time.Minute, Keep: 168 * time.Hour},
+	}, cluster.Etcd)
 	general := cluster.NodePools["general"]
 	assert.Equal(t, 3, *general.Count)
 	assert.Equal(t, spec.Rollout{MaxSurge: "1", MaxUnavailable: "0", DrainTimeout: 15 * time.Minute}, general.Rollout)
@@ -51,20 +60,29 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestResolveLeavesItsReceiverAlone(t *testing.T) {
-	given := spec.Cluster{KubernetesVersion: "1.34.3", API: spec.API{Access: spec.Private}, NodePools: map[string]spec.NodePool{"a": {Zones: []int{2, 1}}}}
+	given := spec.Cluster{
+		KubernetesVersion: "1.34.3",
+		API:               spec.API{Access: spec.Private},
+		NodePools:         map[string]spec.NodePool{"a": {Zones: []int{2, 1}}},
+	}
 	_, err := given.Resolve()
 	require.NoError(t, err)
 	assert.Equal(t, spec.NodePool{Zones: []int{2, 1}}, given.NodePools["a"])
 }
 
 func TestSpellingsThatMeanTheSame(t *testing.T) {
-	clean, err := spec.Parse([]byte(minimal + `nodePools: {a: {count: 0, zones: [1, 2], labels: {gpu: "true", rev: "1.5"}}}`))
+	clean, err := spec.Parse(
+		[]byte(minimal + `nodePools: {a: {count: 0, zones: [1, 2], labels: {gpu: "true", rev: "1.5"}}}`))
 	require.NoError(t, err)
 	for name, text := range map[string]string{
 		"JSON with quoted numbers": `{"kubernetesVersion": "v1.34.3", "api": {"access": "Private"},
 			"nodePools": {"a": {"count": "0", "zones": ["2", "1"], "labels": {"gpu": true, "rev": "1.5"}}}}`,
-		"a byte-order mark and CRLF": "\ufeff" + strings.ReplaceAll(minimal+"nodePools:\n a: {count: 0, zones: [1, 2], labels: {gpu: true, rev: 1.5}}\n", "\n", "\r\n"),
-		"merges and empty sections":  minimal + "ssh:\netcd: {backup: {}}\nnodePools: {a: {<<: {count: 5, zones: [1, 2]}, count: 0, labels: {gpu: true, rev: 1.5}}}",
+		"a byte-order mark and CRLF": "\ufeff" +
+			strings.ReplaceAll(minimal+"nodePools:\n a: {count: 0, zones: [1, 2], labels: {gpu: true, rev: 1.5}}\n",
+				"\n", "\r\n"),
+		"merges and empty sections": minimal +
+			"ssh:\netcd: {backup: {}}\nnodePools: {a: {<<: {count: 5, zones: [1, 2]}, count: 0, labels: {gpu: true, " +
+			"rev: 1.5}}}",
 	} {
 		parsed, err := spec.Parse([]byte(text))
 		require.NoError(t, err, name)
@@ -78,11 +96,14 @@ func TestEachMistakeGetsOneProblem(t *testing.T) {
 	}
 	const issuer = "issuerURL: 'https://a', audiences: [b]"
 	checkMistakes(t, map[string]string{
-		jwt("{issuerURL: 'http://a', audiences: [b]}"):        `api.authentication.jwt[0].issuerURL: "http://a": give an https URL`,
-		jwt("{issuerURL: 'https://a'}"):                       `api.authentication.jwt[0].audiences: list the client ID`,
-		jwt("{" + issuer + "}, {" + issuer + "}"):             `api.authentication.jwt[1].issuerURL: "https://a": list each issuer once`,
-		jwt("{" + issuer + ", prefix: sys}"):                  `api.authentication.jwt[0].prefix: "sys": with this the issuer could name`,
-		jwt("{" + issuer + ", certificateAuthority: ca.crt}"): `api.authentication.jwt[0].certificateAuthority: "ca.crt": give the certificate itself`,
+		jwt("{issuerURL: 'http://a', audiences: [b]}"): `api.authentication.jwt[0].issuerURL: "http://a": give an https URL`,
+		jwt("{issuerURL: 'https://a'}"):                `api.authentication.jwt[0].audiences: list the client ID`,
+		jwt("{" + issuer + "}, {" + issuer +
+			"}"): `api.authentication.jwt[1].issuerURL: "https://a": list each issuer once`,
+		jwt("{" + issuer +
+			", prefix: sys}"): `api.authentication.jwt[0].prefix: "sys": with this the issuer could name`,
+		jwt("{" + issuer +
+			", certificateAuthority: ca.crt}"): `api.authentication.jwt[0].certificateAuthority: "ca.crt": give the certificate itself`,
 
 		minimal + "etcd: {backup: {every: 1s}}":               `etcd.backup.every: "1s": use a time from 30s to 24h`,
 		minimal + "etcd: {backup: {keep: 7d}}":                `etcd.backup.keep: "7d": give a time with its unit`,
@@ -171,5 +192,7 @@ func TestAliasesCannotExpandWithoutEnd(t *testing.T) {
 	for i := 1; i < 12; i++ {
 		text += fmt.Sprintf("  a%d: &a%[1]d {<<: [%s]}\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
 	}
-	assert.Equal(t, []string{"lazuli:cluster: the settings expand to over 100,000 values; use fewer aliases"}, problems(t, text))
+	assert.Equal(t, []string{
+		"lazuli:cluster: the settings expand to over 100,000 values; use fewer aliases",
+	}, problems(t, text))
 }

@@ -9,8 +9,8 @@ import (
 // StateStore closes the storage account to all but the cluster's subnets and those listed here. With
 // both lists empty, any network may call it. The deployer must be listed.
 type StateStore struct {
-	// AllowedCIDRs are public ranges that pass the firewall, which either list turns on. Azure does not apply them within the account's
-	// own region.
+	// AllowedCIDRs are public ranges that pass the firewall, which either list turns on. Azure does not apply them
+	// within the account's own region.
 	AllowedCIDRs []string `json:"allowedCIDRs"`
 	// AllowedSubnetIDs are subnets that pass it. They need the service endpoint Microsoft.Storage.
 	AllowedSubnetIDs []string `json:"allowedSubnetIds"`
@@ -29,7 +29,8 @@ func (s StateStore) check(at place) {
 	checkSources(at.key("allowedCIDRs"), s.AllowedCIDRs)
 	for i, cidr := range s.AllowedCIDRs {
 		if prefix, err := netip.ParsePrefix(cidr); err == nil && prefix.Addr().IsPrivate() {
-			at.key("allowedCIDRs").index(i).refuse(cidr, "Azure takes only public ranges here; list a private one's subnet in allowedSubnetIds")
+			at.key("allowedCIDRs").index(i).refuse(cidr,
+				"Azure takes only public ranges here; list a private one's subnet in allowedSubnetIds")
 		}
 	}
 	for i, id := range s.AllowedSubnetIDs {

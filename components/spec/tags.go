@@ -31,7 +31,8 @@ func (t Tags) check(at place) {
 		switch {
 		case name == "" || name != strings.TrimSpace(name) || utf8.RuneCountInString(name) > maxName ||
 			strings.ContainsAny(name, banned) || strings.ContainsFunc(name, unicode.IsControl):
-			at.key(name).refuse(name, fmt.Sprintf("use a name of 1 to %d characters, without %s or outer spaces", maxName, banned))
+			at.key(name).refuse(name,
+				fmt.Sprintf("use a name of 1 to %d characters, without %s or outer spaces", maxName, banned))
 		case strings.HasPrefix(folded, naming.TagPrefix):
 			at.key(name).refuse(name, "Lazuli keeps names that start with "+naming.TagPrefix+" for itself; use another")
 		case spellings[folded] != "":

@@ -19,7 +19,8 @@ type WindowsServer struct {
 	Version int `json:"version"`
 	// AdminPassword signs the user lazuli in. A stack file must have it as a secret. Default: one that nobody is given.
 	AdminPassword string `json:"adminPassword"`
-	// Taint adds os=windows:NoSchedule, which keeps away the pods that do not say which system they are for. Default: true.
+	// Taint adds os=windows:NoSchedule, which keeps away the pods that do not say which system they are for. Default:
+	// true.
 	Taint *bool `json:"taint"`
 }
 
@@ -45,7 +46,9 @@ func (p *NodePool) resolveWindows(pool place) {
 		at.key("version").refuse(strconv.Itoa(windows.Version), "the image decides the version; remove one of them")
 	}
 	checkPassword(at.key("adminPassword"), windows.AdminPassword)
-	if defaultTo(&windows.Taint, new(true)); *windows.Taint && !slices.ContainsFunc(p.Taints, func(taint string) bool { return strings.EqualFold(taint, windowsTaint) }) {
+	if defaultTo(&windows.Taint, new(true)); *windows.Taint && !slices.ContainsFunc(p.Taints, func(taint string) bool {
+		return strings.EqualFold(taint, windowsTaint)
+	}) {
 		p.Taints = append(slices.Clone(p.Taints), windowsTaint)
 	}
 
@@ -57,7 +60,8 @@ func (p *NodePool) resolveWindows(pool place) {
 	}
 	for _, name := range sortedKeys(p.Extensions) {
 		if extension := p.Extensions[name]; strings.EqualFold(extension.Type, naming.WindowsScriptExtension) {
-			pool.key("extensions").key(name).key("type").refuse(extension.Type, "a machine takes one of these, and Lazuli boots it with that; use a HostProcess pod")
+			pool.key("extensions").key(name).key("type").refuse(extension.Type,
+				"a machine takes one of these, and Lazuli boots it with that; use a HostProcess pod")
 		}
 	}
 }
@@ -67,7 +71,10 @@ func checkPassword(at place, password string) {
 	const shortest, longest, kindsNeeded = 16, 123, 3
 	var kinds int
 	for _, isOfKind := range []func(rune) bool{
-		unicode.IsLower, unicode.IsUpper, unicode.IsDigit, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) },
+		unicode.IsLower,
+		unicode.IsUpper,
+		unicode.IsDigit,
+		func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) },
 	} {
 		if strings.ContainsFunc(password, isOfKind) {
 			kinds++
@@ -75,6 +82,7 @@ func checkPassword(at place, password string) {
 	}
 	isPlain := !strings.ContainsFunc(password, func(r rune) bool { return r < ' ' || r > '~' })
 	if password != "" && (len(password) < shortest || len(password) > longest || kinds < kindsNeeded || !isPlain) {
-		at.refuse(scalar.Secret, "use 16 to 123 printable ASCII characters, of three of these kinds: lower case, upper case, digits and others")
+		at.refuse(scalar.Secret,
+			"use 16 to 123 printable ASCII characters, of three of these kinds: lower case, upper case, digits and others")
 	}
 }

@@ -12,8 +12,10 @@ import (
 func TestWindowsMistakes(t *testing.T) {
 	windows := func(settings string) string { return pool("os: windows, " + settings) }
 	checkMistakes(t, map[string]string{
-		windows("") + "\nnetwork: {cni: cilium}":                   `nodePools.a.os: "windows": Windows has no other pod network than routes`,
-		windows("") + "\nnetwork: {cni: none}":                     `nodePools.a.os: "windows": Windows has no other pod network than routes`,
+		windows("") +
+			"\nnetwork: {cni: cilium}": `nodePools.a.os: "windows": Windows has no other pod network than routes`,
+		windows("") +
+			"\nnetwork: {cni: none}": `nodePools.a.os: "windows": Windows has no other pod network than routes`,
 		windows("size: Standard_D4ps_v5"):                          `nodePools.a.size: "Standard_D4ps_v5": Windows nodes cannot be Arm`,
 		windows("windows: {version: 2019}"):                        `nodePools.a.windows.version: "2019": use 2022 or 2025`,
 		windows("windows: {version: 2025}, image: 'a:b:c:1.0.0'"):  `nodePools.a.windows.version: "2025": the image decides`,

@@ -21,11 +21,17 @@ func main() {
 		if err != nil {
 			return err
 		}
-		stacks, err := storage.NewBlobContainer(ctx, "stacks", &storage.BlobContainerArgs{ResourceGroupName: group.Name, AccountName: store.AccountName}, pulumi.Protect(true))
+		stacks, err := storage.NewBlobContainer(ctx, "stacks", &storage.BlobContainerArgs{
+			ResourceGroupName: group.Name,
+			AccountName:       store.AccountName,
+		}, pulumi.Protect(true))
 		if err != nil {
 			return err
 		}
-		keys := storage.ListStorageAccountKeysOutput(ctx, storage.ListStorageAccountKeysOutputArgs{ResourceGroupName: group.Name, AccountName: store.AccountName})
+		keys := storage.ListStorageAccountKeysOutput(ctx, storage.ListStorageAccountKeysOutputArgs{
+			ResourceGroupName: group.Name,
+			AccountName:       store.AccountName,
+		})
 
 		// AZURE_STORAGE_ACCOUNT=$account AZURE_STORAGE_KEY=$key pulumi login $url
 		ctx.Export("url", pulumi.Sprintf("azblob://%s", stacks.Name))

@@ -31,7 +31,11 @@ func main() {
 func addBatchPool(ctx *pulumi.Context, cluster *components.Cluster) error {
 	_, err := components.NewNodePool(ctx, "batch", &components.NodePoolArgs{
 		ControlPlane: cluster.ControlPlane,
-		Spec:         spec.NodePool{Count: new(1), Spot: spec.Spot{Enabled: true}, Taints: []string{"example.com/batch=true:NoSchedule"}},
+		Spec: spec.NodePool{
+			Count:  new(1),
+			Spot:   spec.Spot{Enabled: true},
+			Taints: []string{"example.com/batch=true:NoSchedule"},
+		},
 	})
 	return err
 }

@@ -39,8 +39,11 @@ func deployHello(ctx *pulumi.Context, inCluster pulumi.ResourceOption) error {
 			Spec: corev1.PodSpecArgs{
 				TerminationGracePeriodSeconds: pulumi.Int(1),
 				Containers: corev1.ContainerArray{corev1.ContainerArgs{
-					Name: pulumi.String("hello"), Image: pulumi.String("busybox"),
-					Command: pulumi.ToStringArray([]string{"sh", "-c", "echo hello >/tmp/index.html && exec httpd -f -p 8080 -h /tmp"}),
+					Name:  pulumi.String("hello"),
+					Image: pulumi.String("busybox"),
+					Command: pulumi.ToStringArray([]string{
+						"sh", "-c", "echo hello >/tmp/index.html && exec httpd -f -p 8080 -h /tmp",
+					}),
 				}},
 			},
 		},
@@ -49,12 +52,14 @@ func deployHello(ctx *pulumi.Context, inCluster pulumi.ResourceOption) error {
 		return err
 	}
 	service, err := corev1.NewService(ctx, "hello", &corev1.ServiceArgs{Spec: corev1.ServiceSpecArgs{
-		Type: pulumi.String("LoadBalancer"), Selector: labels,
-		Ports: corev1.ServicePortArray{corev1.ServicePortArgs{Port: pulumi.Int(80), TargetPort: pulumi.Int(8080)}},
+		Type:     pulumi.String("LoadBalancer"),
+		Selector: labels,
+		Ports:    corev1.ServicePortArray{corev1.ServicePortArgs{Port: pulumi.Int(80), TargetPort: pulumi.Int(8080)}},
 	}}, inCluster)
 	if err != nil {
 		return err
 	}
-	ctx.Export("url", pulumi.Sprintf("http://%s", service.Status.LoadBalancer().Ingress().Index(pulumi.Int(0)).Ip().Elem()))
+	ctx.Export("url",
+		pulumi.Sprintf("http://%s", service.Status.LoadBalancer().Ingress().Index(pulumi.Int(0)).Ip().Elem()))
 	return nil
 }

@@ -20,7 +20,10 @@ type transport func(*http.Request) (*http.Response, error)
 func (t transport) Do(r *http.Request) (*http.Response, error) { return t(r) }
 
 func TestAForbiddenCallWaitsForItsRoleAndThenNamesIt(t *testing.T) {
-	for roleWorksAfter, refusal := range map[time.Duration]string{10 * time.Minute: "", time.Hour: "lacks the role Reader on store.test/nodes/a; Azure said: no"} {
+	for roleWorksAfter, refusal := range map[time.Duration]string{
+		10 * time.Minute: "",
+		time.Hour:        "lacks the role Reader on store.test/nodes/a; Azure said: no",
+	} {
 		synctest.Test(t, func(t *testing.T) {
 			start, calls := time.Now(), 0
 			options := clientOptions("Reader")

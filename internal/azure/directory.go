@@ -27,7 +27,9 @@ func (d *Directory) Find(ctx context.Context, matches func(Machine) bool) (Machi
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	search := func() int {
-		return slices.IndexFunc(d.workers, func(worker Machine) bool { return worker.Address.IsValid() && matches(worker) })
+		return slices.IndexFunc(d.workers, func(worker Machine) bool {
+			return worker.Address.IsValid() && matches(worker)
+		})
 	}
 	if age := time.Since(d.listed); age > trustHitsFor || (age > trustMissesFor && search() < 0) {
 		// The answer serves other callers too, so this one's hanging up must not spoil it.

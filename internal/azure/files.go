@@ -34,7 +34,11 @@ func (s Store) Upload(ctx context.Context, url string, content *os.File, metadat
 		return err
 	}
 	// In blocks, each of which has its own time limit and retries.
-	_, err = client.UploadStream(ctx, content, &blockblob.UploadStreamOptions{BlockSize: 8 << 20, Metadata: pointers(metadata), AccessConditions: ifUnchanged("")})
+	_, err = client.UploadStream(ctx, content, &blockblob.UploadStreamOptions{
+		BlockSize:        8 << 20,
+		Metadata:         pointers(metadata),
+		AccessConditions: ifUnchanged(""),
+	})
 	return err
 }
 

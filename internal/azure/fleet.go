@@ -65,8 +65,14 @@ type Fleet struct {
 
 // NewFleet connects a member to Resource Manager.
 func NewFleet(config nodeconfig.Config, credential azcore.TokenCredential) (*Fleet, error) {
-	fleet := &Fleet{cluster: config.Cluster.Name, group: config.Azure.NodeResourceGroup, location: config.Azure.Location, routeTableID: config.ControlPlane.RouteTableID}
-	return fleet, fleet.connect(config.Azure.SubscriptionID, credential, clientOptions(`"Lazuli nodes" or "Lazuli network"`))
+	fleet := &Fleet{
+		cluster:      config.Cluster.Name,
+		group:        config.Azure.NodeResourceGroup,
+		location:     config.Azure.Location,
+		routeTableID: config.ControlPlane.RouteTableID,
+	}
+	return fleet, fleet.connect(config.Azure.SubscriptionID, credential,
+		clientOptions(`"Lazuli nodes" or "Lazuli network"`))
 }
 
 // InspectFleet connects a person, who waits for no role and wants to know which machines are stopped.
@@ -90,21 +96,27 @@ func (f *Fleet) connect(subscription string, credential azcore.TokenCredential, 
 // Sets lists the scale sets that carry this cluster's tag.
 func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
 	var sets []Set
-	err := eachPage(ctx, f.sets.NewListPager(f.group, nil), func(page armcompute.VirtualMachineScaleSetsClientListResponse) {
-		for _, set := range page.Value {
-			tags := map[string]string{}
-			for name, text := range set.Tags {
-				tags[name] = value(text)
+	err := eachPage(ctx, f.sets.NewListPager(f.group, nil),
+		func(page armcompute.VirtualMachineScaleSetsClientListResponse) {
+			for _, set := range page.Value {
+				tags := map[string]string{}
+				for name, text := range set.Tags {
+					tags[name] = value(text)
+				}
+				if tags[naming.ClusterTag] == f.cluster {
+					sets = append(sets, Set{
+						Name:  value(set.Name),
+						Size:  value(value(set.SKU).Name),
+						Zonal: len(set.Zones) > 0,
+						Tags:  tags,
+						Windows: value(
+							value(value(set.Properties).VirtualMachineProfile).OSProfile).WindowsConfiguration != nil,
+						capacity: int(value(value(set.SKU).Capacity)),
+						revision: value(set.Etag),
+					})
+				}
 			}
-			if tags[naming.ClusterTag] == f.cluster {
-				sets = append(sets, Set{
-					Name: value(set.Name), Size: value(value(set.SKU).Name), Zonal: len(set.Zones) > 0, Tags: tags,
-					Windows:  value(value(value(set.Properties).VirtualMachineProfile).OSProfile).WindowsConfiguration != nil,
-					capacity: int(value(value(set.SKU).Capacity)), revision: value(set.Etag),
-				})
-			}
-		}
-	})
+		})
 	return sets, err
 }
 
@@ -115,25 +127,26 @@ func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
 		options.Expand = new("instanceView")
 	}
 	var machines []Machine
-	err := eachPage(ctx, f.instances.NewListPager(f.group, set.Name, options), func(page armcompute.VirtualMachineScaleSetVMsClientListResponse) {
-		for _, instance := range page.Value {
-			properties := value(instance.Properties)
-			if value(properties.ProvisioningState) == "Deleting" {
-				continue
+	err := eachPage(ctx, f.instances.NewListPager(f.group, set.Name, options),
+		func(page armcompute.VirtualMachineScaleSetVMsClientListResponse) {
+			for _, instance := range page.Value {
+				properties := value(instance.Properties)
+				if value(properties.ProvisioningState) == "Deleting" {
+					continue
+				}
+				machines = append(machines, Machine{
+					Name:       strings.ToLower(value(value(properties.OSProfile).ComputerName)),
+					ProviderID: naming.ProviderID(value(instance.ID)),
+					VMID:       value(properties.VMID),
+					Set:        set.Name,
+					InstanceID: value(instance.InstanceID),
+					Size:       set.Size,
+					Windows:    set.Windows,
+					Stopped:    isStopped(value(properties.InstanceView).Statuses),
+					Zone:       f.zone(instance.Zones, value(properties.InstanceView).PlatformFaultDomain),
+				})
 			}
-			machines = append(machines, Machine{
-				Name:       strings.ToLower(value(value(properties.OSProfile).ComputerName)),
-				ProviderID: naming.ProviderID(value(instance.ID)),
-				VMID:       value(properties.VMID),
-				Set:        set.Name,
-				InstanceID: value(instance.InstanceID),
-				Size:       set.Size,
-				Windows:    set.Windows,
-				Stopped:    isStopped(value(properties.InstanceView).Statuses),
-				Zone:       f.zone(instance.Zones, value(properties.InstanceView).PlatformFaultDomain),
-			})
-		}
-	})
+		})
 	slices.SortFunc(machines, func(a, b Machine) int {
 		return cmp.Or(len(a.InstanceID)-len(b.InstanceID), strings.Compare(a.InstanceID, b.InstanceID))
 	})
@@ -142,7 +155,9 @@ func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
 
 // Member reads a control-plane VM.
 func (f *Fleet) Member(ctx context.Context, member nodeconfig.Member) (Machine, error) {
-	vm, err := f.vms.Get(ctx, f.group, member.Name, &armcompute.VirtualMachinesClientGetOptions{Expand: new(armcompute.InstanceViewTypesInstanceView)})
+	vm, err := f.vms.Get(ctx, f.group, member.Name, &armcompute.VirtualMachinesClientGetOptions{
+		Expand: new(armcompute.InstanceViewTypesInstanceView),
+	})
 	if err != nil {
 		return Machine{}, err
 	}
@@ -159,7 +174,9 @@ func (f *Fleet) Member(ctx context.Context, member nodeconfig.Member) (Machine, 
 }
 
 func isStopped(statuses []*armcompute.InstanceViewStatus) bool {
-	return slices.ContainsFunc(statuses, func(status *armcompute.InstanceViewStatus) bool { return naming.MeansStopped(value(status.Code)) })
+	return slices.ContainsFunc(statuses, func(status *armcompute.InstanceViewStatus) bool {
+		return naming.MeansStopped(value(status.Code))
+	})
 }
 
 // zone follows the cloud controller and the disk driver, which compare their labels with this one.

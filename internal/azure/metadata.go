@@ -54,7 +54,12 @@ func (m Metadata) Self(ctx context.Context) (Self, error) {
 	if len(nics) == 0 || len(nics[0].IPv4.IPAddress) == 0 {
 		return Self{}, fmt.Errorf("the metadata service at %s lists no address for this machine", m.URL)
 	}
-	return Self{instance.Compute.OSProfile.ComputerName, instance.Compute.Name, instance.Compute.ResourceID, nics[0].IPv4.IPAddress[0].Private}, nil
+	return Self{
+		instance.Compute.OSProfile.ComputerName,
+		instance.Compute.Name,
+		instance.Compute.ResourceID,
+		nics[0].IPv4.IPAddress[0].Private,
+	}, nil
 }
 
 // Attest returns Azure's signed word on which VM this is, as PKCS #7.
@@ -72,7 +77,9 @@ var directClient = &http.Client{Transport: &http.Transport{}, Timeout: 30 * time
 func (m Metadata) get(ctx context.Context, path string, query url.Values, reply any) error {
 	query.Set("api-version", "2021-02-01")
 	// The service may answer 410 for 70 seconds while it is being updated.
-	return retry.Patiently(ctx, 2*time.Minute, func() error { return m.call(ctx, http.MethodGet, path+"?"+query.Encode(), nil, reply) })
+	return retry.Patiently(ctx, 2*time.Minute, func() error {
+		return m.call(ctx, http.MethodGet, path+"?"+query.Encode(), nil, reply)
+	})
 }
 
 func (m Metadata) call(ctx context.Context, method, path string, body []byte, reply any) error {

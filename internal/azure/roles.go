@@ -19,14 +19,19 @@ const rolePatience = 12 * time.Minute
 
 // Identity signs in as one of the machine's user-assigned identities, and in no other way.
 func Identity(clientID string) (azcore.TokenCredential, error) {
-	return azidentity.NewManagedIdentityCredential(&azidentity.ManagedIdentityCredentialOptions{ID: azidentity.ClientID(clientID)})
+	return azidentity.NewManagedIdentityCredential(
+		&azidentity.ManagedIdentityCredentialOptions{ID: azidentity.ClientID(clientID)})
 }
 
 func clientOptions(role string) policy.ClientOptions {
 	return policy.ClientOptions{
 		PerCallPolicies: []policy.Policy{awaitRole{role, rolePatience}},
 		Telemetry:       policy.TelemetryOptions{ApplicationID: "lazuli-node"},
-		Retry:           policy.RetryOptions{MaxRetries: 6, MaxRetryDelay: 5 * time.Minute, TryTimeout: 2 * time.Minute},
+		Retry: policy.RetryOptions{
+			MaxRetries:    6,
+			MaxRetryDelay: 5 * time.Minute,
+			TryTimeout:    2 * time.Minute,
+		},
 	}
 }
 
@@ -44,7 +49,8 @@ func (a awaitRole) Do(request *policy.Request) (response *http.Response, err err
 		if err := request.RewindBody(); err != nil {
 			return retry.Stop(err)
 		}
-		if response, err = request.Clone(ctx).Next(); err != nil { //nolint:bodyclose // The caller closes the one that is returned.
+		if response, err = request.Clone(
+			ctx).Next(); err != nil { //nolint:bodyclose // The caller closes the one that is returned.
 			return retry.Stop(err)
 		}
 		if response.StatusCode != http.StatusForbidden {

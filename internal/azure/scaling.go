@@ -12,7 +12,10 @@ import (
 
 // Grow raises a set's capacity. Lowering it would let Azure pick what to delete, undrained.
 func (f *Fleet) Grow(ctx context.Context, set Set, capacity int) error {
-	return f.patch(ctx, set, armcompute.VirtualMachineScaleSetUpdate{SKU: &armcompute.SKU{Name: &set.Size, Capacity: new(int64(capacity))}})
+	return f.patch(ctx, set, armcompute.VirtualMachineScaleSetUpdate{SKU: &armcompute.SKU{
+		Name:     &set.Size,
+		Capacity: new(int64(capacity)),
+	}})
 }
 
 // Retag replaces a set's tags and leaves its size alone.
@@ -37,7 +40,10 @@ func (f *Fleet) Delete(ctx context.Context, set string, instanceIDs []string) er
 // RunScript runs a script, on Windows one of PowerShell, on a machine and returns the end of its output. Azure does not
 // report how the script exited.
 func (f *Fleet) RunScript(ctx context.Context, machine Machine, script string) (string, error) {
-	input := armcompute.RunCommandInput{CommandID: new("RunShellScript"), Script: to.SliceOfPtrs(strings.Split(script, "\n")...)}
+	input := armcompute.RunCommandInput{
+		CommandID: new("RunShellScript"),
+		Script:    to.SliceOfPtrs(strings.Split(script, "\n")...),
+	}
 	if machine.Windows {
 		input.CommandID = new("RunPowerShellScript")
 	}

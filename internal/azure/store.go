@@ -97,11 +97,15 @@ func (s Store) SetMetadata(ctx context.Context, containerURL string, metadata ma
 }
 
 func (s Store) container(url string) (*container.Client, error) {
-	return container.NewClient(url, s.Credential, &container.ClientOptions{ClientOptions: clientOptions("Storage Blob Data Contributor")})
+	return container.NewClient(url, s.Credential, &container.ClientOptions{
+		ClientOptions: clientOptions("Storage Blob Data Contributor"),
+	})
 }
 
 func (s Store) download(ctx context.Context, url string) (response blob.DownloadStreamResponse, err error) {
-	client, err := blob.NewClient(url, s.Credential, &blob.ClientOptions{ClientOptions: clientOptions("Storage Blob Data Reader")})
+	client, err := blob.NewClient(url, s.Credential, &blob.ClientOptions{
+		ClientOptions: clientOptions("Storage Blob Data Reader"),
+	})
 	if err == nil {
 		response, err = client.DownloadStream(ctx, nil)
 	}
@@ -112,7 +116,9 @@ func (s Store) download(ctx context.Context, url string) (response blob.Download
 }
 
 func (s Store) writer(url string) (*blockblob.Client, error) {
-	return blockblob.NewClient(url, s.Credential, &blockblob.ClientOptions{ClientOptions: clientOptions("Storage Blob Data Contributor")})
+	return blockblob.NewClient(url, s.Credential, &blockblob.ClientOptions{
+		ClientOptions: clientOptions("Storage Blob Data Contributor"),
+	})
 }
 
 func ifUnchanged(etag string) *blob.AccessConditions {

@@ -40,7 +40,8 @@ func (f *Fleet) Routes(ctx context.Context) (map[string]string, error) {
 	return hops, err
 }
 
-// ClearRoutes deletes the routes within the pods' range, which the cloud controller takes for its own. It fails if another writes meanwhile.
+// ClearRoutes deletes the routes within the pods' range, which the cloud controller takes for its own. It fails if
+// another writes meanwhile.
 func (f *Fleet) ClearRoutes(ctx context.Context, pods netip.Prefix) error {
 	id, err := naming.RouteTable.Parse(f.routeTableID)
 	if err != nil {
@@ -56,7 +57,8 @@ func (f *Fleet) ClearRoutes(ctx context.Context, pods netip.Prefix) error {
 		return err
 	}
 	table.Properties.Routes = kept
-	poller, err := f.routeTables.BeginCreateOrUpdate(policy.WithHTTPHeader(ctx, http.Header{"If-Match": {value(table.Etag)}}), id.Group, id.Name, table.RouteTable, nil)
+	poller, err := f.routeTables.BeginCreateOrUpdate(policy.WithHTTPHeader(ctx,
+		http.Header{"If-Match": {value(table.Etag)}}), id.Group, id.Name, table.RouteTable, nil)
 	_, err = await(ctx, poller, err)
 	return err
 }

@@ -31,7 +31,8 @@ func (f *Fleet) Workers(ctx context.Context) ([]Machine, error) {
 	listings := map[string]listing{}
 	for _, set := range sets {
 		known := f.listings[set.Name]
-		isWhole := len(known.machines) == set.capacity && !slices.ContainsFunc(known.machines, func(machine Machine) bool { return !machine.Address.IsValid() })
+		isWhole := len(known.machines) == set.capacity &&
+			!slices.ContainsFunc(known.machines, func(machine Machine) bool { return !machine.Address.IsValid() })
 		if !isWhole || (set.capacity > 0 && (known.revision != set.revision || time.Since(known.time) > trustFor)) {
 			known = listing{revision: set.revision, time: time.Now()}
 			if known.machines, err = f.addressed(ctx, set); err != nil {
@@ -59,16 +60,18 @@ func (f *Fleet) addressed(ctx context.Context, set Set) ([]Machine, error) {
 func (f *Fleet) addresses(ctx context.Context, set Set) (map[string]netip.Addr, error) {
 	addresses := map[string]netip.Addr{}
 	pager := f.nics.NewListVirtualMachineScaleSetNetworkInterfacesPager(f.group, set.Name, nil)
-	err := eachPage(ctx, pager, func(page armnetwork.InterfacesClientListVirtualMachineScaleSetNetworkInterfacesResponse) {
-		for _, nic := range page.Value {
-			properties := value(nic.Properties)
-			for _, config := range properties.IPConfigurations {
-				address, err := netip.ParseAddr(value(value(config.Properties).PrivateIPAddress))
-				if err == nil && value(value(config.Properties).Primary) {
-					addresses[strings.ToLower(naming.ProviderID(value(value(properties.VirtualMachine).ID)))] = address
+	err := eachPage(ctx, pager,
+		func(page armnetwork.InterfacesClientListVirtualMachineScaleSetNetworkInterfacesResponse) {
+			for _, nic := range page.Value {
+				properties := value(nic.Properties)
+				for _, config := range properties.IPConfigurations {
+					address, err := netip.ParseAddr(value(value(config.Properties).PrivateIPAddress))
+					if err == nil && value(value(config.Properties).Primary) {
+						addresses[strings.ToLower(
+							naming.ProviderID(value(value(properties.VirtualMachine).ID)))] = address
+					}
 				}
 			}
-		}
-	})
+		})
 	return addresses, err
 }

@@ -36,14 +36,22 @@ var errUnwell = errors.New("the cluster has problems")
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	understood := false
 	root := &cobra.Command{
-		Use: "lazuli", Long: about, SilenceUsage: true, SilenceErrors: true, Version: "(devel)",
+		Use:              "lazuli",
+		Long:             about,
+		SilenceUsage:     true,
+		SilenceErrors:    true,
+		Version:          "(devel)",
 		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
 	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		root.Version = build.Main.Version
 	}
-	root.AddGroup(&cobra.Group{ID: fileGroup, Title: "For a stack file, offline:"}, &cobra.Group{ID: stackGroup, Title: "For a deployed stack:"})
-	root.AddCommand(validateCommand(), planCommand(), statusCommand(), kubeconfigCommand(), logsCommand(), backupCommand(), backupsCommand())
+	root.AddGroup(&cobra.Group{
+		ID:    fileGroup,
+		Title: "For a stack file, offline:",
+	}, &cobra.Group{ID: stackGroup, Title: "For a deployed stack:"})
+	root.AddCommand(validateCommand(), planCommand(), statusCommand(), kubeconfigCommand(), logsCommand(),
+		backupCommand(), backupsCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -80,7 +88,8 @@ func (c *choice) Set(word string) error {
 func addChoice(command *cobra.Command, name, fallback string, words ...string) *choice {
 	flag := &choice{fallback, words}
 	command.Flags().Var(flag, name, "one of "+strings.Join(words, ", "))
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(name,
+		cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
 	return flag
 }
 

@@ -25,12 +25,16 @@ func run(t *testing.T, args ...string) (code int, stdout, stderr string) {
 
 func stackFile(t *testing.T, settings string) string {
 	path := filepath.Join(t.TempDir(), "Pulumi.dev.yaml")
-	require.NoError(t, os.WriteFile(path, []byte("config: {azure-native:location: westeurope, lazuli:cluster: {kubernetesVersion: 1.37.3, api: {access: private}, "+settings+"}}"), 0o600))
+	require.NoError(t,
+		os.WriteFile(path,
+			[]byte("config: {azure-native:location: westeurope, lazuli:cluster: {kubernetesVersion: 1.37.3, "+
+				"api: {access: private}, "+settings+"}}"), 0o600))
 	return path
 }
 
 func TestExitCodesAndStreams(t *testing.T) {
-	invalid, secret := stackFile(t, "protekt: true, etcd: {diskSizeGB: 1}"), stackFile(t, "ssh: {publicKeys: [{secure: v1}]}")
+	invalid := stackFile(t, "protekt: true, etcd: {diskSizeGB: 1}")
+	secret := stackFile(t, "ssh: {publicKeys: [{secure: v1}]}")
 	outdated := stackFile(t, "")
 	content, err := os.ReadFile(outdated)
 	require.NoError(t, err)
@@ -50,10 +54,19 @@ func TestExitCodesAndStreams(t *testing.T) {
 		{[]string{"plan", invalid}, 1, "^$", "did you mean"},
 		{[]string{"plan", "absent.yaml"}, 1, "^$", "absent.yaml: no such file"},
 		{[]string{"plan", prod}, 0, `Disk +cluster-etcd-0 \(protected\)`, quiet},
-		{[]string{"plan", outdated}, 0, "VirtualMachine", `^warning: kubernetesVersion: "1.33.4": 1.33 has had no security fixes`},
+		{
+			[]string{"plan", outdated}, 0, "VirtualMachine",
+			`^warning: kubernetesVersion: "1.33.4": 1.33 has had no security fixes`,
+		},
 		{[]string{"validate", outdated}, 0, "^valid\n$", `^warning: kubernetesVersion: "1.33.4"`},
-		{[]string{"plan", stackFile(t, "nodePools: {a: {os: windows}}")}, 0, "ScaleSet", "warning: no Windows pool has ever been booted"},
-		{[]string{"validate", stackFile(t, "addons: {snapshots: {enabled: true}, azureDisk: {enabled: false}}")}, 1, "^$", "addons.snapshots.enabled: .*leave addons.azureDisk on"},
+		{
+			[]string{"plan", stackFile(t, "nodePools: {a: {os: windows}}")}, 0, "ScaleSet",
+			"warning: no Windows pool has ever been booted",
+		},
+		{
+			[]string{"validate", stackFile(t, "addons: {snapshots: {enabled: true}, azureDisk: {enabled: false}}")},
+			1, "^$", "addons.snapshots.enabled: .*leave addons.azureDisk on",
+		},
 		{[]string{"plan"}, 2, "^$", "See lazuli plan --help"},
 		{[]string{"plan", prod, "--format=svg"}, 2, "^$", "use one of text, json, mermaid"},
 		{[]string{"staus"}, 2, "^$", `(?s)Did you mean.*status`},
@@ -86,7 +99,8 @@ func TestAPlanIsWholeSteadyAndKeepsSecrets(t *testing.T) {
 			assert.Contains(t, needs, key)
 		}
 	}
-	assert.Contains(t, needs["azure-native:compute:VirtualMachine::cluster-control-plane-1"], "azure-native:compute:Disk::cluster-etcd-1")
+	assert.Contains(t, needs["azure-native:compute:VirtualMachine::cluster-control-plane-1"],
+		"azure-native:compute:Disk::cluster-etcd-1")
 }
 
 func TestMermaid(t *testing.T) {

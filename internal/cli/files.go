@@ -15,7 +15,11 @@ const fileGroup = "file"
 
 func fileCommand(name, short string) *cobra.Command {
 	return &cobra.Command{
-		Use: name + " FILE", Short: short, GroupID: fileGroup, Args: cobra.ExactArgs(1), Example: "  lazuli " + name + " stacks/Pulumi.prod.yaml",
+		Use:               name + " FILE",
+		Short:             short,
+		GroupID:           fileGroup,
+		Args:              cobra.ExactArgs(1),
+		Example:           "  lazuli " + name + " stacks/Pulumi.prod.yaml",
 		ValidArgsFunction: cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt),
 	}
 }

@@ -18,7 +18,14 @@ import (
 const stackGroup = "stack"
 
 func stackCommand(use, short, long string) (*cobra.Command, *summary.Source) {
-	command := &cobra.Command{Use: use, Short: short, Long: short + ".\n\n" + long, GroupID: stackGroup, Args: cobra.NoArgs, ValidArgsFunction: cobra.NoFileCompletions}
+	command := &cobra.Command{
+		Use:               use,
+		Short:             short,
+		Long:              short + ".\n\n" + long,
+		GroupID:           stackGroup,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
 	source, flags := &summary.Source{}, command.Flags()
 	flags.StringVarP(&source.Stack, "stack", "s", "", "the stack (default: the selected one)")
 	flags.StringVarP(&source.Dir, "cwd", "C", "", "the folder of the Pulumi project (default: this one)")
@@ -28,7 +35,9 @@ func stackCommand(use, short, long string) (*cobra.Command, *summary.Source) {
 }
 
 // on does work on the source's cluster.
-func on[T any](command *cobra.Command, source *summary.Source, what string, work func(operate.Cluster, context.Context) (T, error)) (T, error) {
+func on[T any](
+	command *cobra.Command, source *summary.Source, what string, work func(operate.Cluster, context.Context) (T, error),
+) (T, error) {
 	return during(command, what, func(ctx context.Context) (none T, err error) {
 		wanted, err := source.Read(ctx, false)
 		if err == nil && wanted.IsPartlySecret() {
@@ -46,7 +55,8 @@ func on[T any](command *cobra.Command, source *summary.Source, what string, work
 }
 
 func kubeconfigCommand() *cobra.Command {
-	command, source := stackCommand("kubeconfig", "Print the cluster's kubeconfig", "It is an administrator's, so keep it as you would a key.")
+	command, source := stackCommand("kubeconfig", "Print the cluster's kubeconfig",
+		"It is an administrator's, so keep it as you would a key.")
 	command.Example = "  (umask 077; lazuli kubeconfig --stack prod > kubeconfig)"
 	forUser := command.Flags().Bool("user", false, "print the one that holds no credential, and signs a person in")
 	command.RunE = func(command *cobra.Command, _ []string) error {
@@ -66,20 +76,24 @@ func kubeconfigCommand() *cobra.Command {
 }
 
 func logsCommand() *cobra.Command {
-	command, source := stackCommand("logs NODE", "Print the end of a node's log", "It goes through Azure's guest agent, so it needs neither SSH nor the API.")
+	command, source := stackCommand("logs NODE", "Print the end of a node's log",
+		"It goes through Azure's guest agent, so it needs neither SSH nor the API.")
 	command.Args, command.Example = cobra.ExactArgs(1), "  lazuli logs prod-cp-0 --log etcd"
 	format, name := addFormat(command), addChoice(command, "log", operate.DefaultLog, operate.LogNames()...)
 	lines := command.Flags().Uint16P("lines", "n", 100, "how many lines, at most")
-	command.ValidArgsFunction = func(command *cobra.Command, args []string, _ string) (nodes []string, _ cobra.ShellCompDirective) {
+	command.ValidArgsFunction = func(
+		command *cobra.Command, args []string, _ string,
+	) (nodes []string, _ cobra.ShellCompDirective) {
 		if len(args) == 0 {
 			nodes, _ = on(command, source, "", operate.Cluster.Nodes) // A shell has no place for the error.
 		}
 		return nodes, cobra.ShellCompDirectiveNoFileComp
 	}
 	command.RunE = func(command *cobra.Command, args []string) error {
-		log, err := on(command, source, "Asking "+args[0], func(cluster operate.Cluster, ctx context.Context) (operate.Log, error) {
-			return cluster.Log(ctx, args[0], name.chosen, int(*lines))
-		})
+		log, err := on(command, source, "Asking "+args[0],
+			func(cluster operate.Cluster, ctx context.Context) (operate.Log, error) {
+				return cluster.Log(ctx, args[0], name.chosen, int(*lines))
+			})
 		if err != nil {
 			return err
 		}
@@ -92,7 +106,8 @@ func logsCommand() *cobra.Command {
 }
 
 func backupCommand() *cobra.Command {
-	command, source := stackCommand("backup", "Back etcd up now, and print the backup's name", "It is kept as long as a scheduled one.")
+	command, source := stackCommand("backup", "Back etcd up now, and print the backup's name",
+		"It is kept as long as a scheduled one.")
 	format := addFormat(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		name, err := on(command, source, "Backing up", operate.Cluster.BackUp)
@@ -105,7 +120,8 @@ func backupCommand() *cobra.Command {
 }
 
 func backupsCommand() *cobra.Command {
-	command, source := stackCommand("backups", "List etcd's backups, oldest first", "To restore one, set etcd.restoreFrom.backup to its name and run pulumi up.")
+	command, source := stackCommand("backups", "List etcd's backups, oldest first",
+		"To restore one, set etcd.restoreFrom.backup to its name and run pulumi up.")
 	format := addFormat(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		backups, err := on(command, source, "Listing the backups", operate.Cluster.Backups)
@@ -114,7 +130,12 @@ func backupsCommand() *cobra.Command {
 		}
 		rows := [][]string{{"NAME", "AGE", "SIZE", "KUBERNETES"}}
 		for _, backup := range backups {
-			rows = append(rows, []string{backup.Name, duration.HumanDuration(time.Since(backup.Time)), fmt.Sprintf("%.1f MB", float64(backup.Bytes)/1e6), backup.Kubernetes})
+			rows = append(rows, []string{
+				backup.Name,
+				duration.HumanDuration(time.Since(backup.Time)),
+				fmt.Sprintf("%.1f MB", float64(backup.Bytes)/1e6),
+				backup.Kubernetes,
+			})
 		}
 		return show(command, format, map[string][]operate.Backup{"backups": backups}, table(rows))
 	}

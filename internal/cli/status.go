@@ -18,10 +18,11 @@ func statusCommand() *cobra.Command {
 		"All but the nodes' readiness comes from Azure, so it also works with the API down or out of reach.")
 	format := addFormat(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		status, err := on(command, source, "Asking Azure and the API", func(cluster operate.Cluster, ctx context.Context) (operate.Status, error) {
-			withSecrets, _ := source.Read(ctx, true) // The status says so if they cannot be had.
-			return cluster.Status(ctx, string(withSecrets.Kubeconfig))
-		})
+		status, err := on(command, source, "Asking Azure and the API",
+			func(cluster operate.Cluster, ctx context.Context) (operate.Status, error) {
+				withSecrets, _ := source.Read(ctx, true) // The status says so if they cannot be had.
+				return cluster.Status(ctx, string(withSecrets.Kubeconfig))
+			})
 		if err == nil {
 			err = show(command, format, status, describe(status, time.Now()))
 		}
@@ -41,7 +42,14 @@ func describe(status operate.Status, now time.Time) string {
 		if node.Ready != nil {
 			ready = yesNo[*node.Ready]
 		}
-		rows = append(rows, []string{node.Name, cmp.Or(node.Pool, "(control plane)"), node.Machine, ready, yesNo[node.UpToDate], cmp.Or(node.Kubernetes, "?")})
+		rows = append(rows, []string{
+			node.Name,
+			cmp.Or(node.Pool, "(control plane)"),
+			node.Machine,
+			ready,
+			yesNo[node.UpToDate],
+			cmp.Or(node.Kubernetes, "?"),
+		})
 	}
 
 	etcd, up := "no member reports a quorum", 0
@@ -56,9 +64,12 @@ func describe(status operate.Status, now time.Time) string {
 		backup = status.LastBackup + ", " + duration.HumanDuration(now.Sub(begun)) + " ago"
 	}
 	if !status.CertificatesExpire.IsZero() {
-		expiry = "the first expires " + status.CertificatesExpire.UTC().Format("2006-01-02 15:04 MST") + ", unless it renews itself"
+		expiry = "the first expires " + status.CertificatesExpire.UTC().Format("2006-01-02 15:04 MST") +
+			", unless it renews itself"
 	}
-	text := table(rows) + "\n" + table([][]string{{"etcd:", etcd}, {"API:", status.API}, {"Last backup:", backup}, {"Certificates:", expiry}})
+	text := table(rows) + "\n" + table([][]string{
+		{"etcd:", etcd}, {"API:", status.API}, {"Last backup:", backup}, {"Certificates:", expiry},
+	})
 	if len(status.Problems) > 0 {
 		text += "\nProblems:\n"
 	}

@@ -25,14 +25,20 @@ func callsDuring(b *testing.B, s rig.Sandbox, work func()) calls {
 	work()
 	after := read()
 	require.Greater(b, after.Reads, before.Reads, "the sandbox must be counting")
-	return calls{after.Reads - before.Reads, after.Writes - before.Writes, after.Throttled - before.Throttled, after.Early - before.Early}
+	return calls{
+		after.Reads - before.Reads,
+		after.Writes - before.Writes,
+		after.Throttled - before.Throttled,
+		after.Early - before.Early,
+	}
 }
 
 // startCrowd brings up one member and one worker, and has the member speak for the instances of the pool "crowd".
 func startCrowd(b *testing.B) rig.Stack {
 	s := rig.Start(b, "--kubernetes="+newer)
 	s.Command("fault", "--hollow=-crowd-").Must(b)
-	stack := newStack(b, s, "{controlPlane: {count: 1}, network: {cni: none, podCIDR: 10.128.0.0/12}, nodePools: {general: {count: 1}}}")
+	stack := newStack(b, s,
+		"{controlPlane: {count: 1}, network: {cni: none, podCIDR: 10.128.0.0/12}, nodePools: {general: {count: 1}}}")
 	stack.Up().Must(b)
 	stack.SaveKubeconfig(b)
 
@@ -66,12 +72,14 @@ func BenchmarkCrowd(b *testing.B) {
 			}
 
 			joins := update("joining", fmt.Sprintf("{count: %d, zones: [1, 2, 3], rollout: {maxSurge: 10%%}}", count))
-			attempts := strings.Count(stack.Shell(member, "journalctl --output=cat --unit=lazuli-node").Must(b), "join refused") + count
+			attempts := strings.Count(stack.Shell(member, "journalctl --output=cat --unit=lazuli-node").Must(b),
+				"join refused") + count
 			b.ReportMetric(float64(joins.Reads)/float64(count), "reads/join")
 			b.ReportMetric(float64(attempts)/float64(count), "attempts/join")
 			time.Sleep(time.Minute)
 			b.ReportMetric(agentMegabytes(b, stack.Sandbox, member), "member-MB")
-			b.ReportMetric(agentMegabytes(b, stack.Sandbox, rig.Names(stack.Nodes(b, "lazuli.io/pool=general"))[0]), "worker-MB")
+			b.ReportMetric(agentMegabytes(b, stack.Sandbox, rig.Names(stack.Nodes(b, "lazuli.io/pool=general"))[0]),
+				"worker-MB")
 
 			former := crowdNames(b, stack)
 			roll := update("rolling", "{labels: {generation: two}}")

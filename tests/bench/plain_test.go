@@ -36,7 +36,8 @@ const (
 )
 
 func (p plain) create(b *testing.B, version string) {
-	const here, address, gateway = "location: westeurope, ", plainNetwork + "publicIPAddresses/plain", plainNetwork + "natGateways/plain"
+	const here, address, gateway = "location: westeurope, ", plainNetwork + "publicIPAddresses/plain",
+		plainNetwork + "natGateways/plain"
 	p.Put(b, rig.EstateGroup, here)
 	p.Put(b, address, here+"sku: {name: Standard}, properties: {publicIPAllocationMethod: Static}")
 	p.Put(b, gateway, here+"sku: {name: Standard}, properties: {publicIpAddresses: [{id: "+address+"}]}")
@@ -48,7 +49,8 @@ func (p plain) create(b *testing.B, version string) {
 		booting.Go(func() error {
 			nic := plainNetwork + "networkInterfaces/" + nodeName(i)
 			_, nicErr := p.Putting(nic, here+fmt.Sprintf("properties: {ipConfigurations: [{name: a, properties: "+
-				"{subnet: {id: %s}, privateIPAllocationMethod: Static, privateIPAddress: 10.0.0.%d}}]}", plainSubnet, 10+i)).Try()
+				"{subnet: {id: %s}, privateIPAllocationMethod: Static, privateIPAddress: 10.0.0.%d}}]}", plainSubnet, 10+
+				i)).Try()
 			_, vmErr := p.PuttingVM(nodeName(i), nic).Try()
 			_, err := p.on(i, fmt.Sprintf("prepare %s %d %t", version, i, i < p.members)).Try()
 			return cmp.Or(nicErr, vmErr, err)

@@ -55,11 +55,13 @@ func pulumiImports(b *testing.B, s rig.Sandbox, program string) []string {
 	const ownImports = `{{if and .Module (eq .Module.Path "github.com/lazuli-k8s/lazuli")}}{{join .Imports "\n"}}{{end}}`
 	imports := strings.Fields(s.Program("go", "list", "-deps", "-f", ownImports, program).Must(b))
 	slices.Sort(imports)
-	return slices.DeleteFunc(slices.Compact(imports), func(path string) bool { return !strings.HasPrefix(path, "github.com/pulumi/") })
+	return slices.DeleteFunc(slices.Compact(imports), func(path string) bool {
+		return !strings.HasPrefix(path, "github.com/pulumi/")
+	})
 }
 
-// The SDK packages, which both programs need, are compiled once into an empty cache, and each run builds both programs on a copy
-// of that. It can only overstate the ratio: in one build, Lazuli's packages would overlap with the SDK's.
+// The SDK packages, which both programs need, are compiled once into an empty cache, and each run builds both programs
+// on a copy of that. It can only overstate the ratio: in one build, Lazuli's packages would overlap with the SDK's.
 func BenchmarkColdBuild(b *testing.B) {
 	const smallest = "./examples/smallest"
 	s, dir := rig.Sandbox{}, b.TempDir()

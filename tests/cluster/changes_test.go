@@ -20,7 +20,8 @@ func checkRoll(t *testing.T, stack rig.Stack, ledger rig.Ledger) {
 	before := ledger.Nodes(t)
 	stack.Command("fault", "--corrupt", "/kubelet$").Must(t)
 	stack.Edit(t, "nodePools: {general: {labels: {roll: one}}}")
-	assert.Regexp(t, `node sandbox-general-\w+-000000 failed at step "download kubelet": wrong checksum for .*end of /var/log/lazuli/apply.log:.*step: download`,
+	assert.Regexp(t,
+		`node sandbox-general-\w+-000000 failed at step "download kubelet": wrong checksum for .*end of /var/log/lazuli/apply.log:.*step: download`,
 		stack.Up().MustFail(t))
 	checkCLIOnAFailedWorker(t, stack)
 	assert.Equal(t, before, ledger.Nodes(t))
@@ -39,7 +40,8 @@ func checkRestore(t *testing.T, stack rig.Stack, ledger rig.Ledger) {
 	stack.Kubectl("create", "configmap", "later").Must(t)
 	stack.Edit(t, "etcd: {restoreFrom: {backup: "+backup+"}}")
 	stack.Up().Must(t)
-	assert.Equal(t, "configmap/earlier\n", stack.Kubectl("get", "configmaps", "earlier", "later", "--ignore-not-found", "--output=name").Must(t))
+	assert.Equal(t, "configmap/earlier\n",
+		stack.Kubectl("get", "configmaps", "earlier", "later", "--ignore-not-found", "--output=name").Must(t))
 	assert.ElementsMatch(t, members, stack.EtcdVoters(t, members[0]))
 	require.NoError(t, stack.CheckNodes(t, "", 5))
 	assert.Equal(t, written, ledger.Nodes(t))
@@ -63,7 +65,8 @@ func loadImage(t *testing.T, s rig.Sandbox, name string) {
 	require.NoError(t, os.WriteFile(path, []byte(pack(map[string]string{
 		"layer.tar":     layer,
 		"manifest.json": fmt.Sprintf(`[{"Config": "config.json", "RepoTags": [%q], "Layers": ["layer.tar"]}]`, name),
-		"config.json": fmt.Sprintf(`{"os": "linux", "architecture": "amd64", "config": {"Entrypoint": ["/echo", %q]}, "rootfs": {"type": "layers", "diff_ids": ["sha256:%s"]}}`,
+		"config.json": fmt.Sprintf(
+			`{"os": "linux", "architecture": "amd64", "config": {"Entrypoint": ["/echo", %q]}, "rootfs": {"type": "layers", "diff_ids": ["sha256:%s"]}}`,
 			name, digest.Of(layer)),
 	})), 0o600))
 	s.Command("load", path).Must(t)

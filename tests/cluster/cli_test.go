@@ -18,7 +18,8 @@ import (
 )
 
 func checkCLI(t *testing.T, stack rig.Stack) {
-	assert.Equal(t, strings.TrimSpace(stack.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t)), strings.TrimSpace(stack.Lazuli("kubeconfig").Must(t)))
+	assert.Equal(t, strings.TrimSpace(stack.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t)),
+		strings.TrimSpace(stack.Lazuli("kubeconfig").Must(t)))
 
 	backup := strings.TrimSpace(stack.Lazuli("backup").Must(t))
 	listed := rig.Decode[struct{ Backups []operate.Backup }](t, stack.Lazuli("backups", "--format=json")).Backups
@@ -32,14 +33,22 @@ func checkCLI(t *testing.T, stack rig.Stack) {
 	assert.Equal(t, backup, status.LastBackup)
 	assert.WithinDuration(t, time.Now().AddDate(0, 0, 365), status.CertificatesExpire, 24*time.Hour)
 	require.Len(t, status.Nodes, 5)
-	assert.Equal(t, operate.Node{Name: rig.Names(stack.Nodes(t, workers))[0], Pool: "general", Machine: "running", Ready: new(true), UpToDate: true, Kubernetes: rig.Kubernetes}, status.Nodes[3])
+	assert.Equal(t, operate.Node{
+		Name:       rig.Names(stack.Nodes(t, workers))[0],
+		Pool:       "general",
+		Machine:    "running",
+		Ready:      new(true),
+		UpToDate:   true,
+		Kubernetes: rig.Kubernetes,
+	}, status.Nodes[3])
 	t.Log("\n" + stack.Lazuli("status").Must(t))
 
 	assert.Contains(t, stack.Lazuli("logs", members[1], "--log=etcd").Must(t), `"caller":`)
 	assert.Contains(t, stack.Lazuli("logs", members[1], "--log=kube-proxy").Must(t), "nftables")
 	assert.Contains(t, stack.Lazuli("__complete", "logs", "").Must(t), status.Nodes[4].Name)
 	assert.Contains(t, stack.Lazuli("kubeconfig", "--user").MustFail(t), "set api.authentication.jwt")
-	lockedOut := stack.Exec("env", "PULUMI_CONFIG_PASSPHRASE=wrong", filepath.Join(rig.Checkout(), "bin", "lazuli"), "status", "--cwd", stack.Dir)
+	lockedOut := stack.Exec("env", "PULUMI_CONFIG_PASSPHRASE=wrong", filepath.Join(rig.Checkout(), "bin", "lazuli"),
+		"status", "--cwd", stack.Dir)
 	assert.Contains(t, lockedOut.Must(t), "the stack's secrets cannot be read")
 	assert.Contains(t, stack.Lazuli("logs", "nobody").MustFail(t), `the cluster has no node "nobody"`)
 }
@@ -62,12 +71,19 @@ func checkCLIOnAFailedWorker(t *testing.T, stack rig.Stack) {
 
 func checkCLIWithTheAPIDown(t *testing.T, stack rig.Stack) {
 	for _, member := range members {
-		stack.ARM("POST", "/resourceGroups/"+naming.NodesGroup("sandbox")+"/providers/Microsoft.Compute/virtualMachines/"+member+"/powerOff").Must(t)
+		stack.ARM("POST",
+			"/resourceGroups/"+naming.NodesGroup("sandbox")+"/providers/Microsoft.Compute/virtualMachines/"+member+
+				"/powerOff").Must(t)
 	}
 	status := unwellStatus(t, stack)
 	assert.Contains(t, status.API, "does not answer")
 	assert.Empty(t, status.Etcd)
-	assert.Equal(t, operate.Node{Name: members[0], Machine: "stopped", UpToDate: true, Kubernetes: rig.Kubernetes}, status.Nodes[0])
+	assert.Equal(t, operate.Node{
+		Name:       members[0],
+		Machine:    "stopped",
+		UpToDate:   true,
+		Kubernetes: rig.Kubernetes,
+	}, status.Nodes[0])
 	assert.Contains(t, status.Problems[0], "az vm start")
 	require.Regexp(t, `^\d{8}T\d{6}Z$`, status.LastBackup)
 	assert.Contains(t, stack.Lazuli("backups").Must(t), status.LastBackup)

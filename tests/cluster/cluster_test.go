@@ -48,7 +48,8 @@ func TestMakeUp(t *testing.T) {
 	rig.Step(t, "no secret is in plain sight", func(t *testing.T) { checkSecrets(t, stack) })
 	const ownImage = "registry.example.com/team/shop:1.0"
 	loadImage(t, s, ownImage)
-	rig.Step(t, "a worker that cannot boot stops a roll, and the next up finishes it with the volume", func(t *testing.T) { checkRoll(t, stack, ledger) })
+	rig.Step(t, "a worker that cannot boot stops a roll, and the next up finishes it with the volume",
+		func(t *testing.T) { checkRoll(t, stack, ledger) })
 	rig.Step(t, "a node that is made later pulls a loaded image", func(t *testing.T) { checkLoadedImage(t, s, ownImage) })
 	rig.Step(t, "a backup is restored", func(t *testing.T) { checkRestore(t, stack, ledger) })
 	rig.Step(t, "nothing was aimed at the link-local address", func(t *testing.T) {
@@ -78,7 +79,9 @@ func checkNodes(t *testing.T, s rig.Sandbox) {
 	nodes := s.Nodes(t, "")
 	for _, node := range nodes {
 		require.Contains(t, zones, node.Spec.ProviderID)
-		assert.Equal(t, []string{"v" + rig.Kubernetes, "containerd://" + pins.Containerd}, []string{node.Status.NodeInfo.KubeletVersion, node.Status.NodeInfo.ContainerRuntimeVersion})
+		assert.Equal(t, []string{"v" + rig.Kubernetes, "containerd://" + pins.Containerd}, []string{
+			node.Status.NodeInfo.KubeletVersion, node.Status.NodeInfo.ContainerRuntimeVersion,
+		})
 		assert.Equal(t, zones[node.Spec.ProviderID], node.Labels[corev1.LabelTopologyZone])
 		assert.Equal(t, node.Status.Addresses[0].Address, routes[node.Spec.PodCIDR])
 	}
@@ -92,9 +95,11 @@ func checkEtcd(t *testing.T, s rig.Sandbox) {
 	assert.ElementsMatch(t, members, s.EtcdVoters(t, members[0]))
 	devices := map[string]bool{}
 	for i, disk := range s.Resources(t, "/disks")[:len(members)] {
-		assert.True(t, strings.HasSuffix(disk.ManagedBy, "/"+members[i]), "%s is attached to %s", disk.Name, disk.ManagedBy)
+		assert.True(t, strings.HasSuffix(disk.ManagedBy, "/"+members[i]), "%s is attached to %s", disk.Name,
+			disk.ManagedBy)
 		attached := s.Shell(members[i], "readlink -f /dev/disk/azure/scsi1/lun0").Must(t)
-		assert.Equal(t, attached, s.Shell(members[i], "findmnt -no SOURCE --target /var/lib/etcd/data/member/wal").Must(t))
+		assert.Equal(t, attached,
+			s.Shell(members[i], "findmnt -no SOURCE --target /var/lib/etcd/data/member/wal").Must(t))
 		devices[attached] = true
 	}
 	assert.Len(t, devices, 3)
@@ -135,12 +140,14 @@ func checkWorkloads(t *testing.T, s rig.Sandbox) {
 	s.Kubectl("wait", "--for=condition=Ready", "--timeout=3m", "pod/server", "pod/client").Must(t)
 	var reply string
 	rig.Eventually(t, time.Minute, func() (err error) {
-		reply, err = s.Kubectl("exec", "client", "--", "wget", "-qO-", "-T5", "http://server.default.svc.cluster.local").Try()
+		reply, err = s.Kubectl("exec", "client", "--", "wget", "-qO-", "-T5",
+			"http://server.default.svc.cluster.local").Try()
 		return err
 	})
 	assert.Equal(t, "hello\n", reply)
 	client := net.ParseIP(s.Kubectl("get", "pod/client", "--output=jsonpath={.status.podIP}").Must(t))
-	assert.Contains(t, s.Kubectl("logs", "server").Must(t), client.String(), "the server must see the client's own address")
+	assert.Contains(t, s.Kubectl("logs", "server").Must(t), client.String(),
+		"the server must see the client's own address")
 
 	rig.Eventually(t, 2*time.Minute, func() error {
 		top, err := s.Kubectl("top", "nodes", "--no-headers").Try()
@@ -149,13 +156,15 @@ func checkWorkloads(t *testing.T, s rig.Sandbox) {
 		}
 		return err
 	})
-	assert.NotContains(t, s.Kubectl("get", "--namespace=kube-system", "deployment/metrics-server", "--output=json").Must(t), "insecure")
+	assert.NotContains(t,
+		s.Kubectl("get", "--namespace=kube-system", "deployment/metrics-server", "--output=json").Must(t), "insecure")
 }
 
 func checkSecrets(t *testing.T, stack rig.Stack) {
 	// The first line of each key's body.
 	var secrets []string
-	for _, key := range regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\\+n([^\\]+)`).FindAllStringSubmatch(stack.Pulumi("stack", "export", "--show-secrets").Must(t), -1) {
+	for _, key := range regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----\\+n([^\\]+)`).FindAllStringSubmatch(
+		stack.Pulumi("stack", "export", "--show-secrets").Must(t), -1) {
 		secrets = append(secrets, key[1])
 	}
 	require.NotEmpty(t, secrets, "the search must be able to find keys")
@@ -164,11 +173,12 @@ func checkSecrets(t *testing.T, stack rig.Stack) {
 	customData := stack.Shell(worker, "cat /var/lib/cloud/instance/user-data.txt").Must(t)
 	require.Contains(t, customData, "task='apply'")
 	for place, text := range map[string]string{
-		"the exported state":   stack.Pulumi("stack", "export").Must(t),
-		"custom data":          customData,
-		"resources and tags":   stack.ARM("GET", "/resources").Must(t),
-		"the worker's config":  stack.Shell(worker, "cat /etc/lazuli/config.json /var/log/lazuli/*").Must(t),
-		"the member's configs": stack.Shell(members[0], "cat /etc/lazuli/config.json /etc/kubernetes/azure.json /var/log/lazuli/*").Must(t),
+		"the exported state":  stack.Pulumi("stack", "export").Must(t),
+		"custom data":         customData,
+		"resources and tags":  stack.ARM("GET", "/resources").Must(t),
+		"the worker's config": stack.Shell(worker, "cat /etc/lazuli/config.json /var/log/lazuli/*").Must(t),
+		"the member's configs": stack.Shell(members[0],
+			"cat /etc/lazuli/config.json /etc/kubernetes/azure.json /var/log/lazuli/*").Must(t),
 	} {
 		for _, encoded := range regexp.MustCompile(`[A-Za-z0-9+/]{100,}={0,2}`).FindAllString(text, -1) {
 			decoded, _ := base64.StdEncoding.DecodeString(encoded) // Whatever part decodes is searched.

@@ -24,7 +24,10 @@ func run(t *testing.T, pools, labels string, flags ...string) {
 	stack.Up().Must(t)
 	stack.SaveKubeconfig(t)
 	suite := stack.Exec(append([]string{
-		"ginkgo", "--procs=" + *processes, "--label-filter=" + labels, "--focus=" + *focus, "--fail-on-empty", "--timeout=4h", "--no-color", "--silence-skips",
+		"ginkgo",
+		"--procs=" + *processes,
+		"--label-filter=" + labels,
+		"--focus=" + *focus, "--fail-on-empty", "--timeout=4h", "--no-color", "--silence-skips",
 		"--output-dir=" + filepath.Join(rig.Checkout(), "bin"), "--junit-report=" + t.Name() + ".xml",
 		filepath.Join(stack.Home, "bin", "e2e.test"), "--", "--provider=skeleton",
 	}, flags...)...).Prepare(t.Context())
@@ -39,7 +42,10 @@ func TestStorage(t *testing.T) {
 	driver, err := filepath.Abs("testdata/driver.yaml")
 	require.NoError(t, err)
 	// The stand-in allows a scale set four writes a minute, and each attachment is one. So each worker has its own set.
-	const pools = "{general: null, a: {count: 1, zones: [1]}, b: {count: 1, zones: [1]}, c: {count: 1, zones: [1]}, d: {count: 1, zones: [1]}}"
+	const pools = "{general: null, a: {count: 1, zones: [1]}, b: {count: 1, zones: [1]}, c: {count: 1, zones: [1]}, " +
+		"d: {count: 1, zones: [1]}}"
 	// The disruptive tests sign in to nodes by SSH.
-	run(t, pools, "Driver: containsAny disk.csi.azure.com && Feature: isSubsetOf VolumeSnapshotDataSource && !Disruptive", "--storage.testdriver="+driver)
+	run(t, pools,
+		"Driver: containsAny disk.csi.azure.com && Feature: isSubsetOf VolumeSnapshotDataSource && !Disruptive",
+		"--storage.testdriver="+driver)
 }

@@ -55,7 +55,8 @@ func TestAddonsAndPools(t *testing.T) {
 			c.Shell(node.Name, "echo kept >"+dir+"/note && sync -f "+dir).Must(t)
 			c.ARM("POST", strings.TrimPrefix(node.Spec.ProviderID, "azure://")+"/restart").Must(t)
 			rig.Eventually(t, time.Minute, func() error {
-				_, err := c.Shell(node.Name, "test -d "+dir+"/lost+found && grep kept "+dir+"/note && pgrep azurediskplugin").Try()
+				_, err := c.Shell(node.Name,
+					"test -d "+dir+"/lost+found && grep kept "+dir+"/note && pgrep azurediskplugin").Try()
 				return err
 			})
 		}
@@ -68,7 +69,8 @@ func TestAddonsAndPools(t *testing.T) {
 	rig.Step(t, "a volume grows in use", c.growVolumes)
 	rig.Step(t, "a volume is restored from its snapshot", c.restoreSnapshot)
 	rig.Step(t, "add-ons may do what their makers list, and no more", func(t *testing.T) { c.checkRoles(t) })
-	rig.Step(t, "an autoscaled pool grows from zero by zone, and rolls with the autoscaler paused", func(t *testing.T) { c.checkAutoscaling(t) })
+	rig.Step(t, "an autoscaled pool grows from zero by zone, and rolls with the autoscaler paused",
+		func(t *testing.T) { c.checkAutoscaling(t) })
 	c.Up("--refresh", "--expect-no-changes").Must(t)
 	checkNoLinkLocalPacket(t, c.Sandbox)
 }
@@ -78,17 +80,22 @@ func (c cluster) checkRoles(t *testing.T) {
 	for account, rights := range map[string]struct{ may, mayNot []string }{
 		"cluster-autoscaler": {
 			may: []string{
-				"get,list,watch nodes,namespaces,pods,services,replicationcontrollers,persistentvolumeclaims,persistentvolumes,jobs,cronjobs,daemonsets,replicasets,statefulsets",
-				"list,watch poddisruptionbudgets,storageclasses,csinodes,csidrivers,csistoragecapacities,volumeattachments,resourceslices,resourceclaims,deviceclasses,configmaps",
-				"update nodes,pods:status", "create pods:eviction,leases,configmaps", "create,patch events", "get,update leases/cluster-autoscaler,configmaps/cluster-autoscaler-status",
+				"get,list,watch " +
+					"nodes,namespaces,pods,services,replicationcontrollers,persistentvolumeclaims,persistentvolumes,jobs,cronjobs,daemonsets,replicasets,statefulsets",
+				"list,watch " +
+					"poddisruptionbudgets,storageclasses,csinodes,csidrivers,csistoragecapacities,volumeattachments,resourceslices,resourceclaims,deviceclasses,configmaps",
+				"update nodes,pods:status", "create pods:eviction,leases,configmaps", "create,patch events",
+				"get,update leases/cluster-autoscaler,configmaps/cluster-autoscaler-status",
 			},
 			mayNot: []string{"get secrets", "delete nodes", "update leases/kube-scheduler,configmaps/coredns"},
 		},
 		"azure-disk-controller": {
 			may: []string{
-				"list,watch persistentvolumes,persistentvolumeclaims,storageclasses,csinodes,nodes,pods,volumeattachments,volumeattributesclasses",
+				"list,watch " +
+					"persistentvolumes,persistentvolumeclaims,storageclasses,csinodes,nodes,pods,volumeattachments,volumeattributesclasses",
 				"create,patch,delete persistentvolumes", "update persistentvolumeclaims", "create,patch events",
-				"patch persistentvolumeclaims:status,volumeattachments,volumeattachments:status", "get,create,update leases",
+				"patch persistentvolumeclaims:status,volumeattachments,volumeattachments:status",
+				"get,create,update leases",
 			},
 			mayNot: []string{"get secrets", "patch nodes"},
 		},
@@ -101,7 +108,8 @@ func (c cluster) checkRoles(t *testing.T) {
 					for resource := range strings.SplitSeq(resources, ",") {
 						kind, part, _ := strings.Cut(resource, ":")
 						// It exits with 1 for a no.
-						answer, _ := c.Kubectl("auth", "can-i", verb, kind, "--subresource="+part, "--namespace=kube-system", "--as=system:serviceaccount:kube-system:"+account).Try()
+						answer, _ := c.Kubectl("auth", "can-i", verb, kind, "--subresource="+part,
+							"--namespace=kube-system", "--as=system:serviceaccount:kube-system:"+account).Try()
 						assert.Equal(t, want, strings.TrimSpace(answer), "%s: %s %s", account, verb, resource)
 					}
 				}
@@ -110,25 +118,41 @@ func (c cluster) checkRoles(t *testing.T) {
 	}
 }
 
-// The sandbox has no autoscaler, so this does what one would: it finds the sets by their tag, and resizes them as a member.
+// The sandbox has no autoscaler, so this does what one would: it finds the sets by their tag, and resizes them as a
+// member.
 func (c cluster) checkAutoscaling(t *testing.T) {
 	const auto, template = anyPool + "=auto", "k8s.io_cluster-autoscaler_node-template_"
-	require.Regexp(t, `(?s)=label:lazuli-autoscaled=sandbox.*--scan-interval=20s`, c.Kubectl("get", "--namespace=kube-system", "deployment/cluster-autoscaler", "--output=yaml").Must(t))
+	require.Regexp(t, `(?s)=label:lazuli-autoscaled=sandbox.*--scan-interval=20s`,
+		c.Kubectl("get", "--namespace=kube-system", "deployment/cluster-autoscaler", "--output=yaml").Must(t))
 	discovered := func() []rig.Resource {
-		sets := slices.DeleteFunc(c.Resources(t, "/virtualMachineScaleSets"), func(set rig.Resource) bool { return set.Tags["lazuli-autoscaled"] != "sandbox" })
+		sets := slices.DeleteFunc(c.Resources(t, "/virtualMachineScaleSets"), func(set rig.Resource) bool {
+			return set.Tags["lazuli-autoscaled"] != "sandbox"
+		})
 		require.Len(t, sets, 2)
 		slices.SortFunc(sets, func(a, b rig.Resource) int { return slices.Compare(a.Zones, b.Zones) })
 		return sets
 	}
 	set := discovered()[1]
-	assert.Subset(t, set.Tags, map[string]string{"min": "0", "max": "2", template + "label_example.com_a~2b": "c", template + "taint_batch": "yes:NoSchedule"})
-	assert.Subset(t, set.Tags, map[string]string{template + "resources_cpu": "3900m", template + "resources_memory": "15772Mi", template + "resources_pods": "110"})
-	c.asMachine(members(1)[0], management, fmt.Sprintf(`call -f -X PUT -d '{"location": "westeurope", "sku": {"name": "Standard_D4s_v5", "capacity": 1}}' '%s?api-version=2023-03-01'`, management+set.ID[1:])).Must(t)
+	assert.Subset(t, set.Tags, map[string]string{
+		"min":                               "0",
+		"max":                               "2",
+		template + "label_example.com_a~2b": "c",
+		template + "taint_batch":            "yes:NoSchedule",
+	})
+	assert.Subset(t, set.Tags, map[string]string{
+		template + "resources_cpu":    "3900m",
+		template + "resources_memory": "15772Mi",
+		template + "resources_pods":   "110",
+	})
+	c.asMachine(members(1)[0], management,
+		fmt.Sprintf(
+			`call -f -X PUT -d '{"location": "westeurope", "sku": {"name": "Standard_D4s_v5", "capacity": 1}}' '%s?api-version=2023-03-01'`, management+set.ID[1:])).Must(t)
 	rig.Eventually(t, 3*time.Minute, func() error {
 		return c.CheckNodes(t, auto+",example.com/a_b=c,topology.kubernetes.io/zone=westeurope-2", 1)
 	})
 
-	holder := c.Kubectl("get", "--namespace=kube-system", "lease/cluster-autoscaler", "--output=jsonpath={.spec.holderIdentity}")
+	holder := c.Kubectl("get", "--namespace=kube-system", "lease/cluster-autoscaler",
+		"--output=jsonpath={.spec.holderIdentity}")
 	drained := c.expectDrained(t, c.Nodes(t, auto)[0].Name)
 	update := c.startUp(t, "nodePools: {auto: {labels: {example.com/a_b: d}}}")
 	update.until(t, func() bool { return len(c.Nodes(t, auto)) == 2 })

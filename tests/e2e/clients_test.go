@@ -27,7 +27,8 @@ type promise bool
 
 const noFailure, outagesAllowed promise = true, false
 
-// during runs a step of a scenario while the clients and the etcd watch look on. It returns the members that were seen down.
+// during runs a step of a scenario while the clients and the etcd watch look on. It returns the members that were seen
+// down.
 func (c cluster) during(t *testing.T, name string, promised promise, part func(t *testing.T)) (wereDown []string) {
 	t.Helper()
 	rig.Step(t, name, func(t *testing.T) {
@@ -69,7 +70,8 @@ func (c cluster) checkClients(t *testing.T, printed []byte, prefix string, promi
 	require.NoError(t, json.Unmarshal(printed, &report))
 	for _, client := range []string{"Writer", "Caller"} {
 		tally := report[client]
-		t.Logf("%s: %d served, %d retried, %d failed", client, len(tally.Acknowledged), tally.Retried, len(tally.Failures))
+		t.Logf("%s: %d served, %d retried, %d failed", client, len(tally.Acknowledged), tally.Retried,
+			len(tally.Failures))
 		assert.NotEmpty(t, tally.Acknowledged, client)
 		if promised == noFailure {
 			assert.Empty(t, tally.Failures, client)
@@ -77,6 +79,7 @@ func (c cluster) checkClients(t *testing.T, printed []byte, prefix string, promi
 	}
 	stored := c.Kubectl("get", "configmaps", "--output=name").Must(t)
 	for _, number := range report["Writer"].Acknowledged {
-		require.True(t, strings.Contains(stored, fmt.Sprintf("/%s%d\n", prefix, number)), "acknowledged write %d is lost", number)
+		require.True(t, strings.Contains(stored, fmt.Sprintf("/%s%d\n", prefix, number)),
+			"acknowledged write %d is lost", number)
 	}
 }

@@ -132,7 +132,8 @@ func (c cluster) versions(t *testing.T, selector string) map[string]string {
 func (c cluster) processes(t *testing.T, nodes ...string) map[string]string {
 	found := map[string]string{}
 	for _, node := range nodes {
-		found[node] = c.Shell(node, `grep -hE '^[0-9]+ \((kubelet|containerd|etcd|kube-apiserver)\)' /proc/[0-9]*/stat 2>/dev/null | cut -d' ' -f1,2,22`).Must(t)
+		found[node] = c.Shell(node,
+			`grep -hE '^[0-9]+ \((kubelet|containerd|etcd|kube-apiserver)\)' /proc/[0-9]*/stat 2>/dev/null | cut -d' ' -f1,2,22`).Must(t)
 		require.Contains(t, found[node], "(kubelet)")
 	}
 	return found
@@ -149,7 +150,8 @@ func (c cluster) expectDrained(t *testing.T, nodes ...string) func() {
 	return func() {
 		t.Helper()
 		for _, node := range nodes {
-			reason := c.Kubectl("get", "pod/"+node, `--output=jsonpath={.status.conditions[?(@.type=="DisruptionTarget")].reason}`).Must(t)
+			reason := c.Kubectl("get", "pod/"+node,
+				`--output=jsonpath={.status.conditions[?(@.type=="DisruptionTarget")].reason}`).Must(t)
 			assert.Equal(t, "EvictionByEvictionAPI", reason, node)
 			c.Kubectl("patch", "pod/"+node, "--type=merge", `--patch={"metadata": {"finalizers": null}}`).Must(t)
 			c.Kubectl("delete", "pod/"+node, "--force", "--ignore-not-found").Must(t)

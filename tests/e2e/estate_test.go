@@ -53,17 +53,22 @@ func (c cluster) editTags(t *testing.T) {
 			func(resource rig.Resource) bool { return resource.Tags["environment"] != "" })
 		require.Len(t, controllers, 3)
 		for _, balancer := range controllers[:2] {
-			if backends := balancer.Properties.BackendAddressPools[0].Properties.LoadBalancerBackendAddresses; len(backends) != 3 {
+			if backends := balancer.Properties.BackendAddressPools[0].Properties.LoadBalancerBackendAddresses; len(
+				backends) != 3 {
 				return fmt.Errorf("%s has the backends %v", balancer.Name, backends)
 			}
 		}
 		return c.CheckNodes(t, general, 3)
 	})
 
-	estate := []string{"/virtualNetworks", "/networkSecurityGroups", "/routeTables", "/loadBalancers", "/virtualMachineScaleSets", "/virtualMachines"}
+	estate := []string{
+		"/virtualNetworks", "/networkSecurityGroups", "/routeTables", "/loadBalancers", "/virtualMachineScaleSets",
+		"/virtualMachines",
+	}
 	nodes := rig.Names(c.Nodes(t, ""))
 	resources, processes := c.untagged(t, estate...), c.processes(t, nodes...)
-	require.Contains(t, fmt.Sprint(resources), "k8s-azure-lb", "the cloud controller's rule must be among what is compared")
+	require.Contains(t, fmt.Sprint(resources), "k8s-azure-lb",
+		"the cloud controller's rule must be among what is compared")
 	for _, refresh := range []string{"false", "true"} {
 		c.during(t, "refresh="+refresh, noFailure, func(t *testing.T) {
 			c.up(t, "tags: {owner: refresh-"+refresh+"}", "--refresh="+refresh)
@@ -74,7 +79,8 @@ func (c cluster) editTags(t *testing.T) {
 		})
 	}
 	c.during(t, "a roll keeps the live size, and a lower maxCount drains", noFailure, func(t *testing.T) {
-		c.changePool(t, "nodePools: {general: {labels: {roll: one}, rollout: {maxSurge: 100%}}}", rig.Names(c.Nodes(t, general)))
+		c.changePool(t, "nodePools: {general: {labels: {roll: one}, rollout: {maxSurge: 100%}}}",
+			rig.Names(c.Nodes(t, general)))
 		require.NoError(t, c.CheckNodes(t, general, 3))
 		c.changePool(t, "nodePools: {general: {maxCount: 2}}", rig.Names(c.Nodes(t, general))[2:])
 	})

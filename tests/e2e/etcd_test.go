@@ -45,7 +45,8 @@ func (w *etcdWatch) hear(now time.Time, member string, voters []string) {
 		case since.IsZero():
 		case !slices.Contains(voters, other):
 			delete(w.downSince, other)
-		case now.Sub(since) > time.Second: // A list that was already on its way may name a member that has just been removed.
+		// A list that was already on its way may name a member that has just been removed.
+		case now.Sub(since) > time.Second:
 			down, w.everDown[other] = append(down, other), true
 		}
 	}

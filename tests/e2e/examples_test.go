@@ -25,7 +25,8 @@ func readyNodes(t *testing.T, s rig.Sandbox, kubeconfig string) int {
 // upAndDown brings a program's cluster up, looks at it, and destroys it.
 func upAndDown(t *testing.T, stack rig.Stack, nodes int, check func()) {
 	stack.Pulumi("up", "--yes").Must(t)
-	assert.Equal(t, nodes, readyNodes(t, stack.Sandbox, stack.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t)))
+	assert.Equal(t, nodes,
+		readyNodes(t, stack.Sandbox, stack.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t)))
 	check()
 	stack.Pulumi("destroy", "--yes", "--skip-preview").Must(t)
 }
@@ -83,11 +84,13 @@ func checkPullRequest(t *testing.T, s rig.Sandbox) {
 func checkBackend(t *testing.T, s rig.Sandbox) {
 	backend := s.Project(t, "examples/backend", "backend", "config: {azure-native:location: westeurope}")
 	backend.Pulumi("up", "--yes").Must(t)
-	outputs := rig.Decode[struct{ URL, Account, Key string }](t, backend.Pulumi("stack", "output", "--json", "--show-secrets"))
+	outputs := rig.Decode[struct{ URL, Account, Key string }](t,
+		backend.Pulumi("stack", "output", "--json", "--show-secrets"))
 	inBackend := func(args ...string) string {
 		command := s.Exec(append([]string{
 			"env", "PULUMI_BACKEND_URL=" + outputs.URL,
-			"AZURE_STORAGE_ACCOUNT=" + outputs.Account, "AZURE_STORAGE_KEY=" + outputs.Key, "pulumi", "--non-interactive",
+			"AZURE_STORAGE_ACCOUNT=" + outputs.Account,
+			"AZURE_STORAGE_KEY=" + outputs.Key, "pulumi", "--non-interactive",
 		}, args...)...)
 		command.Dir = backend.Dir
 		return command.Must(t)

@@ -36,7 +36,8 @@ func (c cluster) awaitKubelets(t *testing.T) {
 	since := time.Now().UTC().Format(time.RFC3339)
 	for _, node := range rig.Names(c.Nodes(t, "")) {
 		rig.Eventually(t, 10*time.Minute, func() error {
-			renewed, err := c.Kubectl("get", "--namespace=kube-node-lease", "lease/"+node, "--output=jsonpath={.spec.renewTime}").Try()
+			renewed, err := c.Kubectl("get", "--namespace=kube-node-lease", "lease/"+node,
+				"--output=jsonpath={.spec.renewTime}").Try()
 			if err == nil && renewed < since {
 				return fmt.Errorf("%s was last heard at %s", node, renewed)
 			}
@@ -73,7 +74,8 @@ func (c cluster) loseMembers(t *testing.T) {
 		checkWhole(t)
 	})
 	c.during(t, "corrupt data", outagesAllowed, func(t *testing.T) {
-		c.Shell(all[1], "dd if=/dev/urandom of=/var/lib/etcd/data/member/snap/db bs=64k count=8 conv=notrunc,fsync").Must(t)
+		c.Shell(all[1],
+			"dd if=/dev/urandom of=/var/lib/etcd/data/member/snap/db bs=64k count=8 conv=notrunc,fsync").Must(t)
 		c.ARM("POST", vmPath(all[1])+"/restart").Must(t)
 		time.Sleep(30 * time.Second)
 		assert.Contains(t, c.Up().Must(t), "warning: sandbox-cp-1 reports: ")
@@ -84,7 +86,9 @@ func (c cluster) loseMembers(t *testing.T) {
 func (c cluster) sufferOutages(t *testing.T) {
 	checkObjects, first := c.plant(t), c.nextBackup(t)
 	rig.Step(t, "Secrets are encrypted on disk and in backups", func(t *testing.T) {
-		found := c.asMachine(members(1)[0], storage, "call -f -o /tmp/backup "+c.storeURL(t)+"/backups/"+first+"; grep -rao 'hunter2-in-[a-z-]*' /tmp/backup /var/lib/etcd/data").Must(t)
+		found := c.asMachine(members(1)[0], storage,
+			"call -f -o /tmp/backup "+c.storeURL(t)+"/backups/"+first+
+				"; grep -rao 'hunter2-in-[a-z-]*' /tmp/backup /var/lib/etcd/data").Must(t)
 		assert.Contains(t, found, "/tmp/backup:"+plainText)
 		assert.Contains(t, found, ".wal:"+plainText)
 		assert.NotContains(t, found, secretText)
@@ -95,7 +99,8 @@ func (c cluster) sufferOutages(t *testing.T) {
 		processes := c.processes(t, nodes...)
 		c.Command("fault", "--no-blobs").Must(t)
 		rig.Eventually(t, 3*time.Minute, func() error {
-			if events := c.Kubectl("get", "events", "--field-selector=reason=BackupFailed").Must(t); !strings.Contains(events, "etcd was not backed up") {
+			if events := c.Kubectl("get", "events", "--field-selector=reason=BackupFailed").Must(t); !strings.Contains(
+				events, "etcd was not backed up") {
 				return errors.New("no failure is reported")
 			}
 			return nil

@@ -30,14 +30,16 @@ func (c cluster) changeSettings(t *testing.T) {
 		before := c.processes(t, others...)
 		c.up(t, "nodePools: {batch: {kubelet: {maxPods: 42}}}")
 		for _, node := range c.Nodes(t, "") {
-			assert.Equal(t, node.Labels[naming.PoolLabel] == "batch", node.Status.Capacity.Pods().Value() == 42, node.Name)
+			assert.Equal(t, node.Labels[naming.PoolLabel] == "batch", node.Status.Capacity.Pods().Value() == 42,
+				node.Name)
 		}
 		assert.Equal(t, before, c.processes(t, others...))
 	})
 	c.during(t, "a bad API server flag is rolled back and goes no further", noFailure, func(t *testing.T) {
 		before := c.processes(t, all[1:]...)
 		c.Edit(t, "controlPlane: {apiServer: {extraArgs: {no-such-flag: 'on'}}}")
-		assert.Regexp(t, `node sandbox-cp-0 failed at step "start the API server".*unknown flag: --no-such-flag.*back on its previous config`, c.Up().MustFail(t))
+		assert.Regexp(t,
+			`node sandbox-cp-0 failed at step "start the API server".*unknown flag: --no-such-flag.*back on its previous config`, c.Up().MustFail(t))
 		assert.Equal(t, before, c.processes(t, all[1:]...))
 		assert.Equal(t, "ok", c.Shell(all[0], "curl -sk https://127.0.0.1:6443/readyz").Must(t))
 	})

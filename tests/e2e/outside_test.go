@@ -39,7 +39,8 @@ func readFile(t *testing.T, path ...string) string {
 // copyCheckout returns a directory with the files that Git does not ignore.
 func copyCheckout(t *testing.T, s rig.Sandbox) string {
 	dir := t.TempDir()
-	for name := range strings.FieldsSeq(s.Program("git", "ls-files", "--cached", "--others", "--exclude-standard").Must(t)) {
+	for name := range strings.FieldsSeq(
+		s.Program("git", "ls-files", "--cached", "--others", "--exclude-standard").Must(t)) {
 		writeFile(t, filepath.Join(dir, name), readFile(t, rig.Checkout(), name))
 	}
 	return dir
@@ -50,7 +51,12 @@ func publishZip(t *testing.T, s rig.Sandbox, version string) {
 	proxy, source := t.TempDir(), copyCheckout(t, s)
 	var archive strings.Builder
 	require.NoError(t, zip.CreateFromDir(&archive, gomodule.Version{Path: module, Version: version}, source))
-	for name, text := range map[string]string{"list": version, version + ".info": `{"Version": "` + version + `"}`, version + ".mod": readFile(t, source, "go.mod"), version + ".zip": archive.String()} {
+	for name, text := range map[string]string{
+		"list":            version,
+		version + ".info": `{"Version": "` + version + `"}`,
+		version + ".mod":  readFile(t, source, "go.mod"),
+		version + ".zip":  archive.String(),
+	} {
 		writeFile(t, filepath.Join(proxy, module, "@v", name), text)
 	}
 	t.Setenv("GOPROXY", "file://"+proxy+","+goEnv(t, s, "GOPROXY"))
@@ -59,11 +65,17 @@ func publishZip(t *testing.T, s rig.Sandbox, version string) {
 // publishGit has Git take the module's URL for a local repository with one tag.
 func publishGit(t *testing.T, s rig.Sandbox, version string) {
 	repository := copyCheckout(t, s)
-	for _, args := range []string{"init", "add .", "-c user.name=test -c user.email=test@example.com commit --message=release", "tag " + version} {
+	for _, args := range []string{
+		"init", "add .", "-c user.name=test -c user.email=test@example.com commit --message=release", "tag " + version,
+	} {
 		s.Program(append([]string{"git", "-C", repository}, strings.Fields(args)...)...).Must(t)
 	}
 	for name, value := range map[string]string{
-		"GONOPROXY": module, "GIT_ALLOW_PROTOCOL": "file", "GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0": "https://" + module,
+		"GONOPROXY":          module,
+		"GIT_ALLOW_PROTOCOL": "file",
+		"GIT_CONFIG_COUNT":   "1",
+		"GIT_CONFIG_KEY_0":   "url.file://" + repository + ".insteadOf",
+		"GIT_CONFIG_VALUE_0": "https://" + module,
 	} {
 		t.Setenv(name, value)
 	}
@@ -83,7 +95,9 @@ func TestOutsideTheCheckout(t *testing.T) {
 			version := fmt.Sprintf("v0.0.1-%s.%d", way, time.Now().Unix())
 			publish(t, s, version)
 			t.Cleanup(func() {
-				s.Program("sh", "-c", `chmod -R u+w "$1" && rm -r "$1" "$2".*`, "-", filepath.Join(modules, module+"@"+version), filepath.Join(modules, "cache", "download", module, "@v", version)).Must(t)
+				s.Program("sh", "-c", `chmod -R u+w "$1" && rm -r "$1" "$2".*`, "-",
+					filepath.Join(modules, module+"@"+version), filepath.Join(modules, "cache", "download", module,
+						"@v", version)).Must(t)
 			})
 			// No agent is in this cache.
 			caches, stack := t.TempDir(), rig.Stack{Sandbox: s, Name: way, Dir: t.TempDir()}

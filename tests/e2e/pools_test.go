@@ -13,7 +13,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
-// changePool makes an edit, checks that the nodes that it takes away were drained, and returns the most workers that existed at once.
+// changePool makes an edit, checks that the nodes that it takes away were drained, and returns the most workers that
+// existed at once.
 func (c cluster) changePool(t *testing.T, edit string, leaving []string) (peak int) {
 	drained := c.expectDrained(t, leaving...)
 	for update := c.startUp(t, edit); ; {
@@ -51,11 +52,13 @@ func (c cluster) changePools(t *testing.T) {
 		require.NoError(t, c.CheckNodes(t, "roll=one", 2))
 	})
 	c.during(t, "a roll with none", noFailure, func(t *testing.T) {
-		assert.Equal(t, 2, c.changePool(t, "nodePools: {general: {labels: {roll: two}, rollout: {maxSurge: 0, maxUnavailable: 1}}}", pool(t, "general")))
+		assert.Equal(t, 2, c.changePool(t,
+			"nodePools: {general: {labels: {roll: two}, rollout: {maxSurge: 0, maxUnavailable: 1}}}", pool(t, "general")))
 		require.NoError(t, c.CheckNodes(t, "roll=two", 2))
 	})
 	c.during(t, "scale out, beside a pool with the same instance numbers", noFailure, func(t *testing.T) {
-		c.up(t, "nodePools: {general: {count: 3, rollout: {drainTimeout: 20s}}, batch: {count: 3, taints: ['batch:NoSchedule']}}")
+		c.up(t, "nodePools: {general: {count: 3, rollout: {drainTimeout: 20s}}, batch: {count: 3, "+
+			"taints: ['batch:NoSchedule']}}")
 		for _, name := range []string{"general", "batch"} {
 			assert.Regexp(t, "-000000 .*-000005 .*-00000a$", strings.Join(pool(t, name), " "))
 		}
@@ -64,7 +67,8 @@ func (c cluster) changePools(t *testing.T) {
 		c.Apply(t, fmt.Sprintf(stubborn, pool(t, "general")[2]))
 		c.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "pod/stubborn").Must(t)
 		c.Edit(t, "nodePools: {general: {count: 2}}")
-		assert.Regexp(t, `drain node \S+-00000a: gave up after \d+s: .*pod default/stubborn: .*disruption budget`, c.Up().MustFail(t))
+		assert.Regexp(t, `drain node \S+-00000a: gave up after \d+s: .*pod default/stubborn: .*disruption budget`,
+			c.Up().MustFail(t))
 		require.NoError(t, c.CheckNodes(t, anyPool, 6))
 		assert.Empty(t, c.Kubectl("get", "nodes", "--field-selector=spec.unschedulable=true", "--output=name").Must(t))
 		c.Kubectl("delete", "pod/stubborn", "pdb/stubborn").Must(t)

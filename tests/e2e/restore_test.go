@@ -79,8 +79,11 @@ func TestRestore(t *testing.T) {
 		c.awaitShop(t)
 
 		server := c.Kubectl("config", "view", "--output=jsonpath={.clusters[0].cluster.server}").Must(t)
-		assert.Contains(t, c.Kubectl("--kubeconfig=/dev/null", "--server="+server, "--insecure-skip-tls-verify", "--token="+strings.TrimSpace(token), "auth", "whoami").Must(t),
+		assert.Contains(t,
+			c.Kubectl("--kubeconfig=/dev/null", "--server="+server, "--insecure-skip-tls-verify",
+				"--token="+strings.TrimSpace(token), "auth", "whoami").Must(t),
 			"system:serviceaccount:default:default")
-		require.Equal(t, "10.0.0.5", c.Kubectl("get", "endpointslice/kubernetes", "--output=jsonpath={.endpoints[*].addresses[*]}").Must(t))
+		require.Equal(t, "10.0.0.5",
+			c.Kubectl("get", "endpointslice/kubernetes", "--output=jsonpath={.endpoints[*].addresses[*]}").Must(t))
 	})
 }

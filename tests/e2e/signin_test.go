@@ -23,7 +23,11 @@ import (
 func selfSigned(t *testing.T, host string) tls.Certificate {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	require.NoError(t, err)
-	template := &x509.Certificate{DNSNames: []string{host}, NotBefore: time.Now().Add(-time.Minute), NotAfter: time.Now().Add(time.Hour)}
+	template := &x509.Certificate{
+		DNSNames:  []string{host},
+		NotBefore: time.Now().Add(-time.Minute),
+		NotAfter:  time.Now().Add(time.Hour),
+	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	require.NoError(t, err)
 	leaf, err := x509.ParseCertificate(der)
@@ -43,10 +47,14 @@ func (c cluster) checkSignIn(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, issuer.Start())
 	defer func() { _, _ = input.Close(), issuer.Wait() }() // A failure has shown in the sign-in.
-	_, err = fmt.Fprintf(input, "%q\n", append(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}), certificate...))
+	_, err = fmt.Fprintf(input, "%q\n", append(pem.EncodeToMemory(&pem.Block{
+		Type:  "RSA PRIVATE KEY",
+		Bytes: x509.MarshalPKCS1PrivateKey(key),
+	}), certificate...))
 	require.NoError(t, err)
 
-	c.up(t, fmt.Sprintf("api: {authentication: {jwt: [{issuerURL: %q, audiences: [kube], groupsClaim: groups, certificateAuthority: %q}]}}", issuerURL, certificate))
+	c.up(t, fmt.Sprintf(
+		"api: {authentication: {jwt: [{issuerURL: %q, audiences: [kube], groupsClaim: groups, certificateAuthority: %q}]}}", issuerURL, certificate))
 	kubeconfig := c.Pulumi("stack", "output", "userKubeconfig").Must(t)
 	c.BuildCLI(t)
 	assert.Equal(t, strings.TrimSpace(kubeconfig), strings.TrimSpace(c.Lazuli("kubeconfig", "--user").Must(t)))
@@ -56,14 +64,20 @@ func (c cluster) checkSignIn(t *testing.T) {
 	// The real plugin would open a browser.
 	as := func(audience string, args ...string) rig.Command {
 		token, err := jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.MapClaims{
-			"iss": issuerURL, "aud": audience, "sub": "someone", "groups": []string{"system:masters"}, "exp": time.Now().Add(time.Hour).Unix(),
+			"iss":    issuerURL,
+			"aud":    audience,
+			"sub":    "someone",
+			"groups": []string{"system:masters"},
+			"exp":    time.Now().Add(time.Hour).Unix(),
 		}).SignedString(key)
 		require.NoError(t, err)
 		plugin := fmt.Sprintf(`#!/bin/sh
 			[ "$1 $2 $3" = "get-token --oidc-issuer-url=%s --oidc-client-id=kube" ] &&
 			echo '{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": "%s"}}'`, issuerURL, token)
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "kubectl-oidc_login"), []byte(plugin), 0o700))
-		return c.Exec(append([]string{"sh", "-c", `PATH="$0:$PATH" exec kubectl --kubeconfig="$0/kubeconfig" "$@"`, dir}, args...)...)
+		return c.Exec(append([]string{
+			"sh", "-c", `PATH="$0:$PATH" exec kubectl --kubeconfig="$0/kubeconfig" "$@"`, dir,
+		}, args...)...)
 	}
 	var who string
 	rig.Eventually(t, time.Minute, func() (err error) {

@@ -14,9 +14,11 @@ import (
 
 const storage, management = "https://storage.azure.com/", "https://management.azure.com/"
 
-// askMetadata is a shell command that calls the sandbox's metadata service, at the address that the machine's image gives.
+// askMetadata is a shell command that calls the sandbox's metadata service, at the address that the machine's image
+// gives.
 func askMetadata(pathAndQuery string) string {
-	return `. /etc/lazuli/environment && curl -sSf -H Metadata:true "${LAZULI_METADATA_URL:?}/metadata/` + pathAndQuery + `&api-version=2021-02-01"`
+	return `. /etc/lazuli/environment && curl -sSf -H Metadata:true "${LAZULI_METADATA_URL:?}/metadata/` +
+		pathAndQuery + `&api-version=2021-02-01"`
 }
 
 // asMachine runs a script on a machine, in which "call" is curl with a token of that machine's identity.
@@ -33,7 +35,8 @@ func (c cluster) storeURL(t *testing.T) string {
 
 // backups lists them, oldest first.
 func (c cluster) backups(t *testing.T) (names []string) {
-	listing := c.asMachine(members(1)[0], storage, "call -f '"+c.storeURL(t)+"/backups?restype=container&comp=list'").Must(t)
+	listing := c.asMachine(members(1)[0], storage,
+		"call -f '"+c.storeURL(t)+"/backups?restype=container&comp=list'").Must(t)
 	for _, match := range regexp.MustCompile(`<Name>(\w+)</Name>`).FindAllStringSubmatch(listing, -1) {
 		names = append(names, match[1])
 	}
@@ -60,7 +63,8 @@ const secretText, plainText = "hunter2-in-a-secret", "hunter2-in-the-open"
 func (c cluster) plant(t *testing.T) func(*testing.T) {
 	c.Kubectl("create", "secret", "generic", "planted", "--from-literal=text="+secretText).Must(t)
 	c.Kubectl("create", "configmap", "planted", "--from-literal=text="+plainText).Must(t)
-	objects := c.Kubectl("get", "secret/planted", "configmap/planted", "deployment/shop", "service/shop", "--output=jsonpath={..uid} {..text}")
+	objects := c.Kubectl("get", "secret/planted", "configmap/planted", "deployment/shop", "service/shop",
+		"--output=jsonpath={..uid} {..text}")
 	before := objects.Must(t)
 	return func(t *testing.T) {
 		t.Helper()

@@ -20,13 +20,15 @@ import (
 
 // leaves finds every certificate in use on a node that is not a CA's.
 func (c cluster) leaves(t *testing.T, node string) (leaves []*x509.Certificate) {
-	text := c.Shell(node, "cat /var/lib/kubelet/pki/*-current.pem $(find /etc/kubernetes -type f ! -name '*.key')").Must(t)
+	text := c.Shell(node, "cat /var/lib/kubelet/pki/*-current.pem $(find /etc/kubernetes -type f ! -name '*.key')").Must(
+		t)
 	for _, embedded := range regexp.MustCompile(`client-certificate-data: (\S+)`).FindAllStringSubmatch(text, -1) {
 		decoded, err := base64.StdEncoding.DecodeString(embedded[1])
 		require.NoError(t, err)
 		text += "\n" + string(decoded)
 	}
-	for _, found := range regexp.MustCompile(`-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----`).FindAllString(text, -1) {
+	for _, found := range regexp.MustCompile(`-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----`).FindAllString(
+		text, -1) {
 		block, _ := pem.Decode([]byte(found))
 		certificate, err := x509.ParseCertificate(block.Bytes)
 		require.NoError(t, err)
@@ -45,7 +47,8 @@ func TestCertificatesRenew(t *testing.T) {
 	lastExpiry := func(t *testing.T) (last time.Time) {
 		for _, node := range nodes {
 			for _, leaf := range c.leaves(t, node.Name) {
-				require.WithinRange(t, leaf.NotAfter, time.Now(), time.Now().Add(lifetime), "%s: %s", node.Name, leaf.Subject)
+				require.WithinRange(t, leaf.NotAfter, time.Now(), time.Now().Add(lifetime), "%s: %s", node.Name,
+					leaf.Subject)
 				last = slices.MaxFunc([]time.Time{last, leaf.NotAfter}, time.Time.Compare)
 			}
 		}
@@ -92,7 +95,8 @@ func (c cluster) giveNotices(t *testing.T) {
 		drained := c.expectDrained(t, doomed.Name)
 		others := slices.DeleteFunc(rig.Names(c.Nodes(t, anyPool)), func(name string) bool { return name == doomed.Name })
 		cause()
-		c.Kubectl("wait", "--for=delete", "--timeout=4m", "node/"+doomed.Name).Must(t) // Sooner than the notice runs out.
+		// Sooner than the notice runs out.
+		c.Kubectl("wait", "--for=delete", "--timeout=4m", "node/"+doomed.Name).Must(t)
 		drained()
 		for _, node := range c.Nodes(t, anyPool) {
 			assert.False(t, node.Spec.Unschedulable, node.Name)

@@ -33,16 +33,23 @@ func (c cluster) testTrust(t *testing.T) {
 			return "'" + c.storeURL(t) + "/" + container + "?restype=container&comp=list'"
 		}
 		assert.Equal(t, "200", status(workers[0], storage, list("nodes")))
-		assert.Equal(t, "403", status(workers[0], storage, "-X PUT -d x -H x-ms-blob-type:BlockBlob "+c.storeURL(t)+"/nodes/x"))
+		assert.Equal(t, "403",
+			status(workers[0], storage, "-X PUT -d x -H x-ms-blob-type:BlockBlob "+c.storeURL(t)+"/nodes/x"))
 		for _, container := range []string{"secrets", "backups", "records"} {
-			assert.Equal(t, []string{"403", "200"}, []string{status(workers[0], storage, list(container)), status(member, storage, list(container))}, container)
+			assert.Equal(t, []string{"403", "200"}, []string{
+				status(workers[0], storage, list(container)), status(member, storage, list(container)),
+			}, container)
 		}
-		write := "-X PATCH -d {} '" + management + c.Resources(t, "/virtualMachineScaleSets")[0].ID[1:] + "?api-version=2023-03-01'"
-		assert.Equal(t, []string{"403", "200"}, []string{status(workers[0], management, write), status(member, management, write)})
+		write := "-X PATCH -d {} '" + management + c.Resources(t, "/virtualMachineScaleSets")[0].ID[1:] +
+			"?api-version=2023-03-01'"
+		assert.Equal(t, []string{"403", "200"}, []string{
+			status(workers[0], management, write), status(member, management, write),
+		})
 	})
 	rig.Step(t, "a worker cannot reach etcd", func(t *testing.T) {
 		connects := func(machine string, port int) string {
-			return c.Shell(machine, fmt.Sprintf("curl -sk -m 3 -o /dev/null -w '%%{num_connects}' https://10.0.0.6:%d || true", port)).Must(t)
+			return c.Shell(machine,
+				fmt.Sprintf("curl -sk -m 3 -o /dev/null -w '%%{num_connects}' https://10.0.0.6:%d || true", port)).Must(t)
 		}
 		assert.Equal(t, "1", connects(workers[0], 6443))
 		for _, port := range []int{2379, 2380} {
@@ -52,8 +59,12 @@ func (c cluster) testTrust(t *testing.T) {
 	rig.Step(t, "a pod cannot reach the metadata service", func(t *testing.T) {
 		url := c.Shell(workers[0], `. /etc/lazuli/environment && printf %s "${LAZULI_METADATA_URL:?}"`).Must(t)
 		c.Shell(workers[0], askMetadata("instance?")).Must(t)
-		assert.Contains(t, c.Kubectl("exec", "deployment/shop", "--", "wget", "-T3", "-O-", url+"/metadata/instance").MustFail(t), "timed out")
-		assert.Contains(t, c.Kubectl("run", "host", "--image=busybox", `--overrides={"spec": {"hostNetwork": true}}`).MustFail(t), "violates PodSecurity")
+		assert.Contains(t,
+			c.Kubectl("exec", "deployment/shop", "--", "wget", "-T3", "-O-", url+"/metadata/instance").MustFail(t),
+			"timed out")
+		assert.Contains(t,
+			c.Kubectl("run", "host", "--image=busybox", `--overrides={"spec": {"hostNetwork": true}}`).MustFail(t),
+			"violates PodSecurity")
 	})
 	rig.Step(t, "a stranger cannot reach the API", func(t *testing.T) {
 		from := func(address, url string) rig.Command {
@@ -81,7 +92,9 @@ func (c cluster) newJoin(t *testing.T, machine string) (request joinRequest) {
 	publicKey, err := x509.MarshalPKIXPublicKey(key.Public())
 	require.NoError(t, err)
 	sum := sha256.Sum256(publicKey)
-	request.Document = rig.Decode[struct{ Signature []byte }](t, c.Shell(machine, askMetadata(fmt.Sprintf("attested/document?nonce=%010d", binary.BigEndian.Uint64(sum[:])%1e10)))).Signature
+	request.Document = rig.Decode[struct{ Signature []byte }](t,
+		c.Shell(machine,
+			askMetadata(fmt.Sprintf("attested/document?nonce=%010d", binary.BigEndian.Uint64(sum[:])%1e10)))).Signature
 	return request
 }
 
@@ -109,15 +122,17 @@ func (c cluster) checkJoins(t *testing.T, workers []string, member string) {
 	}
 	for reason, body := range map[string]string{
 		"a live node is already named": encode(own),
-		"signature is wrong":           encode(joinRequest{own.CSR, bytes.Replace(own.Document, []byte(`"server"`), []byte(`"forged"`), 1)}),
-		"signer is not trusted":        encode(own.resigned(t)),
-		"is stale":                     encode(own.resigned(t, time.Now().UTC().Format("/06 "), "/01 ")),
-		"another subscription":         encode(own.resigned(t, `"subscriptionId":"5`, `"subscriptionId":"6`)),
-		"made for another key":         encode(joinRequest{c.newJoin(t, workers[0]).CSR, own.Document}),
-		"no such instance":             encode(c.newJoin(t, member)),
-		"not that of the attested VM":  encode(c.newJoin(t, workers[1])),
-		"unexpected EOF":               "{",
-		"request body too large":       encode(joinRequest{CSR: make([]byte, 40<<10)}),
+		"signature is wrong": encode(joinRequest{
+			own.CSR, bytes.Replace(own.Document, []byte(`"server"`), []byte(`"forged"`), 1),
+		}),
+		"signer is not trusted":       encode(own.resigned(t)),
+		"is stale":                    encode(own.resigned(t, time.Now().UTC().Format("/06 "), "/01 ")),
+		"another subscription":        encode(own.resigned(t, `"subscriptionId":"5`, `"subscriptionId":"6`)),
+		"made for another key":        encode(joinRequest{c.newJoin(t, workers[0]).CSR, own.Document}),
+		"no such instance":            encode(c.newJoin(t, member)),
+		"not that of the attested VM": encode(c.newJoin(t, workers[1])),
+		"unexpected EOF":              "{",
+		"request body too large":      encode(joinRequest{CSR: make([]byte, 40<<10)}),
 	} {
 		post := c.Shell(workers[0], "curl -sSk --data-binary @- "+url)
 		post.Stdin = body

@@ -16,7 +16,8 @@ type release struct{ kubernetes, etcd string }
 
 func (r release) edit() string { return "kubernetesVersion: " + r.kubernetes }
 
-var kube33, kube34, kube35, kube36, kube37 = release{"1.33.4", "3.5"}, release{"1.34.3", "3.6"}, release{"1.35.12", "3.6"}, release{"1.36.8", "3.6"}, release{rig.Kubernetes, "3.7"}
+var kube33, kube34, kube35, kube36, kube37 = release{"1.33.4", "3.5"}, release{"1.34.3", "3.6"},
+	release{"1.35.12", "3.6"}, release{"1.36.8", "3.6"}, release{rig.Kubernetes, "3.7"}
 
 // startOn runs the first release, and has the sandbox get the others too.
 func startOn(t *testing.T, releases ...release) cluster {
@@ -39,11 +40,13 @@ func (c cluster) upgraded(t *testing.T, to release, selector string) (count int)
 func (c cluster) checkUpgraded(t *testing.T, from, to release) {
 	c.checkSettled(t, 3, 2)
 	assert.Equal(t, 5, c.upgraded(t, to, ""))
-	images := c.Kubectl("get", "pods", "--namespace=kube-system", "--output=jsonpath={..spec.containers[*].image}").Must(t)
+	images := c.Kubectl("get", "pods", "--namespace=kube-system", "--output=jsonpath={..spec.containers[*].image}").Must(
+		t)
 	assert.Equal(t, 3, strings.Count(images, "kube-apiserver:v"+to.kubernetes))
 	assert.NotContains(t, images, ":v"+from.kubernetes+" ")
 	for _, member := range members(3) {
-		assert.Regexp(t, `"etcdserver":"`+to.etcd+`\.\d+","etcdcluster":"`+to.etcd+`\.0"`, c.Shell(member, rig.CallEtcd+"/version").Must(t))
+		assert.Regexp(t, `"etcdserver":"`+to.etcd+`\.\d+","etcdcluster":"`+to.etcd+`\.0"`,
+			c.Shell(member, rig.CallEtcd+"/version").Must(t))
 	}
 	assert.Len(t, c.Resources(t, "/virtualMachineScaleSets"), 1)
 }
@@ -53,10 +56,11 @@ func TestUpgrades(t *testing.T) {
 	refused := func(t *testing.T, to release, want string) {
 		c.Try(t, func() { assert.Contains(t, c.Pulumi("preview").MustFail(t), want) }, to.edit())
 	}
-	rig.Step(t, "a version past its support gets a warning, and a skipped minor is refused at preview", func(t *testing.T) {
-		assert.Contains(t, c.Pulumi("preview").Must(t), "1.34 has had no security fixes since 2026-10-27")
-		refused(t, kube36, "runs 1.34.3 and cannot skip a minor version")
-	})
+	rig.Step(t, "a version past its support gets a warning, and a skipped minor is refused at preview",
+		func(t *testing.T) {
+			assert.Contains(t, c.Pulumi("preview").Must(t), "1.34 has had no security fixes since 2026-10-27")
+			refused(t, kube36, "runs 1.34.3 and cannot skip a minor version")
+		})
 
 	vms, ledger, from := c.memberVMs(t), c.StartLedger(t, "ledger", "", ""), kube34
 	entries := ledger.Nodes(t)
@@ -69,17 +73,22 @@ func TestUpgrades(t *testing.T) {
 			}
 		})
 		assert.NotEmpty(t, wereDown, "the watch must have seen etcd restart")
-		assert.Regexp(t, `step: back up before the upgrade"\n.*backed up.* kubernetes=`+from.kubernetes+`\n`, c.Shell(members(1)[0], "cat /var/log/lazuli/apply.log").Must(t))
+		assert.Regexp(t, `step: back up before the upgrade"\n.*backed up.* kubernetes=`+from.kubernetes+`\n`,
+			c.Shell(members(1)[0], "cat /var/log/lazuli/apply.log").Must(t))
 		c.checkUpgraded(t, from, to)
 		entries, from = ledger.CheckMoved(t, entries), to
 	}
 	assert.Equal(t, vms, c.memberVMs(t))
-	rig.Step(t, "a downgrade is refused at preview", func(t *testing.T) { refused(t, kube36, "runs "+rig.Kubernetes+" and cannot be downgraded") })
+	rig.Step(t, "a downgrade is refused at preview", func(t *testing.T) {
+		refused(t, kube36, "runs "+rig.Kubernetes+" and cannot be downgraded")
+	})
 }
 
-// upgradeWithAStrayWorker wants the members to go in place and then the pools, and a worker that is added midway to join.
+// upgradeWithAStrayWorker wants the members to go in place and then the pools, and a worker that is added midway to
+// join.
 func (c cluster) upgradeWithAStrayWorker(t *testing.T, to release) {
-	oldSet, drained := c.Resources(t, "/virtualMachineScaleSets")[0], c.expectDrained(t, rig.Names(c.Nodes(t, general))...)
+	oldSet := c.Resources(t, "/virtualMachineScaleSets")[0]
+	drained := c.expectDrained(t, rig.Names(c.Nodes(t, general))...)
 	update := c.startUp(t, to.edit())
 	update.until(t, func() bool { return c.upgraded(t, to, kube.ControlPlaneRole) > 0 })
 	c.ARM("PATCH", oldSet.ID, `{"sku": {"capacity": 3}}`).Must(t)
@@ -102,7 +111,8 @@ func TestKilledUpgrade(t *testing.T) {
 	}
 	c.during(t, "halfway through the members, and halfway through the roll", noFailure, func(t *testing.T) {
 		killWhen(t, func() bool {
-			config, _ := c.Shell(members(3)[1], "cat /etc/lazuli/config.json").Try() // It only has to be there in the end.
+			// It only has to be there in the end.
+			config, _ := c.Shell(members(3)[1], "cat /etc/lazuli/config.json").Try()
 			return strings.Contains(config, "v"+kube34.kubernetes)
 		})
 		require.Less(t, c.upgraded(t, kube34, ""), 3)

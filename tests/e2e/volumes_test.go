@@ -69,11 +69,14 @@ func (c cluster) restoreSnapshot(t *testing.T) {
 	taken := c.Resources(t, "/snapshots")
 	require.Len(t, taken, 1)
 	assert.Contains(t, taken[0].ID, "/resourceGroups/lazuli-sandbox/")
-	assert.Contains(t, c.Kubectl("patch", "volumesnapshot/early", "--type=merge", `--patch={"spec": {"source": {"persistentVolumeClaimName": "other"}}}`).MustFail(t), "cannot change")
+	assert.Contains(t,
+		c.Kubectl("patch", "volumesnapshot/early", "--type=merge",
+			`--patch={"spec": {"source": {"persistentVolumeClaimName": "other"}}}`).MustFail(t), "cannot change")
 	original.Run("echo later >>/data/ledger && sync /data/ledger").Must(t)
 	original.Remove(t)
 
-	restored := c.StartLedger(t, "restored", "dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: early}", "")
+	restored := c.StartLedger(t, "restored",
+		"dataSource: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: early}", "")
 	after := restored.Nodes(t)
 	require.Len(t, after, 2, after)
 	assert.Equal(t, before[0], after[0])
@@ -82,7 +85,9 @@ func (c cluster) restoreSnapshot(t *testing.T) {
 	c.Try(t, func() { c.Up().Must(t) }, "addons: {snapshots: null}")
 	assert.NotContains(t, c.Kubectl("get", "deployments", "--namespace=kube-system").Must(t), "snapshot")
 	c.Up().Must(t)
-	assert.Equal(t, "true", strings.TrimSpace(c.Kubectl("get", "volumesnapshot/early", "--output=jsonpath={.status.readyToUse}").Must(t)), "switching the add-on off must lose no snapshot")
+	assert.Equal(t, "true",
+		strings.TrimSpace(c.Kubectl("get", "volumesnapshot/early", "--output=jsonpath={.status.readyToUse}").Must(t)),
+		"switching the add-on off must lose no snapshot")
 	rig.Eventually(t, time.Minute, func() error {
 		_, err := c.Kubectl("delete", "volumesnapshot/early", "--ignore-not-found", "--timeout=30s").Try()
 		return err

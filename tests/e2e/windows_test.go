@@ -15,7 +15,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
-// No Windows machine boots here. The pool's instances are hollow, and its script runs on a Linux worker, which has the same identity.
+// No Windows machine boots here. The pool's instances are hollow, and its script runs on a Linux worker, which has the
+// same identity.
 func TestWindowsPool(t *testing.T) {
 	const windows = "lazuli.io/pool=windows"
 	c := cluster{Stack: newSandbox(t).Stack(t, "sandbox")}
@@ -23,19 +24,22 @@ func TestWindowsPool(t *testing.T) {
 	c.up(t, "{controlPlane: {count: 1}, nodePools: {general: {count: 1}, windows: {os: windows, count: 0}}}")
 	c.SaveKubeconfig(t)
 
-	rig.Step(t, "the boot script fetches the agent with the workers' identity", func(t *testing.T) { checkWindowsBoot(t, c) })
+	rig.Step(t, "the boot script fetches the agent with the workers' identity",
+		func(t *testing.T) { checkWindowsBoot(t, c) })
 
 	rig.Step(t, "each add-on says which system it is for", func(t *testing.T) {
 		systems := c.Kubectl("get", "deployments,daemonsets", "--all-namespaces",
 			`--output=jsonpath={range .items[*]}{.metadata.name}={.spec.template.spec.nodeSelector.kubernetes\.io/os} {end}`).Must(t)
 		assert.ElementsMatch(t, []string{
-			"coredns=linux", "kube-proxy=linux", "metrics-server=linux", "azure-disk-controller=linux", "azure-disk-node=linux", "azure-disk-node-windows=windows",
+			"coredns=linux", "kube-proxy=linux", "metrics-server=linux", "azure-disk-controller=linux",
+			"azure-disk-node=linux", "azure-disk-node-windows=windows",
 		}, strings.Fields(systems))
 	})
 
 	rig.Step(t, "a kubelet's credential serves kube-proxy", func(t *testing.T) {
 		node := c.Nodes(t, general)[0].Name
-		c.Kubectl("get", "services,endpointslices,servicecidrs", "--all-namespaces", "--as=system:node:"+node, "--as-group=system:nodes").Must(t)
+		c.Kubectl("get", "services,endpointslices,servicecidrs", "--all-namespaces", "--as=system:node:"+node,
+			"--as-group=system:nodes").Must(t)
 	})
 
 	rig.Step(t, "instances join, get routes and roll under their short names", func(t *testing.T) {
@@ -55,7 +59,8 @@ func TestWindowsPool(t *testing.T) {
 
 func checkWindowsBoot(t *testing.T, c cluster) {
 	var script string
-	for _, match := range regexp.MustCompile(`"customData": "([^"]+)"`).FindAllStringSubmatch(c.Pulumi("stack", "export").Must(t), -1) {
+	for _, match := range regexp.MustCompile(`"customData": "([^"]+)"`).FindAllStringSubmatch(
+		c.Pulumi("stack", "export").Must(t), -1) {
 		if decoded, _ := base64.StdEncoding.DecodeString(match[1]); strings.HasPrefix(string(decoded), "$task") {
 			script = string(decoded)
 		}
@@ -70,15 +75,20 @@ func checkWindowsBoot(t *testing.T, c cluster) {
 	home, err := pwsh.Command(t, "$PSHOME").Output()
 	require.NoError(t, err)
 	put("mkdir /opt/pwsh && tar -xC /opt/pwsh", c.Program("tar", "-chC", strings.TrimSpace(string(home)), ".").Must(t))
-	put("ln -s /opt/pwsh/pwsh /usr/local/bin/powershell.exe && mkdir /AzureData && cat >/AzureData/CustomData.bin", script)
-	// The extension's own command, as cmd.exe would pass it on. The environment file keeps it off the link-local address.
-	run := c.Shell(worker, "grep -q LAZULI_METADATA_URL /etc/lazuli/environment && "+strings.Join(pwsh.Environment, " ")+" "+strings.ReplaceAll(bootscript.RunCustomData, "$", `\$`))
+	put("ln -s /opt/pwsh/pwsh /usr/local/bin/powershell.exe && mkdir /AzureData && cat >/AzureData/CustomData.bin",
+		script)
+	// The extension's own command, as cmd.exe would pass it on. The environment file keeps it off the link-local
+	// address.
+	run := c.Shell(worker,
+		"grep -q LAZULI_METADATA_URL /etc/lazuli/environment && "+strings.Join(pwsh.Environment, " ")+" "+
+			strings.ReplaceAll(bootscript.RunCustomData, "$", `\$`))
 
 	// Linux cannot start what it fetches.
 	run.MustFail(t)
 	built, err := agentbuild.Build("windows-amd64")
 	require.NoError(t, err)
-	require.Contains(t, c.Shell(worker, "sha256sum /var/lib/lazuli/agents/*.exe; cat /var/log/lazuli/boot.log").Must(t), built.SHA256)
+	require.Contains(t, c.Shell(worker, "sha256sum /var/lib/lazuli/agents/*.exe; cat /var/log/lazuli/boot.log").Must(t),
+		built.SHA256)
 
 	put("cat >$(ls /var/lib/lazuli/agents/*.exe) && chmod +x /var/lib/lazuli/agents/*.exe", "#!/bin/sh\necho \"$@\"\n")
 	assert.Regexp(t, `^apply --client-id [-0-9a-f]{36} https://\S+/nodes/[0-9a-f]{64}\.json\n$`, run.Must(t))

@@ -45,7 +45,8 @@ const (
 	newSet     = "^create .*:VirtualMachineScaleSet cluster-pool-general-"
 
 	// The base has what some edits need beside them.
-	editBase = "{kubernetesVersion: 1.36.8, ssh: {publicKeys: [" + rig.SSHKey + "A]}, nodePools: {general: {size: Standard_D16ds_v5}, auto: {minCount: 1, maxCount: 4, spot: {enabled: true}}}}"
+	editBase = "{kubernetesVersion: 1.36.8, ssh: {publicKeys: [" + rig.SSHKey +
+		"A]}, nodePools: {general: {size: Standard_D16ds_v5}, auto: {minCount: 1, maxCount: 4, spot: {enabled: true}}}}"
 )
 
 var (
@@ -74,34 +75,103 @@ var (
 		{path: "software.cniPlugins", value: "1.2.0", effects: everyNode},
 		{path: "mirrors.files", value: "'https://files.example'", effects: everyNode},
 		{path: "mirrors.registries", value: "{quay.io: {endpoint: 'https://quay.example'}}", effects: everyNode},
-		{path: "agent.binaries", value: "{linux-amd64: {url: 'https://agent.example', sha256: " + strings.Repeat("a", 64) + "}}", effects: everyNode},
+		{
+			path:    "agent.binaries",
+			value:   "{linux-amd64: {url: 'https://agent.example', sha256: " + strings.Repeat("a", 64) + "}}",
+			effects: everyNode,
+		},
 		{path: "ssh.publicKeys", value: "[" + rig.SSHKey + "B]", effects: append([]string{replacedVM}, everyNode...)},
-		{path: "ssh.allowedCIDRs", value: "[10.9.0.0/16]", effects: []string{"^create .*:SecurityRule .*members-allow-ssh", "^create .*:SecurityRule .*workers-allow-ssh"}},
+		{
+			path:  "ssh.allowedCIDRs",
+			value: "[10.9.0.0/16]",
+			effects: []string{
+				"^create .*:SecurityRule .*members-allow-ssh", "^create .*:SecurityRule .*workers-allow-ssh",
+			},
+		},
 		{path: "api.allowedCIDRs", value: "[192.0.2.0/24]", effects: []string{"^update .*:SecurityRule .*allow-api"}},
 		{path: "api.extraSANs", value: "[api.example]", effects: []string{reapplied}},
-		{path: "api.authentication.jwt", value: "[{issuerURL: 'https://issuer.example', audiences: [a]}]", effects: []string{reapplied}},
+		{
+			path:    "api.authentication.jwt",
+			value:   "[{issuerURL: 'https://issuer.example', audiences: [a]}]",
+			effects: []string{reapplied},
+		},
 		{path: "etcd.backup.every", value: "1h", effects: []string{reapplied}},
 		{path: "etcd.backup.keep", value: "1h", effects: []string{reapplied}},
 		{path: "etcd.restoreFrom.backup", value: "20260102T030405Z", effects: []string{reapplied, rolledOut}},
 		{path: "controlPlane.certificateLifetime", value: "1h", effects: []string{reapplied}},
-		{path: "protect", value: "true", effects: []string{"^(same|update) .*:Disk cluster-etcd-0", "^(same|update) .*:StorageAccount", "^same .*:SelfSignedCert"}},
-		{path: "tags", value: "{owner: ops}", effects: []string{"^update .*:Disk", "^update .*:VirtualNetwork", rolledOut}},
-		{path: "addons.metricsServer.enabled", value: "true", effects: []string{"^create kubernetes:apps/v1:Deployment"}},
-		{path: "addons.azureDisk.enabled", value: "true", effects: []string{"^create kubernetes:apps/v1:DaemonSet", "^create .*:RoleAssignment .*volumes"}},
-		{path: "addons.snapshots.enabled", value: "true", beside: "addons: {azureDisk: {enabled: true}}", effects: []string{"^create .*:CustomResourceDefinition", "^create .*:VolumeSnapshotClass"}},
-		{path: "addons.clusterAutoscaler.enabled", value: "true", effects: []string{"^create kubernetes:apps/v1:Deployment cluster-autoscaler"}},
-		{path: "api.dns", value: "[{zoneId: " + rig.PublicZone + "}]", effects: []string{reapplied, "^create .*:RecordSet"}},
-		{path: "network.securityRules", value: "{a: {priority: 300, sources: ['*']}}", effects: []string{"^create .*:SecurityRule .*workers-300"}},
+		{
+			path:  "protect",
+			value: "true",
+			effects: []string{
+				"^(same|update) .*:Disk cluster-etcd-0", "^(same|update) .*:StorageAccount", "^same .*:SelfSignedCert",
+			},
+		},
+		{
+			path:    "tags",
+			value:   "{owner: ops}",
+			effects: []string{"^update .*:Disk", "^update .*:VirtualNetwork", rolledOut},
+		},
+		{
+			path:    "addons.metricsServer.enabled",
+			value:   "true",
+			effects: []string{"^create kubernetes:apps/v1:Deployment"},
+		},
+		{
+			path:    "addons.azureDisk.enabled",
+			value:   "true",
+			effects: []string{"^create kubernetes:apps/v1:DaemonSet", "^create .*:RoleAssignment .*volumes"},
+		},
+		{
+			path:    "addons.snapshots.enabled",
+			value:   "true",
+			beside:  "addons: {azureDisk: {enabled: true}}",
+			effects: []string{"^create .*:CustomResourceDefinition", "^create .*:VolumeSnapshotClass"},
+		},
+		{
+			path:    "addons.clusterAutoscaler.enabled",
+			value:   "true",
+			effects: []string{"^create kubernetes:apps/v1:Deployment cluster-autoscaler"},
+		},
+		{
+			path:    "api.dns",
+			value:   "[{zoneId: " + rig.PublicZone + "}]",
+			effects: []string{reapplied, "^create .*:RecordSet"},
+		},
+		{
+			path:    "network.securityRules",
+			value:   "{a: {priority: 300, sources: ['*']}}",
+			effects: []string{"^create .*:SecurityRule .*workers-300"},
+		},
 		{path: "network.serviceEndpoints", value: "[Microsoft.Sql]", effects: []string{"^update .*:Subnet"}},
-		{path: "stateStore.allowedCIDRs", value: "[203.0.113.0/24]", effects: []string{"^update .*:Subnet", "^update .*:StorageAccount"}},
-		{path: "stateStore.allowedSubnetIds", value: "[" + rig.Subnet("nodes") + "]", effects: []string{"^update .*:StorageAccount"}},
+		{
+			path:    "stateStore.allowedCIDRs",
+			value:   "[203.0.113.0/24]",
+			effects: []string{"^update .*:Subnet", "^update .*:StorageAccount"},
+		},
+		{
+			path:    "stateStore.allowedSubnetIds",
+			value:   "[" + rig.Subnet("nodes") + "]",
+			effects: []string{"^update .*:StorageAccount"},
+		},
 		{path: "cloudConfig.rateLimit.readQPS", value: "0.5", effects: []string{reapplied}},
 		{path: "cloudConfig.backoff.retries", value: "3", effects: []string{reapplied}},
 		{path: "cloudConfig.useInstanceMetadata", value: "true", effects: []string{reapplied}},
 
-		{path: "controlPlane.count", value: "5", effects: []string{reapplied, "^create " + vmType + " cluster-control-plane-4"}},
-		{path: "controlPlane.count", value: "1", effects: []string{reapplied, "^delete " + vmType + " cluster-control-plane-1"}},
-		{path: "controlPlane.size", value: "Standard_D8s_v5", effects: []string{reapplied, "^(update|replace) " + vmType + " cluster-control-plane-0"}},
+		{
+			path:    "controlPlane.count",
+			value:   "5",
+			effects: []string{reapplied, "^create " + vmType + " cluster-control-plane-4"},
+		},
+		{
+			path:    "controlPlane.count",
+			value:   "1",
+			effects: []string{reapplied, "^delete " + vmType + " cluster-control-plane-1"},
+		},
+		{
+			path:    "controlPlane.size",
+			value:   "Standard_D8s_v5",
+			effects: []string{reapplied, "^(update|replace) " + vmType + " cluster-control-plane-0"},
+		},
 		{path: "controlPlane.image", value: newImage, effects: []string{reapplied, replacedVM}},
 		{path: "controlPlane.osDisk.sizeGB", value: "256", effects: []string{reapplied, replacedVM}},
 		{path: "controlPlane.imagePlan", value: "true", effects: []string{reapplied, replacedVM}},
@@ -113,12 +183,25 @@ var (
 		{path: "nodePools.general.image", value: newImage, effects: onePool},
 		{path: "nodePools.general.osDisk.sizeGB", value: "256", effects: onePool},
 		{path: "nodePools.general.osDisk.ephemeral", value: "true", effects: onePool},
-		{path: "nodePools.general.subnetCIDR", value: "10.0.2.0/24", effects: append([]string{"^create .*:Subnet"}, onePool...)},
+		{
+			path:    "nodePools.general.subnetCIDR",
+			value:   "10.0.2.0/24",
+			effects: append([]string{"^create .*:Subnet"}, onePool...),
+		},
 		{path: "nodePools.general.dataDisks", value: "{a: {lun: 0, sizeGB: 1, mountPath: /a}}", effects: onePool},
 		{path: "nodePools.general.extensions", value: "{a: {publisher: a, type: b, version: '1.0'}}", effects: onePool},
-		{path: "nodePools.general.keyVaultCertificates", value: "[{vaultId: " + rig.Vault + ", urls: ['https://corp.vault.azure.net/secrets/a/" + strings.Repeat("0", 32) + "']}]", effects: onePool},
+		{
+			path: "nodePools.general.keyVaultCertificates",
+			value: "[{vaultId: " + rig.Vault + ", urls: ['https://corp.vault.azure.net/secrets/a/" +
+				strings.Repeat("0", 32) + "']}]",
+			effects: onePool,
+		},
 		{path: "nodePools.general.spot.enabled", value: "true", effects: onePool},
-		{path: "nodePools.auto.spot.maxPrice", value: "0.25", effects: []string{"^create .*:VirtualMachineScaleSet cluster-pool-auto-", rolledOut}},
+		{
+			path:    "nodePools.auto.spot.maxPrice",
+			value:   "0.25",
+			effects: []string{"^create .*:VirtualMachineScaleSet cluster-pool-auto-", rolledOut},
+		},
 		{path: "nodePools.general.count", value: "0", effects: []string{rolledOut}},
 		{path: "nodePools.general.rollout.maxSurge", value: "50%", effects: []string{rolledOut}},
 		{path: "nodePools.general.rollout.maxUnavailable", value: "1", effects: []string{rolledOut}},
@@ -127,12 +210,16 @@ var (
 		{path: "nodePools.auto.maxCount", value: "9", effects: []string{rolledOut}},
 	}, exampleEdits()...)
 
-	// These take a single value, go the same way as a sibling above, or need another kind of cluster and are in the tests that have one.
+	// These take a single value, go the same way as a sibling above, or need another kind of cluster and are in the
+	// tests that have one.
 	otherSettings = []string{
 		"controlPlane.osDisk.ephemeral", "nodePools.os", "network.egress.type",
-		"cloudConfig.rateLimit.readBurst", "cloudConfig.rateLimit.writeQPS", "cloudConfig.rateLimit.writeBurst", "cloudConfig.backoff.delay",
-		"network.existing.controlPlaneSubnetId", "network.existing.nodeSubnetId", "network.existing.routeTableId", "nodePools.subnetId",
-		"addons.cilium.chart", "addons.cilium.repository", "addons.cilium.version", "addons.cilium.namespace", "addons.cilium.values",
+		"cloudConfig.rateLimit.readBurst", "cloudConfig.rateLimit.writeQPS", "cloudConfig.rateLimit.writeBurst",
+		"cloudConfig.backoff.delay",
+		"network.existing.controlPlaneSubnetId", "network.existing.nodeSubnetId", "network.existing.routeTableId",
+		"nodePools.subnetId",
+		"addons.cilium.chart", "addons.cilium.repository", "addons.cilium.version", "addons.cilium.namespace",
+		"addons.cilium.values",
 		"nodePools.windows.version", "nodePools.windows.adminPassword", "nodePools.windows.taint",
 		"addons.charts", "addons.clusterAutoscaler.extraArgs",
 	}
@@ -160,13 +247,16 @@ func exampleEdits() (made []edit) {
 func TestEachEditDoesWhatItsSettingSays(t *testing.T) {
 	for _, e := range edits {
 		path := regexp.MustCompile(`^nodePools\.\w+`).ReplaceAllString(e.path, "nodePools.NAME")
-		i := slices.IndexFunc(allSettings, func(setting change.Setting) bool { return strings.HasPrefix(setting.Path, path) })
+		i := slices.IndexFunc(allSettings, func(setting change.Setting) bool {
+			return strings.HasPrefix(setting.Path, path)
+		})
 		require.GreaterOrEqual(t, i, 0, path)
 		says, resizesEtcd := allSettings[i].Does, path == "controlPlane.count"
 		assert.Equal(t, says(change.Refused), e.isCreateOnly(), path)
 		assert.Equal(t, says(change.Rolls), e.rollsAPool(), path)
 		assert.Equal(t, says(change.Replaces), slices.Contains(e.effects, replacedVM), path)
-		assert.Equal(t, says(change.Restarts, change.Resizes, change.Replaces, change.Restores) || resizesEtcd, e.disturbsMembers(), path)
+		assert.Equal(t, says(change.Restarts, change.Resizes, change.Replaces, change.Restores) || resizesEtcd,
+			e.disturbsMembers(), path)
 	}
 }
 
@@ -192,13 +282,16 @@ func TestEverySettingHasAnEdit(t *testing.T) {
 	assert.ElementsMatch(t, settingPaths("", reflect.TypeFor[spec.Cluster]()), slices.Compact(covered))
 }
 
-var harmful = regexp.MustCompile(`^(delete|replace)\S* \S+:(Disk|StorageAccount|BlobContainer|PublicIPAddress|ResourceGroup|SelfSignedCert) |` +
-	`^(delete|replace)\S* \S+:PrivateKey \S+-(ca|service-accounts|seed)$|^\S+ pulumi:providers:kubernetes |^(update|replace) \S+:VirtualMachineScaleSet `)
+var harmful = regexp.MustCompile(
+	`^(delete|replace)\S* \S+:(Disk|StorageAccount|BlobContainer|PublicIPAddress|ResourceGroup|SelfSignedCert) |` +
+		`^(delete|replace)\S* \S+:PrivateKey \S+-(ca|service-accounts|seed)$|^\S+ pulumi:providers:kubernetes |^(update|replace) \S+:VirtualMachineScaleSet `)
 
 func (e edit) disturbsMembers() bool { return slices.Contains(e.effects, reapplied) }
 
 func (e edit) rollsAPool() bool {
-	return slices.ContainsFunc(e.effects, func(effect string) bool { return strings.Contains(effect, ":VirtualMachineScaleSet ") })
+	return slices.ContainsFunc(e.effects, func(effect string) bool {
+		return strings.Contains(effect, ":VirtualMachineScaleSet ")
+	})
 }
 
 // Shrinking keeps the disks that it finds in Azure, so only the engine can plan it.
@@ -248,7 +341,8 @@ func TestNoEditHarmsAndNoneIsIgnored(t *testing.T) {
 	}
 }
 
-// Only a real preview has the provider's diffs, and the unknown values that can make it replace what an update would not.
+// Only a real preview has the provider's diffs, and the unknown values that can make it replace what an update would
+// not.
 func TestTheEngineAgreesOnAllEditsTogether(t *testing.T) {
 	stack := newStack(t, "sandbox")
 	stack.MakeEstate(t)
@@ -266,13 +360,17 @@ func TestTheEngineAgreesOnAllEditsTogether(t *testing.T) {
 	}
 	// The addresses that other edits give are not in that subnet.
 	fixed := among(func(e edit) bool { return e.isCreateOnly() && e.path != "network.controlPlaneSubnetCIDR" })
-	tryEdits(t, stack, "create-only", fixed, func(t *testing.T) { checkRefusal(t, stack.Pulumi("preview").MustFail(t), fixed) })
+	tryEdits(t, stack, "create-only", fixed, func(t *testing.T) {
+		checkRefusal(t, stack.Pulumi("preview").MustFail(t), fixed)
+	})
 }
 
 func checkRefusal(t *testing.T, failure string, made []edit) {
 	for _, e := range made {
 		if e.isCreateOnly() {
-			assert.Contains(t, failure, fmt.Sprintf("%s: %q: the cluster was created with %q", e.path, strings.ReplaceAll(e.value, ",", ""), e.was))
+			assert.Contains(t, failure,
+				fmt.Sprintf("%s: %q: the cluster was created with %q", e.path, strings.ReplaceAll(e.value, ",", ""),
+					e.was))
 		}
 	}
 }
@@ -285,13 +383,16 @@ func checkPlan(t *testing.T, changes []rig.Change, made []edit) {
 	}
 	for _, e := range made {
 		for _, effect := range e.effects {
-			assert.True(t, slices.ContainsFunc(plan, regexp.MustCompile(effect).MatchString), "%s: nothing matches %q in %q", e.path, effect, plan)
+			assert.True(t, slices.ContainsFunc(plan, regexp.MustCompile(effect).MatchString),
+				"%s: nothing matches %q in %q", e.path, effect, plan)
 		}
 	}
 	if !slices.ContainsFunc(made, edit.rollsAPool) {
 		assert.NotContains(t, strings.Join(plan, "\n"), ":VirtualMachineScaleSet ", "the pools must be left alone")
 	}
 	if !slices.ContainsFunc(made, edit.disturbsMembers) {
-		assert.False(t, slices.ContainsFunc(plan, regexp.MustCompile(`^replace \S+ cluster-control-plane-`).MatchString), "the members must be left alone: %q", plan)
+		assert.False(t,
+			slices.ContainsFunc(plan, regexp.MustCompile(`^replace \S+ cluster-control-plane-`).MatchString),
+			"the members must be left alone: %q", plan)
 	}
 }

@@ -35,7 +35,8 @@ func TestABorrowedNetworkAndSharedZones(t *testing.T) {
 	rig.Step(t, "what does not fit is named at preview", func(t *testing.T) {
 		refuses(t, stack, []string{
 			"network: {podCIDR: 172.16.128.0/17, existing: {nodeSubnetId: " + rig.Subnet("bare") + "}}",
-			"nodePools: {big: {count: 11, subnetId: " + rig.Subnet("tiny") + "}, lost: {subnetId: " + rig.Subnet("none") + "}}",
+			"nodePools: {big: {count: 11, subnetId: " + rig.Subnet("tiny") + "}, lost: {subnetId: " +
+				rig.Subnet("none") + "}}",
 			"api: {dns: [{zoneId: " + rig.PublicZone + ", name: www}, {zoneId: " + rig.PrivateZone + "s}]}",
 		},
 			`network.podCIDR: "172.16.128.0/17": it overlaps the virtual network's 172.16.0.0/16`,
@@ -45,19 +46,23 @@ func TestABorrowedNetworkAndSharedZones(t *testing.T) {
 			`nodePools.lost.subnetId: ".*/none": there is no such subnet`,
 			`api.dns\[0\].name: "www": the zone has this record already`,
 			`api.dns\[1\].zoneId: ".*": there is no such zone`)
-		refuses(t, stack, []string{"api: {privateAddress: 172.16.9.9}"}, `api.privateAddress: "172.16.9.9": use an address of the control plane's subnet, 172.16.1.0/24`)
+		refuses(t, stack, []string{"api: {privateAddress: 172.16.9.9}"},
+			`api.privateAddress: "172.16.9.9": use an address of the control plane's subnet, 172.16.1.0/24`)
 	})
 	rig.Step(t, "a refused first update fixes nothing for good", func(t *testing.T) {
 		stack.Try(t, func() { stack.Up().MustFail(t) }, "network: {existing: {nodeSubnetId: "+rig.Subnet("bare")+"}}")
 		require.Equal(t, before, stack.Snapshot(t))
 		assert.Contains(t, stack.Up().Must(t), "the route for 0.0.0.0/0 also takes the public API's answers")
 		stack.Up("--refresh", "--expect-no-changes").Must(t)
-		assert.Contains(t, stack.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t), "server: https://api.sandbox.corp.example:6443")
+		assert.Contains(t, stack.Pulumi("stack", "output", "kubeconfig", "--show-secrets").Must(t),
+			"server: https://api.sandbox.corp.example:6443")
 		assert.Contains(t, stack.ARM("GET", rig.PrivateZone+"/A/api.sandbox").Must(t), "172.16.1.4")
-		refuses(t, stack, []string{"network: {existing: {nodeSubnetId: " + rig.Subnet("batch") + "}}"}, `network.existing.nodeSubnetId: ".*/batch": the cluster was created with`)
+		refuses(t, stack, []string{"network: {existing: {nodeSubnetId: " + rig.Subnet("batch") + "}}"},
+			`network.existing.nodeSubnetId: ".*/batch": the cluster was created with`)
 	})
 	rig.Step(t, "the state store's firewall shuts a deployer out, and opens again", func(t *testing.T) {
-		stack.Try(t, func() { assert.Contains(t, stack.Up().MustFail(t), "AuthorizationFailure") }, "{stateStore: {allowedCIDRs: [192.0.2.0/31]}, nodePools: {general: {count: 1}}}")
+		stack.Try(t, func() { assert.Contains(t, stack.Up().MustFail(t), "AuthorizationFailure") },
+			"{stateStore: {allowedCIDRs: [192.0.2.0/31]}, nodePools: {general: {count: 1}}}")
 		stack.Edit(t, "stateStore: null")
 		stack.Up().Must(t)
 	})
@@ -67,9 +72,11 @@ func TestABorrowedNetworkAndSharedZones(t *testing.T) {
 		for _, edit := range []string{rig.NoAddons, rig.Borrowing, zones, "network: {podCIDR: 10.245.0.0/16}"} {
 			second.Edit(t, edit)
 		}
-		refuses(t, second, nil, `api.privateAddress: "172.16.1.4": something has this address`, `controlPlane.addresses\[0\]: "172.16.1.5": something has`)
+		refuses(t, second, nil, `api.privateAddress: "172.16.1.4": something has this address`,
+			`controlPlane.addresses\[0\]: "172.16.1.5": something has`)
 		second.Edit(t, "{api: {privateAddress: 172.16.1.20}, controlPlane: {addresses: [172.16.1.21]}}")
-		refuses(t, second, []string{"api: {dns: [{zoneId: " + rig.PublicZone + ", name: api.sandbox}]}"}, "it is not this cluster's")
+		refuses(t, second, []string{"api: {dns: [{zoneId: " + rig.PublicZone + ", name: api.sandbox}]}"},
+			"it is not this cluster's")
 		second.Up().Must(t)
 		assert.Contains(t, stack.ARM("GET", rig.PrivateZone+"/A/api.dev").Must(t), "172.16.1.20")
 		assert.Contains(t, second.Pulumi("stack", "output", "controlPlaneIPs").Must(t), "172.16.1.21")
@@ -112,13 +119,15 @@ nodePools:
   general: {image: ` + rig.GalleryImage + `, trustedLaunch: true, acceleratedNetworking: true, subnetCIDR: 10.0.1.0/24}
   arm: {size: Standard_D4pds_v5, osDisk: {ephemeral: true}, spot: {enabled: true}}
   paid: {image: 'vendor:hardened:node:1.0.0', imagePlan: true}
-  auto: {minCount: 1, maxCount: 5, zones: [1, 2, 3], image: ` + rig.GalleryImage + `, labels: {example.com/a_b: c}, taints: ['gpu:NoSchedule']}
+  auto: {minCount: 1, maxCount: 5, zones: [1, 2, 3], image: ` + rig.GalleryImage +
+	`, labels: {example.com/a_b: c}, taints: ['gpu:NoSchedule']}
   rich:
     image: ` + rig.ManagedImage + `
     zones: [1]
     dataDisks: {fast: {lun: 0, sizeGB: 8, mountPath: /mnt/fast, sku: PremiumV2_LRS}}
     extensions: {watch: {publisher: Vendor.Watch, type: Agent, version: "1.0", settings: {deep: {list: [1, true]}}, protectedSettings: {key: hunter2}}}
-    keyVaultCertificates: [{vaultId: ` + rig.Vault + `, urls: ['https://corp.vault.azure.net/secrets/tls/0123456789abcdef0123456789abcdef']}]
+    keyVaultCertificates: [{vaultId: ` + rig.Vault +
+	`, urls: ['https://corp.vault.azure.net/secrets/tls/0123456789abcdef0123456789abcdef']}]
 `
 
 // The stand-in refuses what Azure would, so an update that passes has every part in its right shape.
@@ -133,7 +142,8 @@ func TestEveryKindOfPool(t *testing.T) {
 	made := stack.Snapshot(t)
 	count := func(pattern string) (found int) {
 		for id, content := range made {
-			if isInstance := strings.Contains(id, "ScaleSets/") && strings.Contains(id, "/virtualMachines/"); !isInstance {
+			if isInstance := strings.Contains(id, "ScaleSets/") &&
+				strings.Contains(id, "/virtualMachines/"); !isInstance {
 				found += len(regexp.MustCompile(pattern).FindAllString(strings.Join(strings.Fields(content), ""), 1))
 			}
 		}
@@ -158,10 +168,14 @@ func TestEveryKindOfPool(t *testing.T) {
 	assert.NotContains(t, stack.Pulumi("stack", "export").Must(t), "hunter2")
 
 	// Each of these would meet its former self in Azure, if it were named or ordered wrongly.
-	stack.Edit(t, "{nodePools: {general: {subnetCIDR: 10.0.2.0/24}, auto: {zones: [1, 2]}, paid: {size: Standard_D8s_v5}, rich: null, arm: null}, network: {securityRules: {nfs: {priority: 301}, smtp: {priority: 300}}}}")
+	stack.Edit(t,
+		"{nodePools: {general: {subnetCIDR: 10.0.2.0/24}, auto: {zones: [1, 2]}, paid: {size: Standard_D8s_v5}, "+
+			"rich: null, arm: null}, network: {securityRules: {nfs: {priority: 301}, smtp: {priority: 300}}}}")
 	stack.Up().Must(t)
 	made = stack.Snapshot(t)
-	assert.Equal(t, []int{2, 0, 0}, []int{count(`smtp-300.*nfs-301|nfs-301.*smtp-300`), count(`10\.0\.1\.0`), count(`deploy/action`)})
+	assert.Equal(t, []int{2, 0, 0}, []int{
+		count(`smtp-300.*nfs-301|nfs-301.*smtp-300`), count(`10\.0\.1\.0`), count(`deploy/action`),
+	})
 	stack.Pulumi("destroy", "--yes", "--skip-preview").Must(t)
 	assert.Equal(t, before, stack.Snapshot(t))
 }

@@ -50,7 +50,8 @@ func previewed(t *testing.T, stack rig.Stack) (urns, keys []string) {
 	for _, step := range rig.Decode[struct{ Steps []struct{ URN string } }](t, stack.Pulumi("preview", "--json")).Steps {
 		parts := strings.Split(step.URN, "::")
 		urns = append(urns, parts[2]+"::"+parts[3])
-		if kind := parts[2][strings.LastIndex(parts[2], "$")+1:]; kind != "pulumi:pulumi:Stack" && !strings.HasPrefix(parts[3], "default") {
+		if kind := parts[2][strings.LastIndex(parts[2], "$")+1:]; kind != "pulumi:pulumi:Stack" &&
+			!strings.HasPrefix(parts[3], "default") {
 			keys = append(keys, kind+"::"+parts[3])
 		}
 	}
@@ -71,7 +72,9 @@ func TestThePlanIsThePreview(t *testing.T) {
 		assert.ElementsMatch(t, want, got)
 		return urns
 	}
-	t.Run("with the agent built, in a borrowed network", func(t *testing.T) { stack.Try(t, func() { compare(t) }, rig.Borrowing) })
+	t.Run("with the agent built, in a borrowed network", func(t *testing.T) {
+		stack.Try(t, func() { compare(t) }, rig.Borrowing)
+	})
 	// A changed line would replace a resource in users' clusters. Give it an alias instead.
 	t.Run("and the URNs are those that were released", func(t *testing.T) {
 		stack.Try(t, func() { golden.Check(t, "urns.txt", strings.Join(compare(t), "\n")+"\n") }, everyPart)
@@ -86,8 +89,13 @@ func TestFilesAsPeopleTypeThem(t *testing.T) {
 	want := stack.Lazuli("plan", "--format=json", stack.File()).Must(t)
 
 	for _, setting := range [][2]string{
-		{"kubernetesVersion", "v1.37.3"}, {"tags.cost", "12"}, {"nodePools.general.size", "standard_d2s_V5"}, {"nodePools.general.zones[0]", "1"},
-		{"nodePools.general.taints[0]", "example.com/rehearsal=true:prefernoschedule"}, {"api.access", "Public"}, {"protect", "False"},
+		{"kubernetesVersion", "v1.37.3"},
+		{"tags.cost", "12"},
+		{"nodePools.general.size", "standard_d2s_V5"},
+		{"nodePools.general.zones[0]", "1"},
+		{"nodePools.general.taints[0]", "example.com/rehearsal=true:prefernoschedule"},
+		{"api.access", "Public"},
+		{"protect", "False"},
 	} {
 		stack.Pulumi("config", "set", "--path", "lazuli:cluster."+setting[0], setting[1]).Must(t)
 	}
@@ -101,7 +109,8 @@ func TestFilesAsPeopleTypeThem(t *testing.T) {
 	rewrite("12")
 	assert.Equal(t, want, stack.Lazuli("plan", "--format=json", stack.File()).Must(t))
 	for _, change := range stack.Changes(t, "preview") {
-		assert.Equal(t, "pulumi:providers:azure-native", change.Type, "only the provider sees the location as it is typed")
+		assert.Equal(t, "pulumi:providers:azure-native", change.Type,
+			"only the provider sees the location as it is typed")
 	}
 
 	rewrite("1.10")

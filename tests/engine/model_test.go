@@ -31,13 +31,15 @@ func modelOf(t *testing.T, stack rig.Stack, former *model) (*model, error) {
 	file, err := stackfile.Read(stack.File())
 	require.NoError(t, err)
 	m := &model{former: former, resources: map[registration]pulumi.MockResourceArgs{}}
-	return m, pulumi.RunErr(stacks.Program, pulumi.WithMocks("lazuli", stack.Name, m), func(run *pulumi.RunInfo) { run.Config = file.Config })
+	return m, pulumi.RunErr(stacks.Program, pulumi.WithMocks("lazuli", stack.Name, m),
+		func(run *pulumi.RunInfo) { run.Config = file.Config })
 }
 
 func (*model) Call(pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	return resource.PropertyMap{
-		"subscriptionId": resource.NewProperty(strings.Split(rig.EstateGroup, "/")[2]), "tenantId": resource.NewProperty("tenant"),
-		"addressPrefix": resource.NewProperty("172.16.1.0/24"),
+		"subscriptionId": resource.NewProperty(strings.Split(rig.EstateGroup, "/")[2]),
+		"tenantId":       resource.NewProperty("tenant"),
+		"addressPrefix":  resource.NewProperty("172.16.1.0/24"),
 	}, nil
 }
 
@@ -47,7 +49,10 @@ func (m *model) NewResource(args pulumi.MockResourceArgs) (string, resource.Prop
 	defer m.mutex.Unlock()
 	key, outputs := registration{args.TypeToken, args.Name}, args.Inputs.Copy()
 	m.resources[key] = args
-	for _, output := range []resource.PropertyKey{"name", "clientId", "principalId", "vmId", "uniqueId", "certPem", "certRequestPem", "privateKeyPem", "publicKeyOpenssh"} {
+	for _, output := range []resource.PropertyKey{
+		"name", "clientId", "principalId", "vmId", "uniqueId", "certPem", "certRequestPem", "privateKeyPem",
+		"publicKeyOpenssh",
+	} {
 		outputs[output] = resource.NewProperty(args.Name)
 	}
 	id := args.Name
@@ -57,7 +62,8 @@ func (m *model) NewResource(args pulumi.MockResourceArgs) (string, resource.Prop
 			outputs["output"] = m.former.resources[key].Inputs["input"]
 		}
 	case "Blob":
-		outputs["url"] = resource.NewProperty("https://store.example/" + args.Inputs["containerName"].StringValue() + "/" + args.Inputs["blobName"].StringValue())
+		outputs["url"] = resource.NewProperty("https://store.example/" + args.Inputs["containerName"].StringValue() +
+			"/" + args.Inputs["blobName"].StringValue())
 	case "PublicIPAddress":
 		outputs["ipAddress"] = resource.NewProperty("198.51.100.1")
 	case "Subnet":
@@ -69,7 +75,10 @@ func (m *model) NewResource(args pulumi.MockResourceArgs) (string, resource.Prop
 }
 
 // Any other input counts as one that replaces its resource, so that the model errs towards finding harm.
-var updatable = []resource.PropertyKey{"tags", "hardwareProfile", "networkRuleSet", "serviceEndpoints", "sourceAddressPrefix", "sourceAddressPrefixes", "permissions"}
+var updatable = []resource.PropertyKey{
+	"tags", "hardwareProfile", "networkRuleSet", "serviceEndpoints", "sourceAddressPrefix",
+	"sourceAddressPrefixes", "permissions",
+}
 
 func (m *model) changes() (changes []rig.Change) {
 	all := maps.Clone(m.resources)
@@ -99,7 +108,9 @@ func operation(was, now pulumi.MockResourceArgs) apitype.OpType {
 		return slices.Contains(ignored, "*") || slices.Contains(ignored, string(input))
 	})
 	switch {
-	case slices.ContainsFunc(changed, func(input resource.PropertyKey) bool { return !slices.Contains(updatable, input) }):
+	case slices.ContainsFunc(changed, func(input resource.PropertyKey) bool {
+		return !slices.Contains(updatable, input)
+	}):
 		return apitype.OpReplace
 	case len(changed) > 0:
 		return apitype.OpUpdate

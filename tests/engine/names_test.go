@@ -40,26 +40,42 @@ func (c chance) cluster(number int) map[string]any {
 	label := func() string { return c.text("aZ9aZ9-_.", 64) }
 	tags := spec.Tags{}
 	for range 8 {
-		name := accepted(func() string { return c.text(hostile[:len(hostile)-c.IntN(9)], 129) }, func(name string) error { return spec.Tags{name: ""}.Validate() })
+		name := accepted(func() string { return c.text(hostile[:len(hostile)-c.IntN(9)], 129) },
+			func(name string) error { return spec.Tags{name: ""}.Validate() })
 		tags[name] = "a" + c.text(hostile, 255) // Pulumi drops a newline that comes first.
 	}
 	name := func() string {
-		return accepted(func() string { return c.text("aaab0-", 41) }, func(name string) error { _, err := spec.NodePool{}.Resolve(name); return err })
+		return accepted(func() string { return c.text("aaab0-", 41) }, func(name string) error {
+			_, err := spec.NodePool{}.Resolve(name)
+			return err
+		})
 	}
 	pools := map[string]any{}
 	for i := range 6 {
 		pool := accepted(func() spec.NodePool {
 			key := c.text("aaaaaab0.-", 254) + "/" + label()
-			return spec.NodePool{MinCount: new(0), MaxCount: new(1), Labels: map[string]string{key: label()}, Taints: []string{key + "=" + label() + ":NoExecute"}}
+			return spec.NodePool{
+				MinCount: new(0),
+				MaxCount: new(1),
+				Labels:   map[string]string{key: label()},
+				Taints:   []string{key + "=" + label() + ":NoExecute"},
+			}
 		}, func(pool spec.NodePool) error { _, err := pool.Resolve("a"); return err })
 		pools[name()] = map[string]any{"minCount": i % 2, "maxCount": 1, "labels": pool.Labels, "taints": pool.Taints}
 	}
 	cidr := accepted(func() string { return fmt.Sprintf("%d.%d.0.0/%d", c.IntN(256), c.IntN(256), 8+c.IntN(19)) },
 		func(cidr string) error { _, err := spec.Network{CIDR: cidr}.Resolve(); return err })
 	return map[string]any{
-		"name": string(rune('a'+number)) + name()[1:], "kubernetesVersion": "1.37.3", "tags": tags, "nodePools": pools, "controlPlane": map[string]int{"count": 1},
-		"api":     map[string]any{"allowedCIDRs": []string{"203.0.113.0/24"}},
-		"network": map[string]any{"cidr": cidr, "securityRules": map[string]any{name(): map[string]any{"priority": 499, "sources": []string{"*"}}}},
+		"name":              string(rune('a'+number)) + name()[1:],
+		"kubernetesVersion": "1.37.3",
+		"tags":              tags,
+		"nodePools":         pools,
+		"controlPlane":      map[string]int{"count": 1},
+		"api":               map[string]any{"allowedCIDRs": []string{"203.0.113.0/24"}},
+		"network": map[string]any{
+			"cidr":          cidr,
+			"securityRules": map[string]any{name(): map[string]any{"priority": 499, "sources": []string{"*"}}},
+		},
 	}
 }
 
@@ -69,7 +85,10 @@ func TestWhatIsAcceptedPassesAzuresRules(t *testing.T) {
 	s, random := newSandbox(t), chance{rand.New(rand.NewPCG(seed, 0))}
 	for i := range clusters {
 		settings := random.cluster(i)
-		file, err := json.Marshal(map[string]any{"config": map[string]any{"azure-native:location": "westeurope", "lazuli:cluster": settings}})
+		file, err := json.Marshal(map[string]any{"config": map[string]any{
+			"azure-native:location": "westeurope",
+			"lazuli:cluster":        settings,
+		}})
 		require.NoError(t, err)
 		stack := s.Project(t, "cmd/program", fmt.Sprint("s", i), string(file))
 		stack.Edit(t, rig.NoAddons)
@@ -78,7 +97,8 @@ func TestWhatIsAcceptedPassesAzuresRules(t *testing.T) {
 		for name, value := range settings["tags"].(spec.Tags) {
 			s.CheckTagged(t, name, value, others...)
 		}
-		assert.Len(t, s.Resources(t, "/virtualMachineScaleSets"), len(settings["nodePools"].(map[string]any))+countOf(others, "Microsoft.Compute/virtualMachineScaleSets"))
+		assert.Len(t, s.Resources(t, "/virtualMachineScaleSets"),
+			len(settings["nodePools"].(map[string]any))+countOf(others, "Microsoft.Compute/virtualMachineScaleSets"))
 	}
 }
 

@@ -29,7 +29,10 @@ func TestReleasedStackFilesAreAccepted(t *testing.T) {
 	t.Parallel()
 	rig.EachRelease(t, func(t *testing.T, release rig.Release) {
 		for _, path := range release.Glob(t, "stacks/Pulumi.*.yaml") {
-			_, err := modelOf(t, rig.Stack{Name: strings.Split(filepath.Base(path), ".")[1], Dir: filepath.Dir(path)}, nil)
+			_, err := modelOf(t, rig.Stack{
+				Name: strings.Split(filepath.Base(path), ".")[1],
+				Dir:  filepath.Dir(path),
+			}, nil)
 			assert.NoError(t, err, path)
 		}
 	})
@@ -48,7 +51,8 @@ func TestReleasedStateLosesNothingThatLasts(t *testing.T) {
 			stack.Edit(t, edit)
 		}
 		stack.Up().Must(t)
-		require.Contains(t, stack.Pulumi("stack", "export").Must(t), "/nodes/lazuli-node-", "the state must have the real agent")
+		require.Contains(t, stack.Pulumi("stack", "export").Must(t), "/nodes/lazuli-node-",
+			"the state must have the real agent")
 
 		stack.UseProgram(t, "cmd/program")
 		for _, change := range stack.Changes(t, "preview") {

@@ -70,7 +70,9 @@ func TestSettings(t *testing.T) {
 	rig.Step(t, "bad ones are refused together, before anything is made", func(t *testing.T) {
 		stack.Edit(t, "{controlPlane: {count: 2}, networc: {}, nodePools: {general: {os: plan9}}}")
 		failure := stack.Up().MustFail(t)
-		for _, problem := range []string{`controlPlane.count: "2"`, "did you mean network?", `nodePools.general.os: "plan9": use linux or windows`} {
+		for _, problem := range []string{
+			`controlPlane.count: "2"`, "did you mean network?", `nodePools.general.os: "plan9": use linux or windows`,
+		} {
 			assert.Contains(t, failure, problem)
 		}
 		assert.NotContains(t, stack.Pulumi("stack", "export").Must(t), "lazuli:index")
@@ -114,18 +116,22 @@ func checkMembersOrder(t *testing.T, stack rig.Stack) {
 	members := []string{"cluster-control-plane-0", "cluster-control-plane-1", "cluster-control-plane-2"}
 	created := stack.Changes(t, "up", "--yes", "--skip-preview")
 	for _, member := range members {
-		assert.Less(t, find(t, created, apitype.OpCreate, vmType, member).Began, find(t, created, apitype.OpCreate, gateType, members[0]).Ended)
-		assert.Less(t, find(t, created, apitype.OpCreate, gateType, member).Ended, find(t, created, apitype.OpCreate, gateType, "cluster-rollout").Began)
+		assert.Less(t, find(t, created, apitype.OpCreate, vmType, member).Began,
+			find(t, created, apitype.OpCreate, gateType, members[0]).Ended)
+		assert.Less(t, find(t, created, apitype.OpCreate, gateType, member).Ended,
+			find(t, created, apitype.OpCreate, gateType, "cluster-rollout").Began)
 	}
 
-	assert.NotEmpty(t, stack.Resources(t, "ScaleSets/virtualMachines"), "the first workers must not wait for a gate, and here none runs")
+	assert.NotEmpty(t, stack.Resources(t, "ScaleSets/virtualMachines"),
+		"the first workers must not wait for a gate, and here none runs")
 
 	disks := stack.Resources(t, "/disks")
 	require.Len(t, disks, len(members))
 	stack.Edit(t, "controlPlane: {image: 'Canonical:ubuntu-24_04-lts:server:24.04.202607010'}")
 	replaced := stack.Changes(t, "up", "--yes", "--skip-preview")
 	for i := 1; i < len(members); i++ {
-		assert.Less(t, find(t, replaced, apitype.OpCreateReplacement, gateType, members[i-1]).Ended, find(t, replaced, apitype.OpDeleteReplaced, vmType, members[i]).Began)
+		assert.Less(t, find(t, replaced, apitype.OpCreateReplacement, gateType, members[i-1]).Ended,
+			find(t, replaced, apitype.OpDeleteReplaced, vmType, members[i]).Began)
 	}
 	assert.Equal(t, disks, stack.Resources(t, "/disks"))
 

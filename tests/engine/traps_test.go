@@ -12,7 +12,8 @@ import (
 
 // The library's care is worth something only if a program without it comes to harm here.
 func TestANaiveProgramFallsIntoAzuresTraps(t *testing.T) {
-	stack := newSandbox(t).Project(t, "tests/engine/naive", "naive", "config: {azure-native:location: westeurope, lazuli:cluster: {tag: first}}")
+	stack := newSandbox(t).Project(t, "tests/engine/naive", "naive",
+		"config: {azure-native:location: westeurope, lazuli:cluster: {tag: first}}")
 	const networks = "/resourceGroups/naive/providers/Microsoft.Network/"
 	up := func(t *testing.T, patch string, flags ...string) {
 		stack.Edit(t, patch)
@@ -49,7 +50,8 @@ func TestANaiveProgramFallsIntoAzuresTraps(t *testing.T) {
 		assert.Len(t, stack.Resources(t, "/virtualMachineScaleSets/virtualMachines"), 3)
 	})
 	rig.Step(t, "an inline list deletes the cloud controller's rule", func(t *testing.T) {
-		stack.ARM("PUT", firewall(t).ID+"/securityRules/k8s-azure-lb", `{"properties": {"priority": 500, "access": "Allow", "direction": "Inbound", "protocol": "Tcp",
+		stack.ARM("PUT", firewall(t).ID+"/securityRules/k8s-azure-lb",
+			`{"properties": {"priority": 500, "access": "Allow", "direction": "Inbound", "protocol": "Tcp",
 			"sourceAddressPrefix": "*", "destinationAddressPrefix": "*", "sourcePortRange": "*", "destinationPortRange": "80"}}`).Must(t)
 		up(t, "tag: third")
 		require.Len(t, firewall(t).Properties.SecurityRules, 1, "a list that is left unset is kept")
@@ -66,8 +68,10 @@ func TestANaiveProgramFallsIntoAzuresTraps(t *testing.T) {
 		stack.Pulumi("up", "--yes", "--skip-preview", "--target", "**::store").Must(t)
 	})
 	rig.Step(t, "the cloud controller's load balancer blocks a destroy", func(t *testing.T) {
-		stack.ARM("PUT", networks+"loadBalancers/internal", fmt.Sprintf(`{"location": "westeurope", "sku": {"name": "Standard"}, "properties":
-			{"frontendIPConfigurations": [{"name": "a", "properties": {"subnet": {"id": %q}}}]}}`, stack.Resources(t, "/virtualNetworks")[0].ID+"/subnets/nodes")).Must(t)
+		stack.ARM("PUT", networks+"loadBalancers/internal",
+			fmt.Sprintf(`{"location": "westeurope", "sku": {"name": "Standard"}, "properties":
+			{"frontendIPConfigurations": [{"name": "a", "properties": {"subnet": {"id": %q}}}]}}`, stack.Resources(t,
+				"/virtualNetworks")[0].ID+"/subnets/nodes")).Must(t)
 		assert.Contains(t, stack.Pulumi("destroy", "--yes", "--skip-preview").MustFail(t), "InUseSubnetCannotBeDeleted")
 	})
 }

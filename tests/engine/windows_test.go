@@ -20,10 +20,12 @@ func TestWindowsPools(t *testing.T) {
 	stack.Put(t, rig.Vault, "location: westeurope, properties: {enabledForDeployment: true}")
 	stack.Edit(t, `nodePools: {windows-a: {os: windows, minCount: 0, maxCount: 4, zones: [1, 2], trustedLaunch: true},
   windows-b: {os: windows, windows: {version: 2025}, extensions: {monitor: {publisher: Microsoft.Azure.Monitor, type: AzureMonitorWindowsAgent, version: "1.0"}},
-    keyVaultCertificates: [{vaultId: `+rig.Vault+`, urls: ['https://corp.vault.azure.net/secrets/tls/0123456789abcdef0123456789abcdef']}]}}`)
+    keyVaultCertificates: [{vaultId: `+rig.Vault+
+		`, urls: ['https://corp.vault.azure.net/secrets/tls/0123456789abcdef0123456789abcdef']}]}}`)
 	stack.Pulumi("config", "set", "--secret", "--path", setting, password).Must(t)
 	prefixes := func() (found []string) {
-		for _, match := range regexp.MustCompile(`"computerNamePrefix": "(w.*)"`).FindAllStringSubmatch(stack.ARM("GET", "/resources").Must(t), -1) {
+		for _, match := range regexp.MustCompile(`"computerNamePrefix": "(w.*)"`).FindAllStringSubmatch(
+			stack.ARM("GET", "/resources").Must(t), -1) {
 			require.NotContains(t, found, match[1])
 			found = append(found, match[1])
 		}
@@ -35,7 +37,8 @@ func TestWindowsPools(t *testing.T) {
 	stack.Up("--refresh", "--expect-no-changes").Must(t)
 	before := prefixes()
 
-	given := regexp.MustCompile(`"adminPassword": \{[^}]*"plaintext": "\\"([^\\]+)`).FindAllStringSubmatch(stack.Pulumi("stack", "export", "--show-secrets").Must(t), -1)
+	given := regexp.MustCompile(`"adminPassword": \{[^}]*"plaintext": "\\"([^\\]+)`).FindAllStringSubmatch(
+		stack.Pulumi("stack", "export", "--show-secrets").Must(t), -1)
 	require.Len(t, given, 3)
 	open := stack.Pulumi("stack", "export").Must(t) + stack.ARM("GET", "/resources").Must(t)
 	for _, match := range regexp.MustCompile(`"customData": "([^"]+)"`).FindAllStringSubmatch(open, -1) {
@@ -53,12 +56,15 @@ func TestWindowsPools(t *testing.T) {
 
 	for _, edit := range []string{"{version: 2022}", "{taint: false}"} {
 		stack.Try(t, func() {
-			assert.Contains(t, fmt.Sprint(stack.Changes(t, "preview")), "create azure-native:compute:VirtualMachineScaleSet cluster-pool-windows-b-", edit)
+			assert.Contains(t, fmt.Sprint(stack.Changes(t, "preview")),
+				"create azure-native:compute:VirtualMachineScaleSet cluster-pool-windows-b-", edit)
 		}, "nodePools: {windows-b: {windows: "+edit+"}}")
 	}
 
 	stack.Pulumi("config", "set", "--secret", "--path", setting, password+"2").Must(t)
 	stack.Up().Must(t)
 	after := prefixes()
-	assert.Len(t, slices.DeleteFunc(after, func(prefix string) bool { return slices.Contains(before, prefix) }), 1, "a new password must make a new set of that pool alone")
+	assert.Len(t, slices.DeleteFunc(after, func(prefix string) bool {
+		return slices.Contains(before, prefix)
+	}), 1, "a new password must make a new set of that pool alone")
 }

@@ -63,12 +63,17 @@ func newStack(ctx context.Context, location, allow string, overrides []string) (
 	if s.dir, err = os.MkdirTemp("", "lazuli-smoke"); err != nil {
 		return s, err
 	}
-	err = errors.Join(s.write("Pulumi.yaml", string(project)), s.write("Pulumi."+s.name+".yaml", "config:\n  lazuli:cluster: "+strings.ReplaceAll(settings, "\n", "")+"\n"))
+	err = errors.Join(s.write("Pulumi.yaml", string(project)),
+		s.write("Pulumi."+s.name+".yaml", "config:\n  lazuli:cluster: "+strings.ReplaceAll(settings, "\n", "")+"\n"))
 	if err == nil {
 		err = s.pulumi(ctx, "stack", "init", s.name)
 	}
 	if err == nil {
-		err = s.pulumi(ctx, append([]string{"config", "set-all", "--path", "--plaintext=azure-native:location=" + location, "--plaintext=lazuli:cluster.api.allowedCIDRs[0]=" + allow}, overrides...)...)
+		err = s.pulumi(ctx, append([]string{
+			"config", "set-all", "--path",
+			"--plaintext=azure-native:location=" + location,
+			"--plaintext=lazuli:cluster.api.allowedCIDRs[0]=" + allow,
+		}, overrides...)...)
 	}
 	if err != nil {
 		return s, errors.Join(err, os.RemoveAll(s.dir))
@@ -82,7 +87,8 @@ func (s stack) write(name, content string) error {
 }
 
 func (s stack) byHand() string {
-	return fmt.Sprintf("PULUMI_BACKEND_URL=file://%[1]s PULUMI_CONFIG_PASSPHRASE= pulumi destroy --cwd %[1]s --stack %s", s.dir, s.name)
+	return fmt.Sprintf(
+		"PULUMI_BACKEND_URL=file://%[1]s PULUMI_CONFIG_PASSPHRASE= pulumi destroy --cwd %[1]s --stack %s", s.dir, s.name)
 }
 
 // remove keeps the state if anything is left.
@@ -98,7 +104,8 @@ func (s stack) remove(ctx context.Context) error {
 func (s stack) command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(context.WithoutCancel(ctx), program, args...)
 	command.Dir, command.Stderr = s.dir, os.Stderr
-	command.Env = append(os.Environ(), "PULUMI_BACKEND_URL=file://"+s.dir, "PULUMI_CONFIG_PASSPHRASE=", "KUBECONFIG="+filepath.Join(s.dir, "kubeconfig"))
+	command.Env = append(os.Environ(), "PULUMI_BACKEND_URL=file://"+s.dir, "PULUMI_CONFIG_PASSPHRASE=",
+		"KUBECONFIG="+filepath.Join(s.dir, "kubeconfig"))
 	return command
 }
 

@@ -90,7 +90,8 @@ func (s stack) upTo(ctx context.Context, version string) error {
 	if err := cmp.Or(err, s.write("kubeconfig", string(kubeconfig))); err != nil {
 		return err
 	}
-	nodes, err := s.kubectl(ctx, "get", "nodes", `--output=jsonpath={range .items[*]}{.status.nodeInfo.kubeletVersion} {.status.conditions[?(@.type=="Ready")].status};{end}`)
+	nodes, err := s.kubectl(ctx, "get", "nodes",
+		`--output=jsonpath={range .items[*]}{.status.nodeInfo.kubeletVersion} {.status.conditions[?(@.type=="Ready")].status};{end}`)
 	if err == nil && strings.Count(nodes, "v"+version+" True;") != 5 {
 		return fmt.Errorf("five nodes must be Ready on %s, and there are: %s", version, nodes)
 	}
@@ -145,5 +146,6 @@ func (s stack) checkShop(ctx context.Context) error {
 }
 
 func (s stack) checkLedger(ctx context.Context, starts int) error {
-	return s.expectOf(ctx, strings.TrimSpace(strings.Repeat("start\n", starts)), "exec", "ledger-0", "--", "cat", "/data/ledger")
+	return s.expectOf(ctx, strings.TrimSpace(strings.Repeat("start\n", starts)), "exec", "ledger-0", "--", "cat",
+		"/data/ledger")
 }

@@ -22,10 +22,12 @@ import (
 // importable lists the folders of the packages that another module can import.
 func importable(t *testing.T) (dirs []string) {
 	require.NoError(t, filepath.WalkDir(checkout, func(path string, entry fs.DirEntry, err error) error {
-		if slices.Contains([]string{".git", "cmd", "examples", "internal", "sandbox", "tests"}, entry.Name()) && entry.IsDir() {
+		if slices.Contains([]string{".git", "cmd", "examples", "internal", "sandbox", "tests"}, entry.Name()) &&
+			entry.IsDir() {
 			return fs.SkipDir
 		}
-		if dir, _ := filepath.Rel(checkout, filepath.Dir(path)); strings.HasSuffix(path, ".go") && !slices.Contains(dirs, dir) {
+		if dir, _ := filepath.Rel(checkout, filepath.Dir(path)); strings.HasSuffix(path, ".go") &&
+			!slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 		return err
@@ -48,14 +50,16 @@ func TestTheExportedAPIIsDocumentedAndAsReleased(t *testing.T) {
 		}
 		listFunctions := func(functions []*doc.Func) {
 			for _, function := range functions {
-				list(strings.TrimPrefix(function.Recv+"."+function.Name, ".")+" "+types.ExprString(function.Decl.Type), function.Doc)
+				list(strings.TrimPrefix(function.Recv+"."+function.Name, ".")+" "+types.ExprString(function.Decl.Type),
+					function.Doc)
 			}
 		}
 		listValues := func(groups []*doc.Value) {
 			for _, group := range groups {
 				for _, declared := range group.Decl.Specs {
 					value := declared.(*ast.ValueSpec)
-					list(value.Names[0].Name+" "+types.ExprString(value.Type)+" = "+types.ExprString(value.Values[0]), group.Doc)
+					list(value.Names[0].Name+" "+types.ExprString(value.Type)+" = "+types.ExprString(value.Values[0]),
+						group.Doc)
 				}
 			}
 		}

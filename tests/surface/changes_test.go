@@ -28,7 +28,9 @@ func TestTheTableOfChangesIsCurrent(t *testing.T) {
 	settings, err := change.Settings[spec.Cluster]()
 	require.NoError(t, err)
 	rank := func(a, b change.Effect) int { return slices.Index(change.Effects, a) - slices.Index(change.Effects, b) }
-	slices.SortStableFunc(settings, func(a, b change.Setting) int { return slices.CompareFunc(a.Effects, b.Effects, rank) })
+	slices.SortStableFunc(settings, func(a, b change.Setting) int {
+		return slices.CompareFunc(a.Effects, b.Effects, rank)
+	})
 
 	table := "| Settings | What changing one does |\n|---|---|\n"
 	var paths []string

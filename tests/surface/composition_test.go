@@ -45,6 +45,7 @@ func TestAClusterOnlyComposes(t *testing.T) {
 	}
 	require.NotEmpty(t, used)
 	for _, name := range used {
-		assert.True(t, name.IsExported() || slices.Contains(allowed, name.Name), "%s: %s is private", positions.Position(name.Pos()), name)
+		assert.True(t, name.IsExported() || slices.Contains(allowed, name.Name), "%s: %s is private",
+			positions.Position(name.Pos()), name)
 	}
 }

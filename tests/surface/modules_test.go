@@ -23,13 +23,17 @@ func requirements(t *testing.T, dir string) map[string]string {
 	return versions
 }
 
-// One library at another version has all that imports it compiled a second time, which adds many minutes to a cold build.
+// One library at another version has all that imports it compiled a second time, which adds many minutes to a cold
+// build.
 func TestModulesShareTheirLibraries(t *testing.T) {
-	for _, pair := range [][2]string{{".", "sandbox"}, {".", "sandbox/tools/kube37"}, {"tests/upstream", "sandbox/tools/runtime"}} {
+	for _, pair := range [][2]string{
+		{".", "sandbox"}, {".", "sandbox/tools/kube37"}, {"tests/upstream", "sandbox/tools/runtime"},
+	} {
 		others, shared := requirements(t, pair[1]), 0
 		for path, version := range requirements(t, pair[0]) {
 			// The agent keeps the etcd that can restore for 1.33, and the provider's SDK is older than the library's.
-			if others[path] != "" && !strings.HasPrefix(path, "go.etcd.io/") && !strings.Contains(path, "pulumi-kubernetes/sdk") {
+			if others[path] != "" && !strings.HasPrefix(path, "go.etcd.io/") &&
+				!strings.Contains(path, "pulumi-kubernetes/sdk") {
 				shared++
 				assert.Equal(t, others[path], version, "%s in %s and in %s", path, pair[1], pair[0])
 			}

@@ -33,7 +33,8 @@ func anyCase(words ...string) string {
 	return "^(" + pattern.String() + ")$"
 }
 
-// schemaOf takes what the parser does: numbers in quotes, an empty value, and a secret, which is an object, in place of text.
+// schemaOf takes what the parser does: numbers in quotes, an empty value, and a secret, which is an object, in place of
+// text.
 func (c catalogue) schemaOf(of reflect.Type) *jsonschema.Schema {
 	switch choices := c.choices[of.Name()]; {
 	case of == reflect.TypeFor[time.Duration]():
@@ -61,10 +62,17 @@ func (c catalogue) schemaOf(of reflect.Type) *jsonschema.Schema {
 	case reflect.Bool:
 		return &jsonschema.Schema{Types: []string{"boolean", "string", "null"}, Pattern: anyCase("true", "false")}
 	case reflect.String:
-		return &jsonschema.Schema{Types: []string{"string", "number", "boolean", "object", "null"}, Required: []string{"secure"}}
+		return &jsonschema.Schema{
+			Types:    []string{"string", "number", "boolean", "object", "null"},
+			Required: []string{"secure"},
+		}
 	}
 	nothing := &jsonschema.Schema{Not: &jsonschema.Schema{}}
-	object := &jsonschema.Schema{Types: []string{"object", "null"}, Properties: map[string]*jsonschema.Schema{}, AdditionalProperties: nothing}
+	object := &jsonschema.Schema{
+		Types:                []string{"object", "null"},
+		Properties:           map[string]*jsonschema.Schema{},
+		AdditionalProperties: nothing,
+	}
 	for _, s := range c.settingsOf(of) {
 		property := c.schemaOf(s.Type)
 		if property.Description = s.meaning; s.fallback != "" {
@@ -79,7 +87,8 @@ func (c catalogue) schemaOf(of reflect.Type) *jsonschema.Schema {
 
 func TestTheSchemaIsCurrentAndTellsGoodFromBad(t *testing.T) {
 	content, err := json.MarshalIndent(&jsonschema.Schema{
-		Schema: "http://json-schema.org/draft-07/schema#", Description: "A Pulumi stack file for Lazuli. Generated from components/spec.",
+		Schema:      "http://json-schema.org/draft-07/schema#",
+		Description: "A Pulumi stack file for Lazuli. Generated from components/spec.",
 		Properties: map[string]*jsonschema.Schema{"config": {Properties: map[string]*jsonschema.Schema{
 			stackfile.LocationKey: {Description: "An Azure region, such as westeurope.", Types: []string{"string"}},
 			stackfile.ClusterKey:  readCatalogue(t).schemaOf(reflect.TypeFor[spec.Cluster]()),
@@ -107,8 +116,12 @@ func TestTheSchemaIsCurrentAndTellsGoodFromBad(t *testing.T) {
 	}
 	for settings, valid := range map[string]bool{
 		"api: {access: PRIVATE}, ssh: null, tags: {a: 1, b: {secure: x}}, nodePools: {a: {zones: ['1', 2]}}": true,
-		"api: {access: open}": false, "protekt: true": false, "tags: {a: {b: c}}": false, "nodePools: {a: {count: many}}": false,
+		"api: {access: open}":           false,
+		"protekt: true":                 false,
+		"tags: {a: {b: c}}":             false,
+		"nodePools: {a: {count: many}}": false,
 	} {
-		assert.Equal(t, valid, validate("config: {'lazuli:cluster': {kubernetesVersion: 1.37.3, "+settings+"}}") == nil, settings)
+		assert.Equal(t, valid, validate("config: {'lazuli:cluster': {kubernetesVersion: 1.37.3, "+settings+"}}") == nil,
+			settings)
 	}
 }

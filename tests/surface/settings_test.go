@@ -117,8 +117,10 @@ func (c catalogue) rows(structure reflect.Type, prefix string) (rows string) {
 }
 
 const settingsPage = "<!-- Generated from components/spec by make generate -->\n# Settings\n\n" +
-	"These go under `lazuli:cluster` in a [stack file](stack-files.md). In Go they are `spec.Cluster`. A time has its unit, as in `90s` or `168h`.\n" +
-	"[Networking](networking.md), [Node pools](node-pools.md), [Add-ons](addons.md) and [Security](security.md) explain them, and\n" +
+	"These go under `lazuli:cluster` in a [stack file](stack-files.md). In Go they are `spec.Cluster`. A time has " +
+	"its unit, as in `90s` or `168h`.\n" +
+	"[Networking](networking.md), [Node pools](node-pools.md), " +
+	"[Add-ons](addons.md) and [Security](security.md) explain them, and\n" +
 	"[Changing a cluster](changing-a-cluster.md) says which cannot change.\n"
 
 func TestTheSettingsPageIsCurrent(t *testing.T) {
@@ -134,7 +136,8 @@ func TestTheSettingsPageIsCurrent(t *testing.T) {
 }
 
 func TestTheStatedDefaultsAreTheRealOnes(t *testing.T) {
-	resolved, err := spec.Parse([]byte(`{kubernetesVersion: 1.37.3, api: {allowedCIDRs: [203.0.113.0/24]}, nodePools: {a: {}, b: {os: windows}}}`))
+	resolved, err := spec.Parse(
+		[]byte(`{kubernetesVersion: 1.37.3, api: {allowedCIDRs: [203.0.113.0/24]}, nodePools: {a: {}, b: {os: windows}}}`))
 	require.NoError(t, err)
 	c, compared := readCatalogue(t), 0
 	var compare func(reflect.Value)

@@ -31,7 +31,8 @@ func rendered(t *testing.T, node, name string) []byte {
 	t.Helper()
 	all, err := os.ReadFile("../../internal/node/render/testdata/" + node + ".txt")
 	require.NoError(t, err)
-	match := regexp.MustCompile(`(?s)==== ` + regexp.QuoteMeta(name) + `(?: [^\n]*)?\n(.*?)(?:\n==== |$)`).FindSubmatch(all)
+	match := regexp.MustCompile(`(?s)==== ` + regexp.QuoteMeta(name) + `(?: [^\n]*)?\n(.*?)(?:\n==== |$)`).FindSubmatch(
+		all)
 	require.NotNil(t, match, name)
 	return match[1]
 }
@@ -39,15 +40,23 @@ func rendered(t *testing.T, node, name string) []byte {
 // The sandbox runs containerd 1.7, so this is also all that the default version sees of Linux's config.
 func TestContainerd(t *testing.T) {
 	for node, wanted := range map[string][]string{
-		"worker":  {`"/etc/containerd/certs.d"`, `"/opt/cni/bin"`, `"/etc/containerd/cni.json.template"`, `"SystemdCgroup":true`, `"restrictOOMScoreAdj":true`},
+		"worker": {
+			`"/etc/containerd/certs.d"`, `"/opt/cni/bin"`, `"/etc/containerd/cni.json.template"`,
+			`"SystemdCgroup":true`, `"restrictOOMScoreAdj":true`,
+		},
 		"windows": {`"C:/etc/containerd/certs.d"`, `"C:/opt/cni/bin"`, `"C:/etc/cni/net.d"`},
 	} {
 		// Another image than the default shows that the setting survives the migration.
 		path := filepath.Join(t.TempDir(), "config.toml")
-		require.NoError(t, os.WriteFile(path, []byte(strings.Replace(string(rendered(t, node, "/etc/containerd/config.toml")), "pause:", "own-pause:", 1)), 0o600))
+		require.NoError(t,
+			os.WriteFile(path,
+				[]byte(strings.Replace(string(rendered(t, node, "/etc/containerd/config.toml")), "pause:", "own-pause:",
+					1)), 0o600))
 		plugins := registry.Graph(func(*plugin.Registration) bool { return false })
 		config := containerd.Config{Version: 4}
-		require.NoError(t, containerd.LoadConfigWithPlugins(t.Context(), path, func() iter.Seq[plugin.Registration] { return slices.Values(plugins) }, &config))
+		require.NoError(t, containerd.LoadConfigWithPlugins(t.Context(), path, func() iter.Seq[plugin.Registration] {
+			return slices.Values(plugins)
+		}, &config))
 
 		var loaded []byte
 		for _, each := range plugins {
@@ -57,7 +66,8 @@ func TestContainerd(t *testing.T) {
 			// containerd itself only warns of a key that it does not know.
 			section, err := toml.Marshal(config.Plugins[each.URI()])
 			require.NoError(t, err)
-			require.NoError(t, toml.NewDecoder(bytes.NewReader(section)).DisallowUnknownFields().Decode(each.Config), "%s", section)
+			require.NoError(t, toml.NewDecoder(bytes.NewReader(section)).DisallowUnknownFields().Decode(each.Config),
+				"%s", section)
 			own, err := json.Marshal(each.Config)
 			require.NoError(t, err)
 			loaded = append(loaded, own...)
@@ -81,7 +91,8 @@ func TestKubernetesOnWindows(t *testing.T) {
 	// A path with no drive would be taken as relative to the file.
 	kubeconfig, err := clientcmd.Load(rendered(t, "windows", "/etc/kubernetes/kubelet.conf"))
 	require.NoError(t, err)
-	paths := slices.DeleteFunc(clientcmd.GetConfigFileReferences(kubeconfig), func(path *string) bool { return *path == "" })
+	paths := slices.DeleteFunc(clientcmd.GetConfigFileReferences(kubeconfig),
+		func(path *string) bool { return *path == "" })
 	require.Len(t, paths, 3)
 	for _, path := range paths {
 		assert.Regexp(t, "^C:/", *path)

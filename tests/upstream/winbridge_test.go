@@ -32,7 +32,8 @@ func TestHostLocalLeavesTheGatewaysAlone(t *testing.T) {
 func TestWinBridge(t *testing.T) {
 	const hns, hcn = "github.com/containernetworking/plugins/pkg/hns", "github.com/Microsoft/hcsshim/hcn"
 	loaded, err := packages.Load(&packages.Config{
-		Mode: packages.NeedName | packages.NeedTypes | packages.NeedSyntax | packages.NeedDeps | packages.NeedImports, Env: append(os.Environ(), "GOOS=windows"),
+		Mode: packages.NeedName | packages.NeedTypes | packages.NeedSyntax | packages.NeedDeps | packages.NeedImports,
+		Env:  append(os.Environ(), "GOOS=windows"),
 	}, hns)
 	require.NoError(t, err)
 	require.Empty(t, loaded[0].Errors)
@@ -62,7 +63,11 @@ func TestWinBridge(t *testing.T) {
 		}
 		load(policy.Value, network.Lookup("EndpointPolicy"))
 		require.NoError(t, json.Unmarshal(policy.Value, &parts))
-		load(parts.Settings, network.Lookup(map[string]string{"OutBoundNAT": "OutboundNatPolicySetting", "SDNRoute": "SDNRoutePolicySetting", "ACL": "AclPolicySetting"}[parts.Type]))
+		load(parts.Settings, network.Lookup(map[string]string{
+			"OutBoundNAT": "OutboundNatPolicySetting",
+			"SDNRoute":    "SDNRoutePolicySetting",
+			"ACL":         "AclPolicySetting",
+		}[parts.Type]))
 	}
 }
 
@@ -83,7 +88,12 @@ func rebuild(declared types.Type) reflect.Type {
 		var fields []reflect.StructField
 		for i := range shape.NumFields() {
 			if field := shape.Field(i); field.Exported() {
-				fields = append(fields, reflect.StructField{Name: field.Name(), Type: rebuild(field.Type()), Tag: reflect.StructTag(shape.Tag(i)), Anonymous: field.Embedded()})
+				fields = append(fields, reflect.StructField{
+					Name:      field.Name(),
+					Type:      rebuild(field.Type()),
+					Tag:       reflect.StructTag(shape.Tag(i)),
+					Anonymous: field.Embedded(),
+				})
 			}
 		}
 		return reflect.StructOf(fields)

@@ -36,16 +36,23 @@ func (c Cluster) Backups(ctx context.Context) ([]Backup, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := container.NewClientWithSharedKeyCredential("https://"+account+".blob.core.windows.net/"+layout.BackupsContainer, key,
-		&container.ClientOptions{ClientOptions: azcore.ClientOptions{Retry: policy.RetryOptions{MaxRetries: 1, TryTimeout: 20 * time.Second}}})
+	client, err := container.NewClientWithSharedKeyCredential(
+		"https://"+account+".blob.core.windows.net/"+layout.BackupsContainer, key,
+		&container.ClientOptions{ClientOptions: azcore.ClientOptions{Retry: policy.RetryOptions{
+			MaxRetries: 1,
+			TryTimeout: 20 * time.Second,
+		}}})
 	if err != nil {
 		return nil, err
 	}
 	backups := []Backup{}
-	for pager := client.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{Include: container.ListBlobsInclude{Metadata: true}}); pager.More(); {
+	for pager := client.NewListBlobsFlatPager(&container.ListBlobsFlatOptions{
+		Include: container.ListBlobsInclude{Metadata: true},
+	}); pager.More(); {
 		page, err := pager.NextPage(ctx)
 		if err != nil {
-			return nil, fmt.Errorf("list the backups; if the state store has a firewall, this machine must pass it: %w", err)
+			return nil, fmt.Errorf("list the backups; if the state store has a firewall, this machine must pass it: %w",
+				err)
 		}
 		for _, blob := range page.Segment.BlobItems {
 			begun, isBackup := naming.BackupTime(*blob.Name)

@@ -29,16 +29,25 @@ const DefaultLog = "setup"
 
 // logs maps each log's name to the shell command that prints it.
 var logs = map[string]string{
-	DefaultLog: "cat $(ls -tr " + layout.LogDir + "/*.log || echo /var/log/cloud-init-output.log)",
-	"agent":    journalOf("lazuli-node"), "kubelet": journalOf("kubelet"), "containerd": journalOf("containerd"),
-	"kube-proxy": podLogOf("kube-proxy"), "etcd": podLogOf("etcd"), "kube-apiserver": podLogOf("kube-apiserver"), "kube-scheduler": podLogOf("kube-scheduler"),
-	"kube-controller-manager": podLogOf("kube-controller-manager"), "cloud-controller-manager": podLogOf("cloud-controller-manager"),
+	DefaultLog:                 "cat $(ls -tr " + layout.LogDir + "/*.log || echo /var/log/cloud-init-output.log)",
+	"agent":                    journalOf("lazuli-node"),
+	"kubelet":                  journalOf("kubelet"),
+	"containerd":               journalOf("containerd"),
+	"kube-proxy":               podLogOf("kube-proxy"),
+	"etcd":                     podLogOf("etcd"),
+	"kube-apiserver":           podLogOf("kube-apiserver"),
+	"kube-scheduler":           podLogOf("kube-scheduler"),
+	"kube-controller-manager":  podLogOf("kube-controller-manager"),
+	"cloud-controller-manager": podLogOf("cloud-controller-manager"),
 }
 
 // windowsLogs maps each log's name to its files.
 var windowsLogs = map[string]string{
-	DefaultLog: layout.LogDir + "/*.log", "agent": layout.ServiceLogDir + "/lazuli-node.log",
-	"kubelet": layout.ServiceLogDir + "/kubelet.log", "containerd": layout.ServiceLogDir + "/containerd.log", "kube-proxy": layout.ServiceLogDir + "/kube-proxy.log",
+	DefaultLog:   layout.LogDir + "/*.log",
+	"agent":      layout.ServiceLogDir + "/lazuli-node.log",
+	"kubelet":    layout.ServiceLogDir + "/kubelet.log",
+	"containerd": layout.ServiceLogDir + "/containerd.log",
+	"kube-proxy": layout.ServiceLogDir + "/kube-proxy.log",
 }
 
 // LogNames lists the logs that a node may have.
@@ -54,7 +63,8 @@ done
 rm "$log"
 echo "packed:$whole:$packed"`
 
-const windowsPackingScript = `$lines = Get-Item '%s' | Sort-Object LastWriteTime | Get-Content -Encoding UTF8 -Tail %[2]d | Select-Object -Last %[2]d
+const windowsPackingScript = `$lines = Get-Item '%s' | Sort-Object LastWriteTime |
+	Get-Content -Encoding UTF8 -Tail %[2]d | Select-Object -Last %[2]d
 $log = [Text.Encoding]::UTF8.GetBytes($lines -join [char]10)
 for ($size = $log.Length; ; $size = [int]($size * 3600 / $packed.Length)) {
 	$buffer = New-Object IO.MemoryStream
@@ -87,7 +97,8 @@ func (c Cluster) Log(ctx context.Context, node, name string, lines int) (Log, er
 	script := fmt.Sprintf(packingScript, logs[name], lines)
 	if machine.Windows {
 		if windowsLogs[name] == "" {
-			return Log{}, fmt.Errorf("%s runs Windows, whose logs are %s", node, strings.Join(slices.Sorted(maps.Keys(windowsLogs)), ", "))
+			return Log{}, fmt.Errorf("%s runs Windows, whose logs are %s", node,
+				strings.Join(slices.Sorted(maps.Keys(windowsLogs)), ", "))
 		}
 		script = fmt.Sprintf(windowsPackingScript, windowsLogs[name], lines)
 	}

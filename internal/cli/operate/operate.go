@@ -37,14 +37,19 @@ func Open(wanted summary.Cluster) (Cluster, error) {
 	return Cluster{wanted, fleet, storage}, errors.Join(fleetErr, storageErr)
 }
 
-// signIn reads the variables that Pulumi's provider does. Unlike the SDK's default chain, it tries the metadata service only if told to.
+// signIn reads the variables that Pulumi's provider does. Unlike the SDK's default chain, it tries the metadata service
+// only if told to.
 func signIn(subscription string) (azcore.TokenCredential, error) {
 	tenant, client := os.Getenv("ARM_TENANT_ID"), os.Getenv("ARM_CLIENT_ID")
 	switch secret, tokenFile := os.Getenv("ARM_CLIENT_SECRET"), os.Getenv("ARM_OIDC_TOKEN_FILE_PATH"); {
 	case secret != "":
 		return azidentity.NewClientSecretCredential(tenant, client, secret, nil)
 	case tokenFile != "":
-		return azidentity.NewWorkloadIdentityCredential(&azidentity.WorkloadIdentityCredentialOptions{TenantID: tenant, ClientID: client, TokenFilePath: tokenFile})
+		return azidentity.NewWorkloadIdentityCredential(&azidentity.WorkloadIdentityCredentialOptions{
+			TenantID:      tenant,
+			ClientID:      client,
+			TokenFilePath: tokenFile,
+		})
 	case os.Getenv("ARM_USE_MSI") == "true" && client != "":
 		return azure.Identity(client)
 	case os.Getenv("ARM_USE_MSI") == "true":

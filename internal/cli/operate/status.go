@@ -61,19 +61,30 @@ func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) 
 		return Status{}, err
 	}
 	members := c.wanted.Members
-	status := Status{Cluster: string(c.wanted.Name), Etcd: state.Voters(), Problems: append(append([]string{}, state.Troubles(members)...), state.Warnings(members)...)}
+	status := Status{
+		Cluster:  string(c.wanted.Name),
+		Etcd:     state.Voters(),
+		Problems: append(append([]string{}, state.Troubles(members)...), state.Warnings(members)...),
+	}
 	for _, member := range members {
 		beat := state.Beats[member]
 		status.Nodes = append(status.Nodes, Node{
-			Name: member, Machine: powerNames[state.VMs[member]], Kubernetes: beat.Kubernetes, UpToDate: beat.Machine == c.wanted.Machine && beat.Settings == c.wanted.Settings,
+			Name:       member,
+			Machine:    powerNames[state.VMs[member]],
+			Kubernetes: beat.Kubernetes,
+			UpToDate:   beat.Machine == c.wanted.Machine && beat.Settings == c.wanted.Settings,
 		})
-		if status.LastBackup = max(status.LastBackup, beat.Backup); status.CertificatesExpire.IsZero() || (!beat.Expires.IsZero() && beat.Expires.Before(status.CertificatesExpire)) {
+		if status.LastBackup = max(status.LastBackup, beat.Backup); status.CertificatesExpire.IsZero() ||
+			(!beat.Expires.IsZero() && beat.Expires.Before(status.CertificatesExpire)) {
 			status.CertificatesExpire = beat.Expires
 		}
 	}
 	for _, each := range workers {
 		status.Nodes = append(status.Nodes, Node{
-			Name: each.Name, Pool: each.set.Tags[naming.PoolTag], Machine: powerNames[power(each.Stopped)], UpToDate: slices.Contains(c.wanted.ScaleSetNames, each.Set),
+			Name:     each.Name,
+			Pool:     each.set.Tags[naming.PoolTag],
+			Machine:  powerNames[power(each.Stopped)],
+			UpToDate: slices.Contains(c.wanted.ScaleSetNames, each.Set),
 		})
 	}
 	// The heartbeats know only the scheduled backups, but no firewall keeps them from us.
@@ -96,7 +107,8 @@ func (s *Status) askAPI(ctx context.Context, kubeconfig string) {
 	}
 	for i := range s.Nodes {
 		node := &s.Nodes[i]
-		node.Ready, node.Kubernetes = new(registered[node.Name].Ready), cmp.Or(registered[node.Name].Kubernetes, node.Kubernetes)
+		node.Ready = new(registered[node.Name].Ready)
+		node.Kubernetes = cmp.Or(registered[node.Name].Kubernetes, node.Kubernetes)
 	}
 }
 
@@ -110,10 +122,13 @@ func (s *Status) judgeNodes() {
 		case running && node.Ready != nil && !*node.Ready:
 			s.Problems = append(s.Problems, fmt.Sprintf("%s is not Ready; see lazuli logs %[1]s", node.Name))
 		case !running && node.Pool != "":
-			s.Problems = append(s.Problems, fmt.Sprintf("the VM of %s is stopped; start it, or delete it from its scale set", node.Name))
+			s.Problems = append(s.Problems,
+				fmt.Sprintf("the VM of %s is stopped; start it, or delete it from its scale set", node.Name))
 		}
 	}
 	if outdated > 0 {
-		s.Problems = append(s.Problems, fmt.Sprintf("%d of %d nodes are not up to date; let the update finish, or run pulumi up again", outdated, len(s.Nodes)))
+		s.Problems = append(s.Problems,
+			fmt.Sprintf("%d of %d nodes are not up to date; let the update finish, or run pulumi up again", outdated,
+				len(s.Nodes)))
 	}
 }

@@ -32,13 +32,15 @@ func (p Plan) Mermaid() string {
 		if lines == nil {
 			lines = []string{"nothing of its own"}
 		}
-		fmt.Fprintf(&chart, "  subgraph box%d [\"%s\"]\n    parts%[1]d[\"<b>%[3]s</b><br>%s\"]\n  end\n", i, label(box), box.Name, strings.Join(lines, "<br>"))
+		fmt.Fprintf(&chart, "  subgraph box%d [\"%s\"]\n    parts%[1]d[\"<b>%[3]s</b><br>%s\"]\n  end\n", i, label(box),
+			box.Name, strings.Join(lines, "<br>"))
 	}
 
 	needs := make(graph, len(boxes))
 	for _, resource := range p.Resources {
 		for _, other := range resource.DependsOn {
-			if later, earlier := boxOf[resource.key()], boxOf[other]; later != earlier && !slices.Contains(needs[later], earlier) {
+			if later, earlier := boxOf[resource.key()],
+				boxOf[other]; later != earlier && !slices.Contains(needs[later], earlier) {
 				needs[later] = append(needs[later], earlier)
 			}
 		}
@@ -55,7 +57,8 @@ func (p Plan) Mermaid() string {
 
 // label has no character that Mermaid reads, and nor has a resource's name, which the settings have checked.
 func label(resource Resource) string {
-	kind := strings.NewReplacer("VirtualMachineRunCommandByVirtualMachine", "Gate", "kubernetes", "Kubernetes provider").Replace(kindOf(resource.Type))
+	kind := strings.NewReplacer("VirtualMachineRunCommandByVirtualMachine", "Gate", "kubernetes",
+		"Kubernetes provider").Replace(kindOf(resource.Type))
 	if resource.Protect {
 		return kind + " (protected)"
 	}

@@ -53,15 +53,22 @@ func Of(ctx context.Context, file stackfile.File, warnings io.Writer) (Plan, err
 	if err != nil {
 		return Plan{}, err
 	}
-	server, monitor := grpc.NewServer(), &recorder{subscription: cmp.Or(file.Config[stackfile.SubscriptionKey], "00000000-0000-0000-0000-000000000000")}
+	server := grpc.NewServer()
+	monitor := &recorder{
+		subscription: cmp.Or(file.Config[stackfile.SubscriptionKey], "00000000-0000-0000-0000-000000000000"),
+	}
 	rpc.RegisterResourceMonitorServer(server, monitor)
 	rpc.RegisterEngineServer(server, warningPrinter{warnings: warnings})
 	go func() { _ = server.Serve(listener) }() // The program's calls would fail with it.
 	defer server.Stop()
 
 	program, err := pulumi.NewContext(engine.MarkOffline(ctx), pulumi.RunInfo{
-		Project: "lazuli", Stack: cmp.Or(file.Stack, "cluster"), Config: file.Config, DryRun: true,
-		MonitorAddr: listener.Addr().String(), EngineAddr: listener.Addr().String(),
+		Project:     "lazuli",
+		Stack:       cmp.Or(file.Stack, "cluster"),
+		Config:      file.Config,
+		DryRun:      true,
+		MonitorAddr: listener.Addr().String(),
+		EngineAddr:  listener.Addr().String(),
 	})
 	if err != nil {
 		return Plan{}, err

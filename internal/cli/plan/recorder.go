@@ -32,7 +32,8 @@ func (e warningPrinter) Log(_ context.Context, message *rpc.LogRequest) (_ *empt
 	return &emptypb.Empty{}, err
 }
 
-// recorder stands where the engine's resource monitor would. The SDK's mocks cannot, since they fail on a secret that is not known yet.
+// recorder stands where the engine's resource monitor would. The SDK's mocks cannot, since they fail on a secret that
+// is not known yet.
 type recorder struct {
 	rpc.UnimplementedResourceMonitorServer
 	subscription string
@@ -41,8 +42,12 @@ type recorder struct {
 	seen  []Resource
 }
 
-func (*recorder) SupportsFeature(_ context.Context, request *rpc.SupportsFeatureRequest) (*rpc.SupportsFeatureResponse, error) {
-	return &rpc.SupportsFeatureResponse{HasSupport: slices.Contains([]string{"secrets", "deletedWith", "aliasSpecs"}, request.Id)}, nil
+func (*recorder) SupportsFeature(
+	_ context.Context, request *rpc.SupportsFeatureRequest,
+) (*rpc.SupportsFeatureResponse, error) {
+	return &rpc.SupportsFeatureResponse{
+		HasSupport: slices.Contains([]string{"secrets", "deletedWith", "aliasSpecs"}, request.Id),
+	}, nil
 }
 
 func (*recorder) RegisterResourceOutputs(context.Context, *rpc.RegisterResourceOutputsRequest) (*emptypb.Empty, error) {
@@ -52,31 +57,51 @@ func (*recorder) RegisterResourceOutputs(context.Context, *rpc.RegisterResourceO
 func (r *recorder) Invoke(_ context.Context, request *rpc.ResourceInvokeRequest) (*rpc.ResourceInvokeResponse, error) {
 	result := &structpb.Struct{}
 	if strings.HasSuffix(request.Tok, ":getClientConfig") {
-		result.Fields = map[string]*structpb.Value{"subscriptionId": structpb.NewStringValue(r.subscription), "tenantId": structpb.NewStringValue(Unknown)}
+		result.Fields = map[string]*structpb.Value{
+			"subscriptionId": structpb.NewStringValue(r.subscription),
+			"tenantId":       structpb.NewStringValue(Unknown),
+		}
 	}
 	return &rpc.ResourceInvokeResponse{Return: result}, nil
 }
 
 // nameInputs are those that become the output "name", by the kind of resource.
 var nameInputs = map[string]string{
-	"ResourceGroup": "resourceGroupName", "StorageAccount": "accountName", "BlobContainer": "containerName", "VirtualMachine": "vmName",
+	"ResourceGroup":  "resourceGroupName",
+	"StorageAccount": "accountName",
+	"BlobContainer":  "containerName",
+	"VirtualMachine": "vmName",
 }
 
-func (r *recorder) RegisterResource(_ context.Context, request *rpc.RegisterResourceRequest) (*rpc.RegisterResourceResponse, error) {
+func (r *recorder) RegisterResource(
+	_ context.Context, request *rpc.RegisterResourceRequest,
+) (*rpc.RegisterResourceResponse, error) {
 	outputs := map[string]*structpb.Value{}
 	for output, input := range map[string]string{"name": nameInputs[kindOf(request.Type)], "location": "location"} {
 		if value, given := request.Object.GetFields()[input]; given {
 			outputs[output] = value
 		}
 	}
-	response := &rpc.RegisterResourceResponse{Urn: string(resource.NewURN("plan", "lazuli", "", tokens.Type(request.Type), request.Name)), Object: &structpb.Struct{Fields: outputs}}
-	inputs, err := plugin.UnmarshalProperties(request.Object, plugin.MarshalOptions{KeepUnknowns: true, KeepSecrets: true, SkipNulls: true})
+	response := &rpc.RegisterResourceResponse{
+		Urn:    string(resource.NewURN("plan", "lazuli", "", tokens.Type(request.Type), request.Name)),
+		Object: &structpb.Struct{Fields: outputs},
+	}
+	inputs, err := plugin.UnmarshalProperties(request.Object, plugin.MarshalOptions{
+		KeepUnknowns: true,
+		KeepSecrets:  true,
+		SkipNulls:    true,
+	})
 	if err != nil || request.Type == string(resource.RootStackType) {
 		return response, err
 	}
 
 	planned := Resource{
-		Type: request.Type, Name: request.Name, Inputs: inputs.MapRepl(nil, masked), DependsOn: []string{}, Protect: request.GetProtect(), isComponent: !request.Custom,
+		Type:        request.Type,
+		Name:        request.Name,
+		Inputs:      inputs.MapRepl(nil, masked),
+		DependsOn:   []string{},
+		Protect:     request.GetProtect(),
+		isComponent: !request.Custom,
 	}
 	if resource.URN(request.Parent).Type() != resource.RootStackType {
 		planned.parent = keyOf(request.Parent)

@@ -33,8 +33,8 @@ var (
 // PowerShell also takes typographic single quotes for quotes.
 var powerShellQuotes = regexp.MustCompile("['\u2018-\u201b]")
 
-// Render returns the script, which on Windows is PowerShell, that has the config's agent run the task on the document at
-// documentURL. It serves as custom data and as a Run Command.
+// Render returns the script, which on Windows is PowerShell, that has the config's agent run the task on the document
+// at documentURL. It serves as custom data and as a Run Command.
 func Render(c nodeconfig.Config, task Task, documentURL string) string {
 	script, body := "#!/bin/sh\nset -eu\n\n", shellBody
 	assign := func(name, value string) string { return name + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'\n" }

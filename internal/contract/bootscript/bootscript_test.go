@@ -36,9 +36,14 @@ func boot(t *testing.T, windows bool, sha256 string, serveAgent http.HandlerFunc
 	server := httptest.NewServer(mux)
 	defer server.Close()
 
-	config := nodeconfig.Config{Azure: nodeconfig.Azure{ClientID: "workers"}, Agent: nodeconfig.Download{URL: server.URL + "/agent", SHA256: sha256}, Pool: &nodeconfig.Pool{Windows: windows}}
+	config := nodeconfig.Config{
+		Azure: nodeconfig.Azure{ClientID: "workers"},
+		Agent: nodeconfig.Download{URL: server.URL + "/agent", SHA256: sha256},
+		Pool:  &nodeconfig.Pool{Windows: windows},
+	}
 	dir := t.TempDir()
-	script := strings.NewReplacer(layout.DefaultMetadataURL, server.URL, layout.StateDir, dir, layout.LogDir, dir, layout.Environment, dir+"/none").
+	script := strings.NewReplacer(layout.DefaultMetadataURL, server.URL, layout.StateDir, dir, layout.LogDir, dir,
+		layout.Environment, dir+"/none").
 		Replace(bootscript.Render(config, bootscript.Apply, document))
 	require.NotContains(t, script, "169.254")
 	command := exec.CommandContext(t.Context(), "sh", "-c", script)
@@ -55,14 +60,17 @@ func boot(t *testing.T, windows bool, sha256 string, serveAgent http.HandlerFunc
 func TestScripts(t *testing.T) {
 	for name, windows := range map[string]bool{"sh": false, "PowerShell": true} {
 		t.Run(name+" outlasts a refusal and passes text as text", func(t *testing.T) { checkFetch(t, windows) })
-		t.Run(name+" checks a prebuilt agent and sends its host no token", func(t *testing.T) { checkPrebuilt(t, windows) })
+		t.Run(name+" checks a prebuilt agent and sends its host no token",
+			func(t *testing.T) { checkPrebuilt(t, windows) })
 		t.Run(name+" fails if the agent is missing or fails", func(t *testing.T) {
 			output, err := boot(t, windows, "", http.NotFound)
 			require.Error(t, err)
 			assert.Regexp(t, `failed at step "fetch the agent": \S+/agent does not exist`, output)
 
 			const failing = "#!/bin/sh\necho report >&2; exit 3\n"
-			output, err = boot(t, windows, digest.Of(failing), func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, failing) })
+			output, err = boot(t, windows, digest.Of(failing), func(w http.ResponseWriter, _ *http.Request) {
+				_, _ = io.WriteString(w, failing)
+			})
 			require.EqualError(t, err, "exit status 3")
 			assert.Equal(t, "report\n", output)
 		})

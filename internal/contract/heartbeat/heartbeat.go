@@ -93,7 +93,9 @@ func Decode(metadata map[string]string) (beats map[string]Beat, err error) {
 		switch {
 		case !strings.HasPrefix(strings.ToLower(key), keyPrefix):
 		case beat.Version > formatVersion:
-			err = fmt.Errorf("a member's heartbeat has format %d, and this release reads %d; use the Lazuli release that last updated the cluster", beat.Version, formatVersion)
+			err = fmt.Errorf(
+				"a member's heartbeat has format %d, and this release reads %d; "+
+					"use the Lazuli release that last updated the cluster", beat.Version, formatVersion)
 		case !damaged:
 			beats[beat.Member] = beat
 		}
@@ -103,7 +105,9 @@ func Decode(metadata map[string]string) (beats map[string]Beat, err error) {
 
 // Post puts the beat in the metadata if it is news, is due, or was lost to another member's write.
 // It also clears the entries of members that are gone for good.
-func (b *Beat) Post(metadata map[string]string, now time.Time, isDeclared func(member string) bool) (changed bool, err error) {
+func (b *Beat) Post(
+	metadata map[string]string, now time.Time, isDeclared func(member string) bool,
+) (changed bool, err error) {
 	if last, err := b.Encode(); err != nil || (metadata[Key(b.Member)] == last && now.Sub(b.Time) < Interval) {
 		return false, err
 	}

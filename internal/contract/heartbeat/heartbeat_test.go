@@ -20,15 +20,23 @@ func entry(text string) string { return base64.StdEncoding.EncodeToString([]byte
 // Later releases must still read these.
 func TestFormat1OpensWhole(t *testing.T) {
 	beats, err := heartbeat.Decode(map[string]string{
-		"Heartbeat0": entry(`{"version":1,"member":"a","time":"2026-01-02T03:04:05Z","kubernetes":"1.34.3","machine":"m","settings":"s",
+		"Heartbeat0": entry(
+			`{"version":1,"member":"a","time":"2026-01-02T03:04:05Z","kubernetes":"1.34.3","machine":"m","settings":"s",
 			"problem":"p","voters":{"a":true,"b":false},"retiredFor":"r","waiting":"w"}`),
 		"heartbeat1": "damaged",
 		"owner":      entry(`{"version":7}`),
 	})
 	require.NoError(t, err)
 	assert.Equal(t, map[string]heartbeat.Beat{"a": {
-		Version: 1, Member: "a", Time: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Kubernetes: "1.34.3", Machine: "m", Settings: "s",
-		Health: heartbeat.Health{Problem: "p", Voters: map[string]bool{"a": true, "b": false}}, RetiredFor: "r", Waiting: "w",
+		Version:    1,
+		Member:     "a",
+		Time:       time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC),
+		Kubernetes: "1.34.3",
+		Machine:    "m",
+		Settings:   "s",
+		Health:     heartbeat.Health{Problem: "p", Voters: map[string]bool{"a": true, "b": false}},
+		RetiredFor: "r",
+		Waiting:    "w",
 	}}, beats)
 
 	target, err := heartbeat.DecodeTarget([]byte(`{"version":1,"machine":"none"}`))
@@ -46,8 +54,18 @@ func TestLaterFormatsAreRefused(t *testing.T) {
 
 func TestTheLargestControlPlaneFitsInAContainersMetadata(t *testing.T) {
 	long := strings.Repeat("é", 5000)
-	beat := heartbeat.Beat{Time: time.Now(), Kubernetes: "1.34.100", Machine: "12345678", Settings: "12345678", RetiredFor: "12345678", Waiting: long}
-	beat.RestoreFrom, beat.Backup, beat.BackupProblem, beat.Expires = naming.Backup(beat.Time), naming.Backup(beat.Time), long, beat.Time
+	beat := heartbeat.Beat{
+		Time:       time.Now(),
+		Kubernetes: "1.34.100",
+		Machine:    "12345678",
+		Settings:   "12345678",
+		RetiredFor: "12345678",
+		Waiting:    long,
+	}
+	beat.RestoreFrom = naming.Backup(beat.Time)
+	beat.Backup = naming.Backup(beat.Time)
+	beat.BackupProblem = long
+	beat.Expires = beat.Time
 	beat.Health = heartbeat.Health{Problem: long, Voters: map[string]bool{}}
 	for i := range naming.MaxMembers {
 		beat.Member = naming.Member(strings.Repeat("n", 40), i)
@@ -73,7 +91,10 @@ func TestPost(t *testing.T) {
 	for _, other := range []string{"declared", "former", "voter"} {
 		post(&heartbeat.Beat{Member: other}, 0)
 	}
-	own := &heartbeat.Beat{Member: "own", Health: heartbeat.Health{Voters: map[string]bool{"own": true, "voter": false}}}
+	own := &heartbeat.Beat{
+		Member: "own",
+		Health: heartbeat.Health{Voters: map[string]bool{"own": true, "voter": false}},
+	}
 	assert.True(t, post(own, 0))
 	assert.False(t, post(own, time.Second), "there is no news")
 	own.Waiting = "news"

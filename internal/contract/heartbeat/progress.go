@@ -14,7 +14,8 @@ import (
 // ProgressInterval is how often progress is written and read.
 const ProgressInterval = 4 * time.Second
 
-// Progress says what a task on a member is doing. It is only for people, so an entry that cannot be read is passed over.
+// Progress says what a task on a member is doing. It is only for people, so an entry that cannot be read is passed
+// over.
 type Progress struct {
 	Version int       `json:"version"`
 	Member  string    `json:"member"`
@@ -32,7 +33,9 @@ func decodeProgress(value string) (progress Progress, ok bool) {
 func (p Progress) Post(metadata map[string]string, now time.Time) (changed bool) {
 	const longestText = 400
 	key := "progress" + digest.Short(p.Member+" "+p.Task)
-	p.Version, p.Time, p.Doing = formatVersion, now.UTC(), strings.ToValidUTF8(p.Doing[:min(len(p.Doing), longestText)], "")
+	p.Version = formatVersion
+	p.Time = now.UTC()
+	p.Doing = strings.ToValidUTF8(p.Doing[:min(len(p.Doing), longestText)], "")
 	last, posted := decodeProgress(metadata[key])
 	if p.Doing == "" {
 		delete(metadata, key)
@@ -50,7 +53,8 @@ func (p Progress) Post(metadata map[string]string, now time.Time) (changed bool)
 func InProgress(metadata map[string]string, now time.Time) (lines []string) {
 	for _, value := range metadata {
 		if progress, ok := decodeProgress(value); ok && now.Sub(progress.Time) < Lifetime {
-			lines = append(lines, fmt.Sprintf("%s %s: %s", progress.Member, progress.Task, strings.Join(strings.Fields(progress.Doing), " ")))
+			lines = append(lines, fmt.Sprintf("%s %s: %s", progress.Member, progress.Task,
+				strings.Join(strings.Fields(progress.Doing), " ")))
 		}
 	}
 	slices.Sort(lines)

@@ -52,9 +52,11 @@ type named struct {
 // New gives cluster, user and context one name, so that several clusters' files merge.
 func New(name string, cluster Cluster, user User) File {
 	return File{
-		APIVersion: "v1", Kind: "Config", CurrentContext: name,
-		Clusters: []named{{Name: name, Cluster: &cluster}},
-		Users:    []named{{Name: name, User: &user}},
-		Contexts: []named{{Name: name, Context: &context{Cluster: name, User: name}}},
+		APIVersion:     "v1",
+		Kind:           "Config",
+		CurrentContext: name,
+		Clusters:       []named{{Name: name, Cluster: &cluster}},
+		Users:          []named{{Name: name, User: &user}},
+		Contexts:       []named{{Name: name, Context: &context{Cluster: name, User: name}}},
 	}
 }

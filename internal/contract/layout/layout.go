@@ -1,4 +1,5 @@
-// Package layout fixes where things are on a node and in the state store. Windows has the same paths, on [WindowsDrive].
+// Package layout fixes where things are on a node and in the state store. Windows has the same paths, on
+// [WindowsDrive].
 package layout
 
 // The state store's containers that members write to.

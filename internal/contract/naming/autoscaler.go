@@ -32,7 +32,12 @@ func TaintTag(key string) string { return TemplateTagPrefix + "taint_" + templat
 
 // AutoscalerTags describes one scale set of a pool to the autoscaler.
 func AutoscalerTags(cluster, pool string, fewest, most int, labels map[string]string, taints []string) map[string]string {
-	tags := map[string]string{AutoscaledTag: cluster, MinTag: strconv.Itoa(fewest), MaxTag: strconv.Itoa(most), LabelTag(PoolLabel): pool}
+	tags := map[string]string{
+		AutoscaledTag:       cluster,
+		MinTag:              strconv.Itoa(fewest),
+		MaxTag:              strconv.Itoa(most),
+		LabelTag(PoolLabel): pool,
+	}
 	for key, value := range labels {
 		tags[LabelTag(key)] = value
 	}

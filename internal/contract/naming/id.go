@@ -46,8 +46,12 @@ func (k Kind) Parse(id string) (ID, error) {
 		return ID{}, fmt.Errorf("%q: give an ID of the form %s", id, k.Form())
 	}
 	return ID{
-		GroupID: strings.Join(parts[:5], "/"), ParentID: strings.Join(parts[:9], "/"),
-		Subscription: parts[2], Group: parts[4], Name: parts[8], Child: parts[len(parts)-1],
+		GroupID:      strings.Join(parts[:5], "/"),
+		ParentID:     strings.Join(parts[:9], "/"),
+		Subscription: parts[2],
+		Group:        parts[4],
+		Name:         parts[8],
+		Child:        parts[len(parts)-1],
 	}, nil
 }
 

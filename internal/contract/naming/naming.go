@@ -60,7 +60,8 @@ func ComputerNamePrefix(scaleSet string, windows bool) string {
 	if !windows {
 		return scaleSet + "-"
 	}
-	// Windows leaves nine characters. A letter comes first, since a name may not be all digits, and 40 bits of a hash follow.
+	// Windows leaves nine characters. A letter comes first, since a name may not be all digits, and 40 bits of a hash
+	// follow.
 	sum := sha256.Sum256([]byte(scaleSet))
 	return "w" + strings.ToLower(base32.HexEncoding.EncodeToString(sum[:5]))
 }

@@ -43,7 +43,14 @@ func TestParseID(t *testing.T) {
 	const vnet = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/virtualNetworks/v"
 	id, err := naming.Subnet.Parse(vnet + "/subnets/n")
 	require.NoError(t, err)
-	assert.Equal(t, naming.ID{GroupID: "/subscriptions/s/resourceGroups/g", ParentID: vnet, Subscription: "s", Group: "g", Name: "v", Child: "n"}, id)
+	assert.Equal(t, naming.ID{
+		GroupID:      "/subscriptions/s/resourceGroups/g",
+		ParentID:     vnet,
+		Subscription: "s",
+		Group:        "g",
+		Name:         "v",
+		Child:        "n",
+	}, id)
 	for _, wrong := range []string{"", vnet, vnet + "/subnets/", vnet + "/peerings/n"} {
 		_, err := naming.Subnet.Parse(wrong)
 		assert.ErrorContains(t, err, "give an ID of the form", wrong)
@@ -54,7 +61,8 @@ func TestWindowsPrefixesAreShortAndDistinct(t *testing.T) {
 	seen := map[string]bool{}
 	for pool := range 200 {
 		for generation := range 50 {
-			prefix := naming.ComputerNamePrefix(naming.ScaleSet("prod", fmt.Sprint("windows-workers-", pool), fmt.Sprint(generation)), true)
+			prefix := naming.ComputerNamePrefix(naming.ScaleSet("prod", fmt.Sprint("windows-workers-", pool),
+				fmt.Sprint(generation)), true)
 			require.Regexp(t, `^w[a-z0-9]{8}$`, prefix)
 			seen[prefix] = true
 		}

@@ -15,7 +15,8 @@ import (
 // TypePrefix starts the type of each component.
 const TypePrefix = "lazuli:index:"
 
-// Cluster is what the last update wanted a cluster to be, whether or not it got there. Its keys are the components' outputs.
+// Cluster is what the last update wanted a cluster to be, whether or not it got there. Its keys are the components'
+// outputs.
 type Cluster struct {
 	Name            Text     `json:"cluster"`
 	SubscriptionID  Text     `json:"subscriptionId"`
@@ -65,7 +66,8 @@ func (s Source) Read(ctx context.Context, withSecrets bool) (Cluster, error) {
 	command.Dir, command.Stderr = s.Dir, &complaint
 	state, err := command.Output()
 	if err != nil {
-		return Cluster{}, fmt.Errorf("read the stack with the Pulumi CLI: %w\n%s", err, bytes.TrimSpace(complaint.Bytes()))
+		return Cluster{}, fmt.Errorf("read the stack with the Pulumi CLI: %w\n%s", err,
+			bytes.TrimSpace(complaint.Bytes()))
 	}
 	return find(state, s.Cluster)
 }

@@ -25,7 +25,8 @@ const (
 
 // Agent is a compiled agent for one platform.
 type Agent struct {
-	// SourceID names the source, its dependencies and the platform. Unlike the bytes, it does not vary with the Go version.
+	// SourceID names the source, its dependencies and the platform. Unlike the bytes, it does not vary with the Go
+	// version.
 	SourceID string
 	Path     string
 	SHA256   string
@@ -47,10 +48,14 @@ var builds sync.Map
 
 // Build returns the agent for a platform such as linux-amd64, from the user's cache folder if it has been built before.
 func Build(platform string) (Agent, error) {
-	once, _ := builds.LoadOrStore(platform, sync.OnceValues(func() (Agent, error) { return build(context.Background(), platform) }))
+	once, _ := builds.LoadOrStore(platform, sync.OnceValues(func() (Agent, error) {
+		return build(context.Background(), platform)
+	}))
 	agent, err := once.(func() (Agent, error))()
 	if err != nil {
-		return agent, fmt.Errorf("build the node agent, which needs Go and Lazuli's module; without them, set agent.binaries.%s: %w", platform, err)
+		return agent, fmt.Errorf(
+			"build the node agent, which needs Go and Lazuli's module; without them, set agent.binaries.%s: %w",
+			platform, err)
 	}
 	return agent, nil
 }
@@ -94,7 +99,8 @@ type listedPackage struct {
 }
 
 func sourceID(ctx context.Context, dir, platform string) (string, error) {
-	listing, err := goCommand(ctx, dir, platform, "list", "-deps", "-json=ImportPath,Dir,GoFiles,EmbedFiles,Module", mainPackage)
+	listing, err := goCommand(ctx, dir, platform, "list", "-deps", "-json=ImportPath,Dir,GoFiles,EmbedFiles,Module",
+		mainPackage)
 	if err != nil {
 		return "", err
 	}
@@ -115,7 +121,8 @@ func sourceID(ctx context.Context, dir, platform string) (string, error) {
 					return "", err
 				}
 				// Git on Windows may check files out with other line ends.
-				parts = append(parts, listed.ImportPath+"/"+name+" "+digest.Of(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))))
+				parts = append(parts,
+					listed.ImportPath+"/"+name+" "+digest.Of(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))))
 			}
 		}
 	}
@@ -129,7 +136,8 @@ func goCommand(ctx context.Context, dir, platform string, args ...string) ([]byt
 	if dir != "" {
 		system, architecture, _ := strings.Cut(platform, "-")
 		command.Dir = dir
-		command.Env = append(os.Environ(), "GOOS="+system, "GOARCH="+architecture, "GOAMD64=v1", "GOARM64=v8.0", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly -trimpath -buildvcs=false -gcflags=all=-dwarf=false")
+		command.Env = append(os.Environ(), "GOOS="+system, "GOARCH="+architecture, "GOAMD64=v1", "GOARM64=v8.0",
+			"CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly -trimpath -buildvcs=false -gcflags=all=-dwarf=false")
 	}
 	var problems bytes.Buffer
 	command.Stderr = &problems

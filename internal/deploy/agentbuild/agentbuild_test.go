@@ -39,11 +39,20 @@ func TestACallerThatVendorsIsToldWhatToSet(t *testing.T) {
 	require.NoError(t, errors.Join(modErr, sumErr))
 	t.Chdir(t.TempDir())
 	for name, content := range map[string]string{
-		"go.mod": string(requirements), "go.sum": string(sums), "caller.go": "package caller\nimport _ \"" + module + "/components/spec\"\n",
+		"go.mod":    string(requirements),
+		"go.sum":    string(sums),
+		"caller.go": "package caller\nimport _ \"" + module + "/components/spec\"\n",
 	} {
 		require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
 	}
-	for _, args := range [][]string{{"mod", "edit", "-module=example.com/caller", "-require=" + module + "@v0.0.0", "-replace=" + module + "=" + checkout}, {"mod", "vendor"}} {
+	for _, args := range [][]string{
+		{
+			"mod", "edit", "-module=example.com/caller",
+			"-require=" + module + "@v0.0.0",
+			"-replace=" + module + "=" + checkout,
+		},
+		{"mod", "vendor"},
+	} {
 		output, err := exec.CommandContext(t.Context(), "go", args...).CombinedOutput()
 		require.NoError(t, err, "%s", output)
 	}

@@ -35,10 +35,14 @@ func get(ctx context.Context, content, path string, patience time.Duration, answ
 	}
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(cluster.CA)
-	client := http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true,
-		TLSClientConfig: &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{credential}},
-	}}
+	client := http.Client{
+		Timeout: 10 * time.Second,
+		Transport: &http.Transport{
+			Proxy:             http.ProxyFromEnvironment,
+			DisableKeepAlives: true,
+			TLSClientConfig:   &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{credential}},
+		},
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, cluster.Server+path, nil)
 	if err != nil {
 		return err

@@ -40,11 +40,17 @@ func (s State) IsRestoring(wanted Wanted) bool {
 
 // restoreRefusals are for stopped members, which would come back later with the old data and might make a quorum.
 func (s State) restoreRefusals(wanted Wanted) spec.Problems {
-	stopped := slices.DeleteFunc(slices.Clone(wanted.Members), func(member string) bool { return s.VMs[member] != Stopped })
+	stopped := slices.DeleteFunc(slices.Clone(wanted.Members), func(member string) bool {
+		return s.VMs[member] != Stopped
+	})
 	if len(stopped) == 0 {
 		return nil
 	}
-	return spec.Problems{{Path: "etcd.restoreFrom.backup", Value: wanted.RestoreFrom, Remedy: "a restore must reach every member, and " + strings.Join(s.Troubles(stopped), "; and ")}}
+	return spec.Problems{{
+		Path:   "etcd.restoreFrom.backup",
+		Value:  wanted.RestoreFrom,
+		Remedy: "a restore must reach every member, and " + strings.Join(s.Troubles(stopped), "; and "),
+	}}
 }
 
 func (s State) versionRefusals(wanted Wanted) spec.Problems {
@@ -88,8 +94,12 @@ func (s State) quorumRefusals(wanted Wanted) (problems spec.Problems) {
 	}
 	refuse := func(path, value string, because []string) {
 		if len(because) > 0 {
-			problems = append(problems, spec.Problem{Path: path, Value: value,
-				Remedy: "this edit would disturb healthy members while another is down; undo it until that is repaired: " + strings.Join(s.Troubles(because), "; and ")})
+			problems = append(problems, spec.Problem{
+				Path:  path,
+				Value: value,
+				Remedy: "this edit would disturb healthy members while another is down; " +
+					"undo it until that is repaired: " + strings.Join(s.Troubles(because), "; and "),
+			})
 		}
 	}
 
@@ -99,7 +109,8 @@ func (s State) quorumRefusals(wanted Wanted) (problems spec.Problems) {
 		refuse("controlPlane (size, image, osDisk) or ssh.publicKeys", "", down)
 	}
 	if isNew(func(beat heartbeat.Beat) bool { return beat.Settings == wanted.Settings }) {
-		refuse("kubernetesVersion, controlPlane.apiServer, controlPlane.certificateLifetime, api, etcd.backup, software, mirrors or agent", "", stopped)
+		refuse("kubernetesVersion, controlPlane.apiServer, controlPlane.certificateLifetime, api, etcd.backup, "+
+			"software, mirrors or agent", "", stopped)
 	}
 	if len(voters) > 0 && len(voters) != len(wanted.Members) {
 		// Shrinking may leave out a stopped member.

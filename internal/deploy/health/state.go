@@ -66,7 +66,9 @@ func (s State) trouble(member string) string {
 	case s.VMs[member] == Absent:
 		return fmt.Sprintf("the VM of %s is gone; pulumi up --refresh makes it again", member)
 	case s.VMs[member] == Stopped:
-		return fmt.Sprintf("the VM of %[1]s is stopped; run az vm start --resource-group %[2]s --name %[1]s, or delete the VM and run pulumi up --refresh", member, s.Group)
+		return fmt.Sprintf(
+			"the VM of %[1]s is stopped; run az vm start --resource-group %[2]s --name %[1]s, "+
+				"or delete the VM and run pulumi up --refresh", member, s.Group)
 	case !s.reports(member):
 		return fmt.Sprintf("%s has stopped reporting, or this machine's clock is ahead; %s", member, converge)
 	case beat.Problem != "":
@@ -98,7 +100,10 @@ func (s State) Warnings(members []string) (warnings []string) {
 		}
 	}
 	if newest != "" && len(s.Voters()) == 0 {
-		warnings = append(warnings, fmt.Sprintf("etcd has no quorum. If most of its disks are lost, set etcd.restoreFrom.backup; the newest is %s", newest))
+		warnings = append(warnings,
+			fmt.Sprintf(
+				"etcd has no quorum. If most of its disks are lost, set etcd.restoreFrom.backup; the newest is %s",
+				newest))
 	}
 	return warnings
 }
@@ -106,7 +111,9 @@ func (s State) Warnings(members []string) (warnings []string) {
 // NeedsApply reports whether running a member's gate again may cure it. With another's VM off it
 // would only wait for a quorum that the user has to bring back.
 func (s State) NeedsApply(member string, declared []string) bool {
-	return s.trouble(member) != "" && !slices.ContainsFunc(declared, func(other string) bool { return s.VMs[other] != Running })
+	return s.trouble(member) != "" && !slices.ContainsFunc(declared, func(other string) bool {
+		return s.VMs[other] != Running
+	})
 }
 
 // Order sorts the members so that those that are out of service come before any that would be disturbed.

@@ -17,11 +17,23 @@ var members = []string{"a", "b", "c"}
 type damage func(health.State)
 
 func surveyed(damages ...damage) health.State {
-	s := health.State{Group: "g", VMs: map[string]health.Power{}, Beats: map[string]heartbeat.Beat{}, Now: time.Unix(1e9, 0)}
+	s := health.State{
+		Group: "g",
+		VMs:   map[string]health.Power{},
+		Beats: map[string]heartbeat.Beat{},
+		Now:   time.Unix(1e9, 0),
+	}
 	voters := map[string]bool{}
 	for _, member := range members {
 		s.VMs[member], voters[member] = health.Running, true
-		s.Beats[member] = heartbeat.Beat{Member: member, Time: s.Now, Kubernetes: "1.34.3", Machine: "m", Settings: "s", Health: heartbeat.Health{Voters: voters}}
+		s.Beats[member] = heartbeat.Beat{
+			Member:     member,
+			Time:       s.Now,
+			Kubernetes: "1.34.3",
+			Machine:    "m",
+			Settings:   "s",
+			Health:     heartbeat.Health{Voters: voters},
+		}
 	}
 	for _, apply := range damages {
 		apply(s)
@@ -61,8 +73,11 @@ func TestRefusals(t *testing.T) {
 	upgrade := func(minor, patch int) edit {
 		return func(w *health.Wanted) { w.Kubernetes = version.Version{Major: 1, Minor: minor, Patch: patch} }
 	}
-	none, image, flag := edit(func(*health.Wanted) {}), edit(func(w *health.Wanted) { w.Machine = "new" }), edit(func(w *health.Wanted) { w.Settings = "new" })
-	shrink, grow := edit(func(w *health.Wanted) { w.Members = members[:1] }), edit(func(w *health.Wanted) { w.Members = strings.Fields("a b c d e") })
+	none := edit(func(*health.Wanted) {})
+	image := edit(func(w *health.Wanted) { w.Machine = "new" })
+	flag := edit(func(w *health.Wanted) { w.Settings = "new" })
+	shrink := edit(func(w *health.Wanted) { w.Members = members[:1] })
+	grow := edit(func(w *health.Wanted) { w.Members = strings.Fields("a b c d e") })
 	halfUpgraded := reporting("b", func(beat *heartbeat.Beat) { beat.Kubernetes = "1.35.0" })
 	on36 := func(etcd ...string) damage {
 		return func(s health.State) {
@@ -80,23 +95,30 @@ func TestRefusals(t *testing.T) {
 		edit  edit
 		want  string
 	}{
-		"a first update":                     {health.State{}, image, ""},
-		"an upgrade":                         {surveyed(), upgrade(35, 0), ""},
-		"a downgrade":                        {surveyed(), upgrade(34, 2), "cannot be downgraded"},
-		"a skipped minor":                    {surveyed(), upgrade(36, 0), "upgrade to 1.35 first"},
-		"undoing half an upgrade":            {surveyed(halfUpgraded), none, "runs 1.35.0"},
-		"passing half an upgrade":            {surveyed(halfUpgraded), upgrade(36, 0), "runs 1.34.3"},
-		"finishing half an upgrade":          {surveyed(halfUpgraded), upgrade(35, 0), ""},
-		"a downgrade with only disks left":   {surveyed(allGone), upgrade(33, 9), "cannot be downgraded"},
-		"a safe step of etcd":                {surveyed(on36(safe, safe, safe)), upgrade(37, 3), ""},
-		"one member's etcd is not known":     {surveyed(on36(safe, safe, "")), upgrade(37, 3), "run pulumi up with 1.36.8 first"},
-		"the update that makes it safe":      {surveyed(on36("", "", "")), upgrade(36, 8), ""},
-		"finishing a step of etcd":           {surveyed(on36("", "", ""), firstOn37), upgrade(37, 3), ""},
-		"an image":                           {surveyed(), image, ""},
-		"an image with a VM stopped":         {surveyed(power("c", health.Stopped)), image, "az vm start --resource-group g --name c"},
-		"an image that repairs a lost VM":    {surveyed(power("c", health.Absent)), image, ""},
-		"an image with etcd crashed":         {surveyed(crashed("b")), image, "b reports: etcd crashed"},
-		"an image with no quorum":            {surveyed(power("a", health.Stopped), power("b", health.Stopped), crashed("c")), image, "the VM of b is stopped"},
+		"a first update":                   {health.State{}, image, ""},
+		"an upgrade":                       {surveyed(), upgrade(35, 0), ""},
+		"a downgrade":                      {surveyed(), upgrade(34, 2), "cannot be downgraded"},
+		"a skipped minor":                  {surveyed(), upgrade(36, 0), "upgrade to 1.35 first"},
+		"undoing half an upgrade":          {surveyed(halfUpgraded), none, "runs 1.35.0"},
+		"passing half an upgrade":          {surveyed(halfUpgraded), upgrade(36, 0), "runs 1.34.3"},
+		"finishing half an upgrade":        {surveyed(halfUpgraded), upgrade(35, 0), ""},
+		"a downgrade with only disks left": {surveyed(allGone), upgrade(33, 9), "cannot be downgraded"},
+		"a safe step of etcd":              {surveyed(on36(safe, safe, safe)), upgrade(37, 3), ""},
+		"one member's etcd is not known": {
+			surveyed(on36(safe, safe, "")), upgrade(37, 3), "run pulumi up with 1.36.8 first",
+		},
+		"the update that makes it safe": {surveyed(on36("", "", "")), upgrade(36, 8), ""},
+		"finishing a step of etcd":      {surveyed(on36("", "", ""), firstOn37), upgrade(37, 3), ""},
+		"an image":                      {surveyed(), image, ""},
+		"an image with a VM stopped": {
+			surveyed(power("c", health.Stopped)), image, "az vm start --resource-group g --name c",
+		},
+		"an image that repairs a lost VM": {surveyed(power("c", health.Absent)), image, ""},
+		"an image with etcd crashed":      {surveyed(crashed("b")), image, "b reports: etcd crashed"},
+		"an image with no quorum": {
+			surveyed(power("a", health.Stopped), power("b", health.Stopped), crashed("c")),
+			image, "the VM of b is stopped",
+		},
 		"an image with only disks left":      {surveyed(allGone), image, ""},
 		"an image that is halfway":           {surveyed(retired("a"), power("a", health.Absent)), image, ""},
 		"a repair":                           {surveyed(power("c", health.Absent)), none, ""},
@@ -105,7 +127,12 @@ func TestRefusals(t *testing.T) {
 		"shrinking away a stopped member":    {surveyed(power("c", health.Stopped)), shrink, ""},
 		"growing with a member that is down": {surveyed(power("c", health.Stopped)), grow, "controlPlane.count"},
 	} {
-		wanted := health.Wanted{Members: members, Kubernetes: version.Version{Major: 1, Minor: 34, Patch: 3}, Machine: "m", Settings: "s"}
+		wanted := health.Wanted{
+			Members:    members,
+			Kubernetes: version.Version{Major: 1, Minor: 34, Patch: 3},
+			Machine:    "m",
+			Settings:   "s",
+		}
 		c.edit(&wanted)
 		if refusals := c.found.Refusals(wanted); c.want == "" {
 			assert.Empty(t, refusals, name)
@@ -145,19 +172,27 @@ func TestAVMInServiceIsHeldUntilItRetires(t *testing.T) {
 }
 
 func TestRestores(t *testing.T) {
-	wanted := health.Wanted{Members: members, Kubernetes: version.Version{Major: 1, Minor: 34, Patch: 3}, Machine: "m", Settings: "s", RestoreFrom: "one"}
+	wanted := health.Wanted{
+		Members:     members,
+		Kubernetes:  version.Version{Major: 1, Minor: 34, Patch: 3},
+		Machine:     "m",
+		Settings:    "s",
+		RestoreFrom: "one",
+	}
 	done := func(member string) damage {
 		return reporting(member, func(beat *heartbeat.Beat) { beat.RestoreFrom = "one" })
 	}
 	assert.True(t, surveyed(done("a"), done("b")).IsRestoring(wanted))
 	assert.False(t, surveyed(done("a"), done("b"), done("c")).IsRestoring(wanted))
 	assert.Empty(t, surveyed(power("a", health.Absent), crashed("b")).Refusals(wanted))
-	assert.ErrorContains(t, surveyed(power("c", health.Stopped)).Refusals(wanted), "a restore must reach every member, and the VM of c is stopped")
+	assert.ErrorContains(t, surveyed(power("c", health.Stopped)).Refusals(wanted),
+		"a restore must reach every member, and the VM of c is stopped")
 }
 
 func TestWarnings(t *testing.T) {
 	failing := reporting("b", func(beat *heartbeat.Beat) { beat.Backup, beat.BackupProblem = "one", "no room" })
 	assert.Empty(t, surveyed().Warnings(members))
 	assert.Equal(t, []string{"b cannot back etcd up: no room"}, surveyed(failing).Warnings(members))
-	assert.Regexp(t, `^\[etcd has no quorum.*the newest is one\]$`, surveyed(failing, func(s health.State) { clear(s.VMs) }).Warnings(members))
+	assert.Regexp(t, `^\[etcd has no quorum.*the newest is one\]$`,
+		surveyed(failing, func(s health.State) { clear(s.VMs) }).Warnings(members))
 }

@@ -49,7 +49,8 @@ func KubernetesFile(binary, version string, platform Platform) File {
 
 // ContainerdFile locates an archive that holds containerd's programs under bin/.
 func ContainerdFile(version string, platform Platform) File {
-	url := fmt.Sprintf("https://github.com/containerd/containerd/releases/download/v%[1]s/containerd-%[1]s-%s.tar.gz", version, platform)
+	url := fmt.Sprintf("https://github.com/containerd/containerd/releases/download/v%[1]s/containerd-%[1]s-%s.tar.gz",
+		version, platform)
 	return file("containerd", version, platform, url, url+".sha256sum")
 }
 
@@ -64,6 +65,8 @@ func RuncFile(version string, platform Platform) File {
 
 // CNIPluginsFile locates a flat archive of the CNI plugins.
 func CNIPluginsFile(version string, platform Platform) File {
-	url := fmt.Sprintf("https://github.com/containernetworking/plugins/releases/download/v%[1]s/cni-plugins-%s-v%[1]s.tgz", version, platform)
+	url := fmt.Sprintf(
+		"https://github.com/containernetworking/plugins/releases/download/v%[1]s/cni-plugins-%s-v%[1]s.tgz", version,
+		platform)
 	return file("cni", version, platform, url, url+".sha256")
 }

@@ -38,7 +38,8 @@ func EtcdTag(kubernetes version.Version) string { return minors[kubernetes.Minor
 
 // CloudControllerImage returns Azure's cloud controller for a supported Kubernetes version.
 func CloudControllerImage(kubernetes version.Version) string {
-	return "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager:" + minors[kubernetes.Minor].cloudControllerTag
+	return "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager:" +
+		minors[kubernetes.Minor].cloudControllerTag
 }
 
 // AutoscalerImage returns cluster-autoscaler for a supported Kubernetes version.
@@ -65,7 +66,8 @@ func SupportWarning(kubernetes version.Version, now time.Time) string {
 	if kubernetes.Minor == NewestMinor {
 		remedy = "take a later release of Lazuli, and upgrade"
 	}
-	return fmt.Sprintf("kubernetesVersion: %q: 1.%d has had no security fixes since %s; %s", kubernetes, kubernetes.Minor, ends, remedy)
+	return fmt.Sprintf("kubernetesVersion: %q: 1.%d has had no security fixes since %s; %s", kubernetes,
+		kubernetes.Minor, ends, remedy)
 }
 
 // etcdSafeFrom has, by etcd's minor version, the oldest release from which its upgrade guide allows the step to it.
@@ -78,7 +80,8 @@ func parseEtcdTag(tag string) (version.Version, bool) {
 	return version.Parse(strings.TrimSuffix(tag, "-0"))
 }
 
-// CheckEtcdUpgrade refuses a step of Kubernetes whose step of etcd is not known to be safe. runningTag is empty where kubeadm chose etcd.
+// CheckEtcdUpgrade refuses a step of Kubernetes whose step of etcd is not known to be safe. runningTag is empty where
+// kubeadm chose etcd.
 func CheckEtcdUpgrade(running version.Version, runningTag string, wanted version.Version) error {
 	pinned, _ := parseEtcdTag(EtcdTag(running)) // kubeadm's choice has the same minor version.
 	next, _ := parseEtcdTag(EtcdTag(wanted))
@@ -91,5 +94,7 @@ func CheckEtcdUpgrade(running version.Version, runningTag string, wanted version
 	if known {
 		state = "runs etcd " + found.String()
 	}
-	return fmt.Errorf("the cluster %s, and the step to etcd %s is safe only from %s or later; run pulumi up with %s first, which updates etcd to %s", state, next, oldest, running, pinned)
+	return fmt.Errorf(
+		"the cluster %s, and the step to etcd %s is safe only from %s or later; "+
+			"run pulumi up with %s first, which updates etcd to %s", state, next, oldest, running, pinned)
 }

@@ -49,7 +49,8 @@ var WindowsImages = map[int]string{
 	2025: "MicrosoftWindowsServer:WindowsServer:2025-datacenter-core-smalldisk-g2:26100.33296.260809",
 }
 
-// Generation is the hypervisor generation of an image of Ubuntu 24.04 or Windows Server, or 0 if its name does not tell.
+// Generation is the hypervisor generation of an image of Ubuntu 24.04 or Windows Server, or 0 if its name does not
+// tell.
 func Generation(image string) int {
 	image = strings.ToLower(image)
 	isWindows := strings.HasPrefix(image, "microsoftwindowsserver:")

@@ -15,7 +15,9 @@ import (
 func TestDefaultsArePinned(t *testing.T) {
 	linux := pins.Platforms[0]
 	for _, file := range []pins.File{
-		pins.ContainerdFile(pins.Containerd, linux), pins.RuncFile(pins.Runc, linux), pins.CNIPluginsFile(pins.CNIPlugins, linux),
+		pins.ContainerdFile(pins.Containerd, linux),
+		pins.RuncFile(pins.Runc, linux),
+		pins.CNIPluginsFile(pins.CNIPlugins, linux),
 	} {
 		assert.Len(t, file.SHA256, 64, file.URL)
 	}
@@ -35,7 +37,10 @@ func TestEtcdStepsOnlyFromASafeRelease(t *testing.T) {
 		{"1.34.3", "", "1.34.9", ""},
 		{"1.34.3", "", "1.35.0", ""},
 		{"1.36.8", "v3.6.11", "1.37.3", ""},
-		{"1.36.8", "3.6.8-0", "1.37.3", "runs etcd 3.6.8, and the step to etcd 3.7.0 is safe only from 3.6.11 or later; run pulumi up with 1.36.8 first"},
+		{
+			"1.36.8", "3.6.8-0", "1.37.3",
+			"runs etcd 3.6.8, and the step to etcd 3.7.0 is safe only from 3.6.11 or later; run pulumi up with 1.36.8 first",
+		},
 		{"1.36.8", "", "1.37.3", "does not report its version of etcd"},
 		{"1.33.4", "v3.5.31", "1.34.3", "safe only from 3.5.32"},
 	} {
@@ -67,7 +72,9 @@ func TestEachCloudControllerKnowsTheGracePeriod(t *testing.T) {
 func TestSupportEndsAfterItsLastDay(t *testing.T) {
 	lastMinute := time.Date(2026, 10, 27, 23, 59, 0, 0, time.UTC)
 	assert.Empty(t, pins.SupportWarning(parse(t, "1.34.3"), lastMinute))
-	assert.Equal(t, `kubernetesVersion: "1.34.3": 1.34 has had no security fixes since 2026-10-27; upgrade to 1.37, one minor version at a time`,
+	assert.Equal(t,
+		`kubernetesVersion: "1.34.3": 1.34 has had no security fixes since 2026-10-27; upgrade to 1.37, one minor version at a time`,
 		pins.SupportWarning(parse(t, "1.34.3"), lastMinute.Add(time.Minute)))
-	assert.Contains(t, pins.SupportWarning(parse(t, "1.37.3"), lastMinute.AddDate(2, 0, 0)), "take a later release of Lazuli")
+	assert.Contains(t, pins.SupportWarning(parse(t, "1.37.3"), lastMinute.AddDate(2, 0, 0)),
+		"take a later release of Lazuli")
 }

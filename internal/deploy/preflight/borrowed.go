@@ -57,16 +57,22 @@ func (c *Checker) checkBorrowed(settings spec.Cluster, location string) error {
 	refuse := func(path, value, remedy string) {
 		problems = append(problems, spec.Problem{Path: path, Value: value, Remedy: remedy})
 	}
-	vnet, err := network.LookupVirtualNetwork(c.Run, &network.LookupVirtualNetworkArgs{ResourceGroupName: id.Group, VirtualNetworkName: id.Name}, c.Options...)
+	vnet, err := network.LookupVirtualNetwork(c.Run, &network.LookupVirtualNetworkArgs{
+		ResourceGroupName:  id.Group,
+		VirtualNetworkName: id.Name,
+	}, c.Options...)
 	if exists, err := engine.Found(err); !exists {
 		refuse(uses[0].path, uses[0].id, "there is no such virtual network; correct the ID")
 		return cmp.Or(err, error(problems))
 	}
 	if region := arm.Location(*pointer.OrEmpty(vnet.Location)); location != "" && region != location {
-		refuse(uses[0].path, uses[0].id, "its virtual network is in "+region+"; use one in the cluster's location, "+location)
+		refuse(uses[0].path, uses[0].id,
+			"its virtual network is in "+region+"; use one in the cluster's location, "+location)
 	}
 	for _, space := range pointer.OrEmpty(vnet.AddressSpace).AddressPrefixes {
-		for _, own := range [][2]string{{"network.podCIDR", settings.Network.PodCIDR}, {"network.serviceCIDR", settings.Network.ServiceCIDR}} {
+		for _, own := range [][2]string{
+			{"network.podCIDR", settings.Network.PodCIDR}, {"network.serviceCIDR", settings.Network.ServiceCIDR},
+		} {
 			if arm.SubnetRange(&space, nil).Overlaps(netip.MustParsePrefix(own[1])) {
 				refuse(own[0], own[1], "it overlaps the virtual network's "+space+"; use another range")
 			}
@@ -88,7 +94,8 @@ func (c *Checker) checkBorrowed(settings spec.Cluster, location string) error {
 			refuse(use.path, use.id, remedy)
 		}
 		if use == uses[0] && len(remedies) == 0 {
-			addresses = Join(c.warnOfEgress(subnet, settings.API.Access), c.checkAddresses(settings, id.ParentID, arm.SubnetRange(subnet.AddressPrefix, subnet.AddressPrefixes)))
+			addresses = Join(c.warnOfEgress(subnet, settings.API.Access),
+				c.checkAddresses(settings, id.ParentID, arm.SubnetRange(subnet.AddressPrefix, subnet.AddressPrefixes)))
 		}
 	}
 	return Join(problems.OrNil(), addresses)
@@ -99,10 +106,15 @@ func subnetRemedies(subnet network.SubnetResponse, use subnetUse, settings spec.
 	const reservedByAzure, smallestBits = 5, 28
 	space := arm.SubnetRange(subnet.AddressPrefix, subnet.AddressPrefixes)
 	if !space.IsValid() || space.Bits() > smallestBits || 1<<(32-space.Bits())-reservedByAzure < use.addresses {
-		remedies = append(remedies, fmt.Sprintf("%s is too small; use at least a /%d, with room for %d addresses, surge included", space, smallestBits, use.addresses))
+		remedies = append(remedies,
+			fmt.Sprintf("%s is too small; use at least a /%d, with room for %d addresses, surge included", space,
+				smallestBits, use.addresses))
 	}
-	if table := settings.Network.Existing.RouteTableID; table != "" && !strings.EqualFold(*pointer.OrEmpty(pointer.OrEmpty(subnet.RouteTable).Id), table) {
-		remedies = append(remedies, "it is not associated with the route table of "+existingPath+"routeTableId; associate them with az network vnet subnet update --route-table")
+	if table := settings.Network.Existing.RouteTableID; table != "" &&
+		!strings.EqualFold(*pointer.OrEmpty(pointer.OrEmpty(subnet.RouteTable).Id), table) {
+		remedies = append(remedies,
+			"it is not associated with the route table of "+existingPath+
+				"routeTableId; associate them with az network vnet subnet update --route-table")
 	}
 	if len(subnet.Delegations) > 0 {
 		remedies = append(remedies, "it is delegated to a service, and takes no VM; use another")
@@ -111,7 +123,8 @@ func subnetRemedies(subnet network.SubnetResponse, use subnetUse, settings spec.
 		return arm.IsStorageEndpoint(*pointer.OrEmpty(endpoint.Service))
 	}
 	if settings.StateStore.HasFirewall() && !slices.ContainsFunc(subnet.ServiceEndpoints, isStorage) {
-		remedies = append(remedies, "the state store's firewall would shut it out; give it the service endpoint "+arm.StorageEndpoint)
+		remedies = append(remedies,
+			"the state store's firewall would shut it out; give it the service endpoint "+arm.StorageEndpoint)
 	}
 	return remedies
 }
@@ -120,7 +133,10 @@ func subnetRemedies(subnet network.SubnetResponse, use subnetUse, settings spec.
 func (c *Checker) warnOfEgress(subnet network.SubnetResponse, access spec.Access) error {
 	var hop string
 	if table, err := naming.RouteTable.Parse(*pointer.OrEmpty(pointer.OrEmpty(subnet.RouteTable).Id)); err == nil {
-		live, err := network.LookupRouteTable(c.Run, &network.LookupRouteTableArgs{ResourceGroupName: table.Group, RouteTableName: table.Name}, c.Options...)
+		live, err := network.LookupRouteTable(c.Run, &network.LookupRouteTableArgs{
+			ResourceGroupName: table.Group,
+			RouteTableName:    table.Name,
+		}, c.Options...)
 		if err != nil {
 			return err
 		}
@@ -132,9 +148,13 @@ func (c *Checker) warnOfEgress(subnet network.SubnetResponse, access spec.Access
 	}
 	switch {
 	case hop == "" && subnet.NatGateway == nil:
-		return c.Warn("the control plane's subnet has neither a NAT gateway nor a route for 0.0.0.0/0; unless a gateway announces one, its nodes cannot boot")
+		return c.Warn(
+			"the control plane's subnet has neither a NAT gateway nor a route for 0.0.0.0/0; " +
+				"unless a gateway announces one, its nodes cannot boot")
 	case hop != "" && access == spec.Public:
-		return c.Warn("the route for 0.0.0.0/0 also takes the public API's answers; route api.allowedCIDRs to Internet, or set api.access to private")
+		return c.Warn(
+			"the route for 0.0.0.0/0 also takes the public API's answers; " +
+				"route api.allowedCIDRs to Internet, or set api.access to private")
 	}
 	return nil
 }
@@ -146,7 +166,10 @@ func (c *Checker) checkAddresses(settings spec.Cluster, vnetID string, subnet ne
 		return err
 	}
 	_, err = network.LookupLoadBalancer(c.Run,
-		&network.LookupLoadBalancerArgs{ResourceGroupName: naming.MainGroup(c.Cluster), LoadBalancerName: arm.BalancerName(c.Cluster, arm.InternalBalancer)}, c.Options...)
+		&network.LookupLoadBalancerArgs{
+			ResourceGroupName: naming.MainGroup(c.Cluster),
+			LoadBalancerName:  arm.BalancerName(c.Cluster, arm.InternalBalancer),
+		}, c.Options...)
 	if exists, err := engine.Found(err); exists || err != nil {
 		return err
 	}
@@ -164,7 +187,11 @@ func (c *Checker) checkAddresses(settings spec.Cluster, vnetID string, subnet ne
 			path = "api.privateAddress"
 		}
 		if !free {
-			problems = append(problems, spec.Problem{Path: path, Value: address.String(), Remedy: "something has this address; give a free one in " + subnet.String()})
+			problems = append(problems, spec.Problem{
+				Path:   path,
+				Value:  address.String(),
+				Remedy: "something has this address; give a free one in " + subnet.String(),
+			})
 		}
 	}
 	return problems.OrNil()

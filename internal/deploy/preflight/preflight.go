@@ -40,10 +40,19 @@ func New(ctx *pulumi.Context, cluster string, opts ...pulumi.InvokeOption) (*Che
 	}
 	caller, err := authorization.GetClientConfig(ctx, opts...)
 	return &Checker{
-		Run: ctx, Options: opts, Parent: options.Parent, Cluster: cluster, Caller: caller, offers: map[string]*subscription.Offers{},
+		Run:     ctx,
+		Options: opts,
+		Parent:  options.Parent,
+		Cluster: cluster,
+		Caller:  caller,
+		offers:  map[string]*subscription.Offers{},
 		client: sync.OnceValues(func() (subscription.Client, error) {
 			granted, err := authorization.GetClientToken(ctx, &authorization.GetClientTokenArgs{}, opts...)
-			return subscription.Client{Endpoint: subscription.Endpoint, ID: caller.SubscriptionId, Token: pointer.OrEmpty(granted).Token}, err
+			return subscription.Client{
+				Endpoint: subscription.Endpoint,
+				ID:       caller.SubscriptionId,
+				Token:    pointer.OrEmpty(granted).Token,
+			}, err
 		}),
 	}, err
 }
@@ -58,7 +67,11 @@ func (c *Checker) checkSubscription(path, given string, id naming.ID) spec.Probl
 	if strings.EqualFold(id.Subscription, c.Caller.SubscriptionId) {
 		return nil
 	}
-	return spec.Problems{{Path: path, Value: given, Remedy: "use one in the cluster's subscription, " + c.Caller.SubscriptionId}}
+	return spec.Problems{{
+		Path:   path,
+		Value:  given,
+		Remedy: "use one in the cluster's subscription, " + c.Caller.SubscriptionId,
+	}}
 }
 
 // Join makes one list of several checks' problems.

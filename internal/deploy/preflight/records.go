@@ -32,9 +32,17 @@ func (c *Checker) CheckRecords(records []spec.DNSRecord) error {
 		case err != nil:
 			return err
 		case !hasZone:
-			problems = append(problems, spec.Problem{Path: path + "zoneId", Value: record.ZoneID, Remedy: "there is no such zone; create it, or correct the ID"})
+			problems = append(problems, spec.Problem{
+				Path:   path + "zoneId",
+				Value:  record.ZoneID,
+				Remedy: "there is no such zone; create it, or correct the ID",
+			})
 		case hasRecord && metadata[arm.RecordOwnerKey] != c.Cluster:
-			problems = append(problems, spec.Problem{Path: path + "name", Value: record.Name, Remedy: "the zone has this record already, and it is not this cluster's; use another name"})
+			problems = append(problems, spec.Problem{
+				Path:   path + "name",
+				Value:  record.Name,
+				Remedy: "the zone has this record already, and it is not this cluster's; use another name",
+			})
 		}
 	}
 	return problems.OrNil()
@@ -43,13 +51,29 @@ func (c *Checker) CheckRecords(records []spec.DNSRecord) error {
 func (c *Checker) lookUpRecord(record spec.DNSRecord) (metadata map[string]string, zoneErr, recordErr error) {
 	zone, private := arm.Zone(record)
 	if private {
-		_, zoneErr = network.LookupPrivateZone(c.Run, &network.LookupPrivateZoneArgs{ResourceGroupName: zone.Group, PrivateZoneName: zone.Name}, c.Options...)
+		_, zoneErr = network.LookupPrivateZone(c.Run, &network.LookupPrivateZoneArgs{
+			ResourceGroupName: zone.Group,
+			PrivateZoneName:   zone.Name,
+		}, c.Options...)
 		live, err := network.LookupPrivateRecordSet(c.Run,
-			&network.LookupPrivateRecordSetArgs{ResourceGroupName: zone.Group, PrivateZoneName: zone.Name, RecordType: "A", RelativeRecordSetName: record.Name}, c.Options...)
+			&network.LookupPrivateRecordSetArgs{
+				ResourceGroupName:     zone.Group,
+				PrivateZoneName:       zone.Name,
+				RecordType:            "A",
+				RelativeRecordSetName: record.Name,
+			}, c.Options...)
 		return pointer.OrEmpty(live).Metadata, zoneErr, err
 	}
-	_, zoneErr = network.LookupZone(c.Run, &network.LookupZoneArgs{ResourceGroupName: zone.Group, ZoneName: zone.Name}, c.Options...)
+	_, zoneErr = network.LookupZone(c.Run, &network.LookupZoneArgs{
+		ResourceGroupName: zone.Group,
+		ZoneName:          zone.Name,
+	}, c.Options...)
 	live, err := network.LookupRecordSet(c.Run,
-		&network.LookupRecordSetArgs{ResourceGroupName: zone.Group, ZoneName: zone.Name, RecordType: "A", RelativeRecordSetName: record.Name}, c.Options...)
+		&network.LookupRecordSetArgs{
+			ResourceGroupName:     zone.Group,
+			ZoneName:              zone.Name,
+			RecordType:            "A",
+			RelativeRecordSetName: record.Name,
+		}, c.Options...)
 	return pointer.OrEmpty(live).Metadata, zoneErr, err
 }

@@ -13,7 +13,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
-// CheckSizes only warns if it cannot read the list, since that must not hold up a repair. location is empty if it is not known yet.
+// CheckSizes only warns if it cannot read the list, since that must not hold up a repair. location is empty if it is
+// not known yet.
 func (c *Checker) CheckSizes(location string, demands ...subscription.Demand) error {
 	if location = arm.Location(location); location == "" || engine.IsOffline(c.Run) {
 		return nil
@@ -49,8 +50,13 @@ func needsGeneration2(image string, trustedLaunch bool) bool {
 // MemberDemand is what the members need of their size.
 func MemberDemand(settings spec.ControlPlane, etcd spec.Etcd) subscription.Demand {
 	demand := subscription.Demand{
-		Path: "controlPlane", Size: settings.Size, Zones: settings.Zones, DataDisks: 1,
-		Generation2: needsGeneration2(settings.Image, settings.TrustedLaunch), TrustedLaunch: settings.TrustedLaunch, AcceleratedNetworking: settings.AcceleratedNetworking,
+		Path:                  "controlPlane",
+		Size:                  settings.Size,
+		Zones:                 settings.Zones,
+		DataDisks:             1,
+		Generation2:           needsGeneration2(settings.Image, settings.TrustedLaunch),
+		TrustedLaunch:         settings.TrustedLaunch,
+		AcceleratedNetworking: settings.AcceleratedNetworking,
 	}
 	if arm.IsZoneRedundant(etcd.DiskSKU) {
 		demand.ZoneRedundant = "etcd.diskSKU"
@@ -61,8 +67,14 @@ func MemberDemand(settings spec.ControlPlane, etcd spec.Etcd) subscription.Deman
 // PoolDemand is what a pool needs of its size.
 func PoolDemand(name string, settings spec.NodePool) subscription.Demand {
 	demand := subscription.Demand{
-		Path: "nodePools." + name, Size: settings.Size, Zones: settings.Zones, DataDisks: len(settings.DataDisks), Spot: settings.Spot.Enabled,
-		Generation2: needsGeneration2(settings.Image, settings.TrustedLaunch), TrustedLaunch: settings.TrustedLaunch, AcceleratedNetworking: settings.AcceleratedNetworking,
+		Path:                  "nodePools." + name,
+		Size:                  settings.Size,
+		Zones:                 settings.Zones,
+		DataDisks:             len(settings.DataDisks),
+		Spot:                  settings.Spot.Enabled,
+		Generation2:           needsGeneration2(settings.Image, settings.TrustedLaunch),
+		TrustedLaunch:         settings.TrustedLaunch,
+		AcceleratedNetworking: settings.AcceleratedNetworking,
 	}
 	if settings.OSDisk.Ephemeral {
 		demand.EphemeralGB = settings.OSDisk.SizeGB

@@ -20,7 +20,8 @@ const Secret = "[secret]"
 // Misread starts the remedy for a value that reaches the program as another than was typed.
 const Misread = "YAML reads this as "
 
-// AsPulumiReads returns a value's text after Pulumi has read it by its YAML type: 1.10 becomes 1.1, and a date gains a time.
+// AsPulumiReads returns a value's text after Pulumi has read it by its YAML type: 1.10 becomes 1.1, and a date gains a
+// time.
 func AsPulumiReads(node *yaml.Node) string {
 	var value any
 	if node.Kind != yaml.ScalarNode || node.Decode(&value) != nil {

@@ -96,7 +96,8 @@ func standalone(node *yaml.Node, budget *int) *yaml.Node {
 	switch {
 	case node.ShortTag() == "!!null":
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}
-	case node.Kind == yaml.MappingNode && len(node.Content) == 2 && node.Content[0].Value == "secure" && node.Content[1].ShortTag() == "!!str":
+	case node.Kind == yaml.MappingNode && len(node.Content) == 2 && node.Content[0].Value == "secure" &&
+		node.Content[1].ShortTag() == "!!str":
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: scalar.Secret}
 	}
 	copied := &yaml.Node{Kind: node.Kind, Tag: node.Tag, Value: node.Value}
@@ -136,7 +137,9 @@ func (f File) SupportWarning(now time.Time) string {
 // Hidden lists the problems that cannot be seen in what Pulumi hands to the program.
 func (f File) Hidden() spec.Problems {
 	settings, found := Settings(f.Stack, f.Config[ClusterKey], f.Config[LocationKey])
-	misread := slices.DeleteFunc(found, func(problem spec.Problem) bool { return !strings.HasPrefix(problem.Remedy, scalar.Misread) })
+	misread := slices.DeleteFunc(found, func(problem spec.Problem) bool {
+		return !strings.HasPrefix(problem.Remedy, scalar.Misread)
+	})
 	return append(f.ownProblems(settings), misread...)
 }
 
@@ -144,13 +147,20 @@ func (f File) Hidden() spec.Problems {
 func (f File) ownProblems(settings spec.Cluster) (problems spec.Problems) {
 	for _, key := range slices.Sorted(maps.Keys(f.Config)) {
 		if strings.HasPrefix(key, project+":") && key != ClusterKey {
-			problems = append(problems, spec.Problem{Path: key, Remedy: "there is no such setting; all of Lazuli's go under " + ClusterKey})
+			problems = append(problems, spec.Problem{
+				Path:   key,
+				Remedy: "there is no such setting; all of Lazuli's go under " + ClusterKey,
+			})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.NodePools)) {
 		if password := settings.NodePools[name].Windows.AdminPassword; password != "" && password != scalar.Secret {
 			path := "nodePools." + name + ".windows.adminPassword"
-			problems = append(problems, spec.Problem{Path: path, Remedy: "the file has this in clear; set another with pulumi config set --secret --path " + ClusterKey + "." + path})
+			problems = append(problems, spec.Problem{
+				Path: path,
+				Remedy: "the file has this in clear; set another with pulumi config set --secret --path " + ClusterKey +
+					"." + path,
+			})
 		}
 	}
 	return problems
@@ -158,10 +168,15 @@ func (f File) ownProblems(settings spec.Cluster) (problems spec.Problems) {
 
 var locationPattern = regexp.MustCompile(`^ *[A-Za-z][A-Za-z0-9 ]{1,39}$`)
 
-// Settings parses the values of [ClusterKey] and [LocationKey]. The cluster's name defaults to the stack's, if that is given.
+// Settings parses the values of [ClusterKey] and [LocationKey]. The cluster's name defaults to the stack's, if that is
+// given.
 func Settings(stack, cluster, location string) (settings spec.Cluster, problems spec.Problems) {
 	if !locationPattern.MatchString(location) {
-		problems = append(problems, spec.Problem{Path: LocationKey, Value: location, Remedy: "name an Azure region, such as westeurope"})
+		problems = append(problems, spec.Problem{
+			Path:   LocationKey,
+			Value:  location,
+			Remedy: "name an Azure region, such as westeurope",
+		})
 	}
 	settings, err := spec.Parse([]byte(cluster))
 	found, _ := errors.AsType[spec.Problems](err)
@@ -180,7 +195,8 @@ func Settings(stack, cluster, location string) (settings spec.Cluster, problems 
 	return settings, problems
 }
 
-// Find reads a stack's file in the project at root. The file is empty if there is none, as the settings may come from elsewhere.
+// Find reads a stack's file in the project at root. The file is empty if there is none, as the settings may come from
+// elsewhere.
 func Find(root, stack string) (File, error) {
 	var settings struct {
 		Name           string `yaml:"name"`

@@ -79,7 +79,8 @@ func bothWays(t *testing.T, content string) (spec.Cluster, spec.Problems) {
 	require.NoError(t, err)
 	handed, err := loaded.Config.Decrypt(config.NewBlindingDecrypter())
 	require.NoError(t, err)
-	programs, found := stackfile.Settings("dev", handed[config.MustParseKey(stackfile.ClusterKey)], handed[config.MustParseKey(stackfile.LocationKey)])
+	programs, found := stackfile.Settings("dev", handed[config.MustParseKey(stackfile.ClusterKey)],
+		handed[config.MustParseKey(stackfile.LocationKey)])
 	assert.Equal(t, settings, programs)
 	assert.ElementsMatch(t, problems, append(file.Hidden(), found...))
 	return settings, problems
@@ -91,7 +92,8 @@ func TestAPasswordMustBeASecret(t *testing.T) {
 	assert.ErrorContains(t, problems, "nodePools.b.windows.adminPassword: the file has this in clear")
 	assert.NotContains(t, problems.Error(), password)
 
-	file, err := stackfile.Read(write(t, "dev", clean+"      b: {os: windows, windows: {adminPassword: {secure: abc}}}\n"))
+	file, err := stackfile.Read(write(t, "dev",
+		clean+"      b: {os: windows, windows: {adminPassword: {secure: abc}}}\n"))
 	require.NoError(t, err)
 	problems, unchecked := file.Check()
 	assert.Empty(t, append(problems, file.Hidden()...))
@@ -102,9 +104,11 @@ func TestFilesAsPeopleTypeThem(t *testing.T) {
 	want, problems := bothWays(t, clean)
 	require.Empty(t, problems)
 	for name, edits := range map[string][]string{
-		"zones as text":        {"[1, 2]", `["2", '1']`},
-		"a leading v":          {"1.34.3", "v1.34.3"},
-		"letter case":          {"private", "PRIVATE", "Premium_ZRS", "premium_zrs", "NoSchedule", "noschedule", "westeurope", "West Europe"},
+		"zones as text": {"[1, 2]", `["2", '1']`},
+		"a leading v":   {"1.34.3", "v1.34.3"},
+		"letter case": {
+			"private", "PRIVATE", "Premium_ZRS", "premium_zrs", "NoSchedule", "noschedule", "westeurope", "West Europe",
+		},
 		"a size in lower case": {"Standard_NC4as_T4_v3", "standard_nc4as_t4_v3"},
 		"a size in capitals":   {"Standard_NC4as_T4_v3", "STANDARD_NC4AS_T4_V3"},
 		"bare values":          {`"12"`, "12", `"true"`, "True", `"1.5"`, "1.5"},
@@ -137,7 +141,8 @@ func TestWhatYAMLMisreadsIsRefused(t *testing.T) {
 }
 
 func TestSecretsAreLeftUnchecked(t *testing.T) {
-	file, err := stackfile.Read(write(t, "dev", clean+`    addons: {charts: {shop: {chart: ./shop, values: {password: {secure: "v1:abc"}}}}}
+	file, err := stackfile.Read(write(t, "dev",
+		clean+`    addons: {charts: {shop: {chart: ./shop, values: {password: {secure: "v1:abc"}}}}}
     ssh: {publicKeys: [{secure: "v1:def"}]}
 `))
 	require.NoError(t, err)
@@ -160,13 +165,20 @@ func TestLimits(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
 	}
 	for content, want := range map[string]string{
-		clean + "#" + strings.Repeat("x", 1<<20):                                                               "keep a stack file under 1 MiB",
-		bomb + clean + "    ssh: {publicKeys: *a29}":                                                           "expands to over 100,000 values",
-		"x: &x [*x]\n" + clean + "    ssh: {publicKeys: *x}":                                                   "expands to over 100,000 values",
-		strings.Replace(clean, "      a:", "      <<: {"+many(200, "p%d: {count: 0}")+"}\n      a:", 1):        `nodePools: "201 entries": use at most 200`,
-		strings.Replace(clean, `rev: "1.5"`, many(101, "l%d: a"), 1):                                           `nodePools.a.labels: "101 entries": use at most 100`,
-		clean + "    ssh: {allowedCIDRs: [" + many(1001, "%d") + "]}":                                          `ssh.allowedCIDRs: "1001 entries": use at most 1000`,
-		clean + "    addons: {cilium: {values: " + strings.Repeat("{a: ", 70) + strings.Repeat("}", 70) + "}}": "nest values at most 64 deep",
+		clean + "#" + strings.Repeat("x",
+			1<<20): "keep a stack file under 1 MiB",
+		bomb + clean +
+			"    ssh: {publicKeys: *a29}": "expands to over 100,000 values",
+		"x: &x [*x]\n" + clean +
+			"    ssh: {publicKeys: *x}": "expands to over 100,000 values",
+		strings.Replace(clean, "      a:", "      <<: {"+many(200, "p%d: {count: 0}")+"}\n      a:",
+			1): `nodePools: "201 entries": use at most 200`,
+		strings.Replace(clean, `rev: "1.5"`, many(101, "l%d: a"),
+			1): `nodePools.a.labels: "101 entries": use at most 100`,
+		clean + "    ssh: {allowedCIDRs: [" + many(1001, "%d") +
+			"]}": `ssh.allowedCIDRs: "1001 entries": use at most 1000`,
+		clean + "    addons: {cilium: {values: " + strings.Repeat("{a: ", 70) + strings.Repeat("}", 70) +
+			"}}": "nest values at most 64 deep",
 	} {
 		file, err := stackfile.Read(write(t, "dev", content))
 		if err == nil {

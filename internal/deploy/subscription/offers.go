@@ -84,7 +84,9 @@ func (o Offers) Check(demand Demand, inUse map[string][]string) (problems spec.P
 	zones := size.zones()
 	for _, restriction := range size.Restrictions {
 		listed = listed && restriction.Type != "Location"
-		zones = slices.DeleteFunc(zones, func(zone string) bool { return slices.Contains(restriction.RestrictionInfo.Zones, zone) })
+		zones = slices.DeleteFunc(zones, func(zone string) bool {
+			return slices.Contains(restriction.RestrictionInfo.Zones, zone)
+		})
 	}
 	if !listed {
 		if !used {
@@ -98,11 +100,16 @@ func (o Offers) Check(demand Demand, inUse map[string][]string) (problems spec.P
 			refuse("zones", fmt.Sprint(demand.Zones), o.location+" has no zones; remove them")
 			break
 		} else if !slices.Contains(zones, name) && !slices.Contains(usedZones, name) {
-			refuse("zones", name, fmt.Sprintf("in %s this subscription is offered %s only in the zones %v; use those, or another size", o.location, demand.Size, zones))
+			refuse("zones", name,
+				fmt.Sprintf("in %s this subscription is offered %s only in the zones %v; use those, or another size",
+					o.location, demand.Size, zones))
 		}
 	}
 	if demand.ZoneRedundant != "" && !o.hasZones {
-		problems = append(problems, spec.Problem{Path: demand.ZoneRedundant, Remedy: o.location + " has no zones, and so no ZRS disks; use LRS"})
+		problems = append(problems, spec.Problem{
+			Path:   demand.ZoneRedundant,
+			Remedy: o.location + " has no zones, and so no ZRS disks; use LRS",
+		})
 	}
 
 	lacks := func(asked, has bool, key, value, what string) {
@@ -111,19 +118,26 @@ func (o Offers) Check(demand Demand, inUse map[string][]string) (problems spec.P
 		}
 	}
 	isArm := size.capability("CpuArchitectureType") == vmsize.ARM64
-	lacks(true, isArm == (vmsize.Architecture(demand.Size) == vmsize.ARM64), "size", demand.Size, "has another architecture than its name says")
-	lacks(demand.Generation2, strings.Contains(size.capability("HyperVGenerations"), "v2"), "size", demand.Size, "cannot boot an image of generation 2, such as the default")
-	lacks(demand.TrustedLaunch, size.capability("TrustedLaunchDisabled") != "true", "trustedLaunch", "true", "has no Trusted Launch")
-	lacks(demand.AcceleratedNetworking, size.capability("AcceleratedNetworkingEnabled") == "true", "acceleratedNetworking", "true", "has no accelerated networking")
+	lacks(true, isArm == (vmsize.Architecture(demand.Size) == vmsize.ARM64), "size", demand.Size,
+		"has another architecture than its name says")
+	lacks(demand.Generation2, strings.Contains(size.capability("HyperVGenerations"), "v2"), "size", demand.Size,
+		"cannot boot an image of generation 2, such as the default")
+	lacks(demand.TrustedLaunch, size.capability("TrustedLaunchDisabled") != "true", "trustedLaunch", "true",
+		"has no Trusted Launch")
+	lacks(demand.AcceleratedNetworking, size.capability("AcceleratedNetworkingEnabled") == "true",
+		"acceleratedNetworking", "true", "has no accelerated networking")
 	lacks(demand.Spot, size.capability("LowPriorityCapable") == "true", "spot.enabled", "true", "cannot be spot")
-	lacks(true, int64(demand.DataDisks) <= size.amount("MaxDataDiskCount"), "dataDisks", strconv.Itoa(demand.DataDisks)+" disks", "takes "+size.capability("MaxDataDiskCount"))
+	lacks(true, int64(demand.DataDisks) <= size.amount("MaxDataDiskCount"), "dataDisks",
+		strconv.Itoa(demand.DataDisks)+" disks", "takes "+size.capability("MaxDataDiskCount"))
 	room := size.ephemeralGB(demand.TrustedLaunch)
 	lacks(demand.EphemeralGB > 0, room > 0, "osDisk.ephemeral", "true", "has no cache or temporary disk to put it on")
-	lacks(room > 0, int64(demand.EphemeralGB) <= room, "osDisk.sizeGB", strconv.Itoa(demand.EphemeralGB), fmt.Sprintf("has room for an ephemeral disk of %d GB", room))
+	lacks(room > 0, int64(demand.EphemeralGB) <= room, "osDisk.sizeGB", strconv.Itoa(demand.EphemeralGB),
+		fmt.Sprintf("has room for an ephemeral disk of %d GB", room))
 	return problems
 }
 
-// ephemeralGB is the room where Azure puts such a disk: in the cache if the size has one, and otherwise on its temporary disk.
+// ephemeralGB is the room where Azure puts such a disk: in the cache if the size has one, and otherwise on its
+// temporary disk.
 func (s sku) ephemeralGB(trustedLaunch bool) int64 {
 	room := s.amount("CachedDiskBytes") >> 30
 	if room == 0 {

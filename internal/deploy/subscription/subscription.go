@@ -72,7 +72,8 @@ func list[T any](ctx context.Context, c Client, path string) (all []T, err error
 
 // Offers lists a location's VM sizes.
 func (c Client) Offers(ctx context.Context, location string) (Offers, error) {
-	skus, err := list[sku](ctx, c, "/providers/Microsoft.Compute/skus?api-version=2021-07-01&$filter="+url.PathEscape("location eq '"+location+"'"))
+	skus, err := list[sku](ctx, c,
+		"/providers/Microsoft.Compute/skus?api-version=2021-07-01&$filter="+url.PathEscape("location eq '"+location+"'"))
 	return newOffers(location, skus), err
 }
 
@@ -85,7 +86,8 @@ func (c Client) SizesInUse(ctx context.Context, group string) (map[string][]stri
 	}
 	used := map[string][]string{}
 	for _, kind := range []string{"virtualMachines", "virtualMachineScaleSets"} {
-		machines, err := list[machine](ctx, c, "/resourceGroups/"+group+"/providers/Microsoft.Compute/"+kind+"?api-version=2023-03-01")
+		machines, err := list[machine](ctx, c,
+			"/resourceGroups/"+group+"/providers/Microsoft.Compute/"+kind+"?api-version=2023-03-01")
 		if err != nil && !errors.Is(err, errNotFound) {
 			return nil, err
 		}
@@ -100,6 +102,8 @@ func (c Client) SizesInUse(ctx context.Context, group string) (map[string][]stri
 // IsFree reports whether nothing in a virtual network has the address.
 func (c Client) IsFree(ctx context.Context, virtualNetworkID string, address netip.Addr) (bool, error) {
 	var answer struct{ Available bool }
-	err := c.get(ctx, c.Endpoint+virtualNetworkID+"/CheckIPAddressAvailability?api-version=2023-02-01&ipAddress="+address.String(), &answer)
+	err := c.get(ctx,
+		c.Endpoint+virtualNetworkID+"/CheckIPAddressAvailability?api-version=2023-02-01&ipAddress="+address.String(),
+		&answer)
 	return answer.Available, err
 }

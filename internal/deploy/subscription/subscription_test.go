@@ -45,15 +45,34 @@ func TestOffers(t *testing.T) {
 		want   []string
 	}{
 		{demand: demand{Size: "standard_d2s_v3", Zones: []int{1, 3}, Generation2: true, EphemeralGB: 50, DataDisks: 4}},
-		{demand: demand{Size: "Standard_D2s_v3", Zones: []int{1, 2}, EphemeralGB: 50, TrustedLaunch: true, DataDisks: 5}, want: []string{".zones", ".dataDisks", ".osDisk.sizeGB"}},
-		{demand: demand{Size: "Standard_D2s_v3", Zones: []int{2}}, inUse: map[string][]string{"standard_d2s_v3": {"2"}}},
+		{
+			demand: demand{
+				Size:          "Standard_D2s_v3",
+				Zones:         []int{1, 2},
+				EphemeralGB:   50,
+				TrustedLaunch: true,
+				DataDisks:     5,
+			},
+			want: []string{".zones", ".dataDisks", ".osDisk.sizeGB"},
+		},
+		{
+			demand: demand{Size: "Standard_D2s_v3", Zones: []int{2}},
+			inUse:  map[string][]string{"standard_d2s_v3": {"2"}},
+		},
 		{demand: demand{Size: "Standard_D1"}, want: []string{".size"}},
 		{demand: demand{Size: "Standard_D4_v3"}, want: []string{".size"}},
 		{demand: demand{Size: "Standard_D4_v3"}, inUse: map[string][]string{"standard_d4_v3": nil}},
 		{demand: demand{Size: "Standard_X2_v9"}, want: []string{".size"}},
 		{
-			demand: demand{Size: "Standard_A2_v2", Generation2: true, TrustedLaunch: true, AcceleratedNetworking: true, Spot: true, EphemeralGB: 30},
-			want:   []string{".size", ".trustedLaunch", ".acceleratedNetworking", ".spot.enabled", ".osDisk.ephemeral"},
+			demand: demand{
+				Size:                  "Standard_A2_v2",
+				Generation2:           true,
+				TrustedLaunch:         true,
+				AcceleratedNetworking: true,
+				Spot:                  true,
+				EphemeralGB:           30,
+			},
+			want: []string{".size", ".trustedLaunch", ".acceleratedNetworking", ".spot.enabled", ".osDisk.ephemeral"},
 		},
 	} {
 		var refused []string

@@ -95,8 +95,13 @@ func (b *backupSchedule) warn(ctx context.Context, failure error) error {
 	_, err := b.client.CoreV1().Events(metav1.NamespaceDefault).Create(ctx, &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{GenerateName: b.machine.Name + "-backup-"},
 		InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: b.machine.Name},
-		Type:           corev1.EventTypeWarning, Reason: "BackupFailed", Message: strings.ToValidUTF8(message[:min(len(message), longestMessage)], ""),
-		Source: corev1.EventSource{Component: "lazuli-node"}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+		Type:           corev1.EventTypeWarning,
+		Reason:         "BackupFailed",
+		Message:        strings.ToValidUTF8(message[:min(len(message), longestMessage)], ""),
+		Source:         corev1.EventSource{Component: "lazuli-node"},
+		FirstTimestamp: now,
+		LastTimestamp:  now,
+		Count:          1,
 	}, metav1.CreateOptions{})
 	return err
 }

@@ -46,7 +46,8 @@ func (n node) applyMember(ctx context.Context) error {
 	}
 	err = n.convergeAndRecord(ctx)
 	// A newer minor version may have changed what is stored, so there is no way back from it.
-	if failed, ok := errors.AsType[stepError](err); ok && changing && kubernetesVersion(lastGood).Minor == n.startedVersion().Minor {
+	if failed, ok := errors.AsType[stepError](err); ok && changing &&
+		kubernetesVersion(lastGood).Minor == n.startedVersion().Minor {
 		slog.Warn("rolling back", "error", err)
 		lastGood.ControlPlane.Machine = n.config.ControlPlane.Machine // The VM stays as it has become.
 		n.config = lastGood

@@ -13,7 +13,10 @@ import (
 
 func TestOnlyAChangeOfMembersDisturbsNothing(t *testing.T) {
 	config := func(settings string, members int) nodeconfig.Config {
-		return nodeconfig.Config{ControlPlane: &nodeconfig.ControlPlane{Settings: settings, Members: make([]nodeconfig.Member, members)}}
+		return nodeconfig.Config{ControlPlane: &nodeconfig.ControlPlane{
+			Settings: settings,
+			Members:  make([]nodeconfig.Member, members),
+		}}
 	}
 	from := config("a", 3)
 	assert.False(t, disturbs(from, config("a", 3)))
@@ -87,7 +90,8 @@ func TestAnUpgradeBacksUpAndHandsOverBeforeItStopsAnything(t *testing.T) {
 	withMember(t, func(t *testing.T, m testMember) {
 		require.NoError(t, m.apply(t, toVersion("1.37.3")))
 		assert.Equal(t, []string{
-			"snapshot", "abdicate", "start etcd", "start kube-apiserver", "start kube-controller-manager", "start kube-scheduler", "restart lazuli-node",
+			"snapshot", "abdicate", "start etcd", "start kube-apiserver", "start kube-controller-manager",
+			"start kube-scheduler", "restart lazuli-node",
 		}, m.host.events)
 		assert.Equal(t, "1.36.8", m.blobs.metadata["backups/"+naming.Backup(time.Now())]["kubernetes"])
 	})

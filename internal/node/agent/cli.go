@@ -52,7 +52,11 @@ func Run(ctx context.Context, args []string) error {
 		return s.serve(ctx)
 	}
 
-	work, known := map[bootscript.Task]taskFunc{bootscript.Apply: apply, bootscript.Settle: settle, bootscript.Roll: roll}[bootscript.Task(args[0])]
+	work, known := map[bootscript.Task]taskFunc{
+		bootscript.Apply:  apply,
+		bootscript.Settle: settle,
+		bootscript.Roll:   roll,
+	}[bootscript.Task(args[0])]
 	flags := flag.NewFlagSet(args[0], flag.ContinueOnError)
 	clientID := flags.String("client-id", "", "the managed identity to sign in as")
 	report := flags.String("report", "", "do the work in this process, and write a failure to this file")

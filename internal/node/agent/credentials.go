@@ -37,7 +37,10 @@ func (n node) join(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	client := join.Client{URL: fmt.Sprintf("https://%s:%d", naming.APIHost(n.config.Cluster.Name), layout.JoinPort), Attest: metadata().Attest}
+	client := join.Client{
+		URL:    fmt.Sprintf("https://%s:%d", naming.APIHost(n.config.Cluster.Name), layout.JoinPort),
+		Attest: metadata().Attest,
+	}
 	if client.ClusterCA, err = certutil.NewPoolFromBytes([]byte(n.config.Cluster.CA)); err != nil {
 		return err
 	}
@@ -69,7 +72,8 @@ func (n node) issueCertificates(ctx context.Context) error {
 	}
 	// kubeadm keeps a certificate that exists, whatever names it has.
 	err := n.marks().Once("api-names", fmt.Sprint(n.config.ControlPlane.SANs), func() error {
-		return errors.Join(os.RemoveAll(n.Path(layout.PKIDir+"/apiserver.crt")), os.RemoveAll(n.Path(layout.PKIDir+"/apiserver.key")))
+		return errors.Join(os.RemoveAll(n.Path(layout.PKIDir+"/apiserver.crt")),
+			os.RemoveAll(n.Path(layout.PKIDir+"/apiserver.key")))
 	})
 	if err != nil {
 		return err
@@ -146,7 +150,8 @@ func (n node) installAuthorities(ctx context.Context) error {
 	if err := cmp.Or(encryptionErr, keyErr); err != nil {
 		return err
 	}
-	return errors.Join(host.WriteFile(n.Path(layout.EncryptionConfig), encryption, 0o600), host.WriteFile(n.Path(layout.BackupKey), backupKey, 0o600))
+	return errors.Join(host.WriteFile(n.Path(layout.EncryptionConfig), encryption, 0o600),
+		host.WriteFile(n.Path(layout.BackupKey), backupKey, 0o600))
 }
 
 func (n node) certificateLifetime() time.Duration {

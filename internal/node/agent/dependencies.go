@@ -17,7 +17,8 @@ import (
 // system is the machine that the agent runs on.
 type system struct{ host.Machine }
 
-// dependencies are all that the agent's decisions act on. Tests hand in their own, and get a clock from testing/synctest.
+// dependencies are all that the agent's decisions act on. Tests hand in their own, and get a clock from
+// testing/synctest.
 type dependencies struct {
 	system
 	store       stateStore
@@ -57,7 +58,10 @@ type etcdCluster interface {
 func (s system) signIn(clientID string) (dependencies, error) {
 	credential, err := azure.Identity(clientID)
 	return dependencies{
-		system: s, store: azure.Store{Credential: credential}, credential: credential, connectAPI: kube.Connect,
+		system:     s,
+		store:      azure.Store{Credential: credential},
+		credential: credential,
+		connectAPI: kube.Connect,
 		connectEtcd: func(self nodeconfig.Member, declared []nodeconfig.Member) (etcdCluster, error) {
 			return etcd.NewMembers(self, declared)
 		},

@@ -15,7 +15,10 @@ import (
 
 func (n node) etcdEntry(members etcdCluster) etcd.Entry {
 	return etcd.Entry{
-		Cluster: n.config.Cluster.Name, Member: n.machine.Name, Peers: members, Patience: 10 * time.Minute,
+		Cluster:  n.config.Cluster.Name,
+		Member:   n.machine.Name,
+		Peers:    members,
+		Patience: 10 * time.Minute,
 		MayFound: n.machine.Name == n.config.ControlPlane.Members[0].Name,
 		Disk:     etcd.Disk{Mount: n.Path(layout.EtcdMount), DataDir: n.Path(layout.EtcdDataDir)},
 		Records:  etcd.RecordStore{Blobs: n.store, URL: n.config.ControlPlane.RecordsURL + "/cluster.json"},

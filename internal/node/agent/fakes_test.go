@@ -70,10 +70,12 @@ func (m *fakeMachine) Do(_ context.Context, _ string, args ...string) error {
 	}
 	switch command := strings.Join(args, " "); {
 	case strings.HasPrefix(command, "init phase etcd"):
-		return errors.Join(os.MkdirAll(m.Path(layout.EtcdDataDir+"/member/wal"), 0o700), write(etcdPod, "/etcd:"+config.ControlPlane.EtcdTag))
+		return errors.Join(os.MkdirAll(m.Path(layout.EtcdDataDir+"/member/wal"), 0o700),
+			write(etcdPod, "/etcd:"+config.ControlPlane.EtcdTag))
 	case strings.HasPrefix(command, "init phase control-plane"):
 		kubernetes := config.Cluster.KubernetesVersion
-		return errors.Join(write(apiServer, fmt.Sprint(kubernetes, config.ControlPlane.APIServerArgs)), write(controllerManager, kubernetes), write(scheduler, kubernetes))
+		return errors.Join(write(apiServer, fmt.Sprint(kubernetes, config.ControlPlane.APIServerArgs)),
+			write(controllerManager, kubernetes), write(scheduler, kubernetes))
 	}
 	return nil
 }

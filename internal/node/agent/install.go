@@ -40,7 +40,9 @@ func (n node) download(ctx context.Context) error {
 			continue
 		}
 		group.Go(func() error {
-			err := n.marks().Once("download-"+item.name, downloadMark(item.download), func() error { return item.install(ctx, item.download, n.Path(item.target)) })
+			err := n.marks().Once("download-"+item.name, downloadMark(item.download), func() error {
+				return item.install(ctx, item.download, n.Path(item.target))
+			})
 			if err != nil {
 				return stepError{"download " + item.name, err}
 			}
@@ -73,7 +75,8 @@ func (n node) writeFiles(context.Context) error {
 	}
 	// The kubelet watches the manifests' folder only if it exists when the kubelet starts.
 	return errors.Join(os.MkdirAll(n.Path(layout.ManifestDir), 0o755),
-		host.Link(self, n.Path(layout.Program(n.config, layout.Agent))), n.writeConfig(layout.Config, n.config), n.mapAPIHost(n.config))
+		host.Link(self, n.Path(layout.Program(n.config, layout.Agent))), n.writeConfig(layout.Config, n.config),
+		n.mapAPIHost(n.config))
 }
 
 // downloadMark is stored on the machine. With another, the file would be fetched again and its service restarted.

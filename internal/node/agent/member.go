@@ -57,13 +57,15 @@ func (n node) etcdMembers() (etcdCluster, error) {
 	declared := n.config.ControlPlane.Members
 	self := nodeconfig.Member{Name: n.machine.Name, Address: n.machine.Address}
 	if !slices.Contains(declared, self) {
-		return nil, fmt.Errorf("this machine, %s at %s, is not among the config's members %v", self.Name, self.Address, declared)
+		return nil, fmt.Errorf("this machine, %s at %s, is not among the config's members %v", self.Name, self.Address,
+			declared)
 	}
 	return n.connectEtcd(self, declared)
 }
 
 func (n node) isDeclared(name string) bool {
-	return slices.ContainsFunc(n.config.ControlPlane.Members, func(member nodeconfig.Member) bool { return member.Name == name })
+	return slices.ContainsFunc(n.config.ControlPlane.Members,
+		func(member nodeconfig.Member) bool { return member.Name == name })
 }
 
 func (n node) grantAccess(ctx context.Context) error {
@@ -82,5 +84,7 @@ func (n node) startMemberService(ctx context.Context) error {
 	if err := n.startService(ctx); err != nil {
 		return err
 	}
-	return n.withLog(ctx, retry.Poll(ctx, time.Minute, func() error { return n.CheckHealth(ctx, localURL(layout.JoinPort, "/healthz")) }), "lazuli-node")
+	return n.withLog(ctx, retry.Poll(ctx, time.Minute, func() error {
+		return n.CheckHealth(ctx, localURL(layout.JoinPort, "/healthz"))
+	}), "lazuli-node")
 }

@@ -47,7 +47,12 @@ func withMember(t *testing.T, test func(*testing.T, testMember)) {
 			config: config, machine: render.Machine{Name: self, Address: config.ControlPlane.Members[0].Address},
 		}
 		require.NoError(t, n.applyMember(t.Context()))
-		m := testMember{&upkeep{node: n, members: members, client: client, backups: &backupSchedule{node: n, members: members, client: client}}, machine, members, store}
+		m := testMember{&upkeep{
+			node:    n,
+			members: members,
+			client:  client,
+			backups: &backupSchedule{node: n, members: members, client: client},
+		}, machine, members, store}
 		require.NoError(t, m.runOnce(t.Context()))
 		machine.events = nil
 		test(t, m)

@@ -42,8 +42,12 @@ func describeMachine(ctx context.Context) (render.Machine, error) {
 		return render.Machine{}, err
 	}
 	machine := render.Machine{
-		Name: strings.ToLower(self.Name), Address: self.Address, ProviderID: naming.ProviderID(self.ResourceID),
-		ResolvConf: "/etc/resolv.conf", MetadataAddress: metadataAddress, IdentityEnvironment: map[string]string{},
+		Name:                strings.ToLower(self.Name),
+		Address:             self.Address,
+		ProviderID:          naming.ProviderID(self.ResourceID),
+		ResolvConf:          "/etc/resolv.conf",
+		MetadataAddress:     metadataAddress,
+		IdentityEnvironment: map[string]string{},
 	}
 	// systemd-resolved's stub is on loopback, where CoreDNS would find only itself.
 	if upstream := "/run/systemd/resolve/resolv.conf"; host.Exists(upstream) {

@@ -50,13 +50,18 @@ func (l *latestLogEntry) String() string {
 	return l.step + l.detail
 }
 
-// reportProgress tells the program what a member's task is doing, until stop is called. Its failures cost only the news.
+// reportProgress tells the program what a member's task is doing, until stop is called. Its failures cost only the
+// news.
 func reportProgress(ctx context.Context, store stateStore, config nodeconfig.Config, task bootscript.Task) (stop func()) {
 	member, _ := os.Hostname() // It does not fail on Linux.
 	post := func(ctx context.Context, text string) {
 		ctx, cancel := context.WithTimeout(ctx, heartbeat.ProgressInterval)
 		defer cancel()
-		url, progress := config.ControlPlane.ProgressURL, heartbeat.Progress{Member: member, Task: string(task), Doing: text}
+		url, progress := config.ControlPlane.ProgressURL, heartbeat.Progress{
+			Member: member,
+			Task:   string(task),
+			Doing:  text,
+		}
 		if metadata, err := store.Metadata(ctx, url); err == nil && progress.Post(metadata, time.Now()) {
 			_ = store.SetMetadata(ctx, url, metadata)
 		}

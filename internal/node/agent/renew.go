@@ -26,7 +26,9 @@ const renewalBegun = layout.StateDir + "/renewing"
 func (s system) leafExpiries() (expiries []time.Time, err error) {
 	var leaves [][]byte
 	for _, path := range []string{
-		layout.PKIDir + "/apiserver.crt", layout.PKIDir + "/apiserver-etcd-client.crt", layout.PKIDir + "/apiserver-kubelet-client.crt",
+		layout.PKIDir + "/apiserver.crt",
+		layout.PKIDir + "/apiserver-etcd-client.crt",
+		layout.PKIDir + "/apiserver-kubelet-client.crt",
 		layout.PKIDir + "/front-proxy-client.crt", layout.PKIDir + "/etcd/server.crt", layout.PKIDir + "/etcd/peer.crt",
 		layout.PKIDir + "/etcd/healthcheck-client.crt", layout.CloudControllerCredential, layout.AgentCredential,
 	} {

@@ -19,7 +19,8 @@ func (n node) restore(ctx context.Context) error {
 		return err
 	}
 	return etcd.Restore{
-		Entry: n.etcdEntry(members), Backup: n.config.ControlPlane.Backups.RestoreFrom,
+		Entry:  n.etcdEntry(members),
+		Backup: n.config.ControlPlane.Backups.RestoreFrom,
 		Stage: func(ctx context.Context, name string, generation int, dir string) error {
 			return n.withScratchFile(func(path string) error {
 				if err := n.fetchBackup(ctx, name, path); err != nil {

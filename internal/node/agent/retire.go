@@ -31,7 +31,8 @@ func (s system) handOver(ctx context.Context, members etcdCluster) error {
 	if err := members.Abdicate(ctx); err != nil {
 		return err
 	}
-	if err := os.Rename(s.manifestPath(apiServer), s.Path(stoppedAPIManifest)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Rename(s.manifestPath(apiServer), s.Path(stoppedAPIManifest)); err != nil &&
+		!errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if len(s.Processes(apiServer.name)) > 0 {

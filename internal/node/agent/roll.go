@@ -25,7 +25,10 @@ func roll(ctx context.Context, deps dependencies, rolloutURL string) error {
 				return err
 			}
 			roller := rollout.Roller{
-				Fleet: fleet, Client: c.client, Nodes: c.nodes, Network: c.config.Cluster.PodNetwork,
+				Fleet:   fleet,
+				Client:  c.client,
+				Nodes:   c.nodes,
+				Network: c.config.Cluster.PodNetwork,
 				Config: func(ctx context.Context, url string) (nodeconfig.Config, error) {
 					return azure.Fetch[nodeconfig.Config](ctx, deps.store, url)
 				},

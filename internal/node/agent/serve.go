@@ -55,16 +55,21 @@ func (s system) serve(ctx context.Context) error {
 	workers := &azure.Directory{List: fleet.Workers}
 
 	joins := join.Server{
-		SubscriptionID: config.Azure.SubscriptionID, Workers: workers, Authority: authority,
-		Trust: &join.Trust{Fetch: host.Installer{Mirrors: config.Mirrors, Patience: 5 * time.Second}.Read},
+		SubscriptionID: config.Azure.SubscriptionID,
+		Workers:        workers,
+		Authority:      authority,
+		Trust:          &join.Trust{Fetch: host.Installer{Mirrors: config.Mirrors, Patience: 5 * time.Second}.Read},
 		IsLive: func(ctx context.Context, name string) (bool, error) {
 			node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-			return err == nil && kube.Condition(node, corev1.NodeReady).Status == corev1.ConditionTrue, kube.IgnoreNotFound(err)
+			return err == nil && kube.Condition(node, corev1.NodeReady).Status == corev1.ConditionTrue,
+				kube.IgnoreNotFound(err)
 		},
 	}
 	leader := controller.Controller{
-		Client: client, Location: config.Azure.Location, Network: config.Cluster.PodNetwork,
-		Refill: func(ctx context.Context) error { return rollout.Refill(ctx, fleet, kube.SetRecords{Client: client}) },
+		Client:   client,
+		Location: config.Azure.Location,
+		Network:  config.Cluster.PodNetwork,
+		Refill:   func(ctx context.Context) error { return rollout.Refill(ctx, fleet, kube.SetRecords{Client: client}) },
 		Machine: func(ctx context.Context, name string) (azure.Machine, error) {
 			for _, member := range config.ControlPlane.Members {
 				if member.Name == name {
@@ -94,17 +99,23 @@ func listen(ctx context.Context, handler http.Handler, authority pki.Authority, 
 	var mutex sync.Mutex
 	var serving *tls.Certificate
 	server := http.Server{
-		Addr: fmt.Sprintf(":%d", layout.JoinPort), Handler: handler,
-		ReadTimeout: 10 * time.Second, WriteTimeout: 2 * time.Minute, MaxHeaderBytes: 8 << 10,
+		Addr:           fmt.Sprintf(":%d", layout.JoinPort),
+		Handler:        handler,
+		ReadTimeout:    10 * time.Second,
+		WriteTimeout:   2 * time.Minute,
+		MaxHeaderBytes: 8 << 10,
 		// TLS 1.2 is for Azure's health probes.
-		TLSConfig: &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (_ *tls.Certificate, err error) {
-			mutex.Lock()
-			defer mutex.Unlock()
-			if serving == nil || time.Until(serving.Leaf.NotAfter) < authority.Lifetime/2 {
-				serving, err = authority.IssueServer(hostName)
-			}
-			return serving, err
-		}},
+		TLSConfig: &tls.Config{
+			MinVersion: tls.VersionTLS12,
+			GetCertificate: func(*tls.ClientHelloInfo) (_ *tls.Certificate, err error) {
+				mutex.Lock()
+				defer mutex.Unlock()
+				if serving == nil || time.Until(serving.Leaf.NotAfter) < authority.Lifetime/2 {
+					serving, err = authority.IssueServer(hostName)
+				}
+				return serving, err
+			},
+		},
 	}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.ListenAndServeTLS("", ""); !errors.Is(err, http.ErrServerClosed) {

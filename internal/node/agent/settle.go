@@ -56,8 +56,12 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 	c := cluster{dependencies: deps}
 	return runSteps(ctx,
 		step{"connect to the API", c.connect},
-		step{"install kube-proxy", func(ctx context.Context) error { return deps.kubeadmPhase(ctx, "addon", "kube-proxy") }},
-		step{"tell add-ons where tokens come from", func(ctx context.Context) error { return c.shareIdentity(ctx, n.machine) }},
+		step{"install kube-proxy", func(ctx context.Context) error {
+			return deps.kubeadmPhase(ctx, "addon", "kube-proxy")
+		}},
+		step{"tell add-ons where tokens come from", func(ctx context.Context) error {
+			return c.shareIdentity(ctx, n.machine)
+		}},
 		step{"label the members' nodes", func(ctx context.Context) error { return c.labelSizes(ctx, n) }},
 		step{"wait for the members' nodes", func(ctx context.Context) error { return c.awaitMembers(ctx, n.config) }},
 		// Installed any sooner, both replicas would land on the first member.
@@ -72,7 +76,8 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 // shareIdentity hands the machine image's say on to the add-ons that sign in to Azure as the members do.
 func (c *cluster) shareIdentity(ctx context.Context, machine render.Machine) error {
 	_, err := c.client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Apply(ctx,
-		applycorev1.ConfigMap(naming.IdentityConfigMap, metav1.NamespaceSystem).WithData(machine.IdentityEnvironment), kube.Owned)
+		applycorev1.ConfigMap(naming.IdentityConfigMap, metav1.NamespaceSystem).WithData(machine.IdentityEnvironment),
+		kube.Owned)
 	return err
 }
 
@@ -119,9 +124,11 @@ func (c *cluster) budgetDNS(ctx context.Context, config nodeconfig.Config) error
 	if len(config.ControlPlane.Members) == 1 {
 		return kube.IgnoreNotFound(budgets.Delete(ctx, name, metav1.DeleteOptions{}))
 	}
-	_, err := budgets.Apply(ctx, applypolicyv1.PodDisruptionBudget(name, metav1.NamespaceSystem).WithSpec(applypolicyv1.PodDisruptionBudgetSpec().
-		WithMaxUnavailable(intstr.FromInt32(1)).WithUnhealthyPodEvictionPolicy(policyv1.AlwaysAllow).
-		WithSelector(applymetav1.LabelSelector().WithMatchLabels(map[string]string{"k8s-app": "kube-dns"}))), kube.Owned)
+	_, err := budgets.Apply(ctx,
+		applypolicyv1.PodDisruptionBudget(name, metav1.NamespaceSystem).WithSpec(applypolicyv1.PodDisruptionBudgetSpec().
+			WithMaxUnavailable(intstr.FromInt32(1)).WithUnhealthyPodEvictionPolicy(policyv1.AlwaysAllow).
+			WithSelector(applymetav1.LabelSelector().WithMatchLabels(map[string]string{"k8s-app": "kube-dns"}))),
+		kube.Owned)
 	return err
 }
 
@@ -134,8 +141,10 @@ func (c *cluster) awaitDNS(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if status := dns.Status; status.ObservedGeneration < dns.Generation || status.UpdatedReplicas < status.Replicas || status.AvailableReplicas < *dns.Spec.Replicas {
-			return errors.New("not all replicas are available; see kubectl -n kube-system describe pods -l k8s-app=kube-dns")
+		if status := dns.Status; status.ObservedGeneration < dns.Generation ||
+			status.UpdatedReplicas < status.Replicas || status.AvailableReplicas < *dns.Spec.Replicas {
+			return errors.New(
+				"not all replicas are available; see kubectl -n kube-system describe pods -l k8s-app=kube-dns")
 		}
 		return nil
 	})
@@ -160,7 +169,8 @@ func (c *cluster) removeSurplus(ctx context.Context, n node) error {
 	// Each sees its own target and stops its API server, which would fail its clients once its etcd is out.
 	err = n.watchBeats(ctx, func(beats map[string]heartbeat.Beat) error {
 		for name, beat := range beats {
-			if !n.isDeclared(name) && beat.IsFresh(time.Now()) && beat.Problem == "" && beat.RetiredFor != string(heartbeat.NoMachine) {
+			if !n.isDeclared(name) && beat.IsFresh(time.Now()) && beat.Problem == "" &&
+				beat.RetiredFor != string(heartbeat.NoMachine) {
 				return fmt.Errorf("%s has not left service: %s", name, beat.Waiting)
 			}
 		}
@@ -203,7 +213,9 @@ func (n node) awaitBeats(ctx context.Context) error {
 			beat := beats[member.Name]
 			if !beat.IsFresh(time.Now()) || !beat.IsWell() || len(beat.Voters) != len(wanted.Members) ||
 				beat.Machine != wanted.Machine || beat.Settings != wanted.Settings || beat.RetiredFor+beat.Waiting != "" {
-				return fmt.Errorf("%s does not report that it is well on this config; see journalctl -u lazuli-node on it. Its last report: %+v", member.Name, beat)
+				return fmt.Errorf(
+					"%s does not report that it is well on this config; "+
+						"see journalctl -u lazuli-node on it. Its last report: %+v", member.Name, beat)
 			}
 		}
 		return nil

@@ -19,7 +19,8 @@ import (
 // Every member runs kubeadm's init phases, and none runs "kubeadm join": each has the CAs, and the
 // agent adds it to etcd, so joining needs no token and can resume at any point.
 func (s system) kubeadmPhase(ctx context.Context, phase ...string) error {
-	return s.Do(ctx, layout.BinDir+"/kubeadm", slices.Concat([]string{"init", "phase"}, phase, []string{"--config", layout.KubeadmConfig})...)
+	return s.Do(ctx, layout.BinDir+"/kubeadm",
+		slices.Concat([]string{"init", "phase"}, phase, []string{"--config", layout.KubeadmConfig})...)
 }
 
 func (n node) writeKubeadmConfig(joinedPeers string) error {
@@ -52,12 +53,15 @@ var (
 )
 
 func (s system) startAPIServer(ctx context.Context) error {
-	return s.runStaticPods(ctx, func() error { return s.kubeadmPhase(ctx, "control-plane", "all") }, apiServer, controllerManager, scheduler)
+	return s.runStaticPods(ctx, func() error { return s.kubeadmPhase(ctx, "control-plane", "all") }, apiServer,
+		controllerManager, scheduler)
 }
 
-// stopControlPlane leaves the member down until it is converged again. etcd goes last, so that the API server ends in good order.
+// stopControlPlane leaves the member down until it is converged again. etcd goes last, so that the API server ends in
+// good order.
 func (s system) stopControlPlane(ctx context.Context) error {
-	if err := errors.Join(os.RemoveAll(s.Path(stoppedAPIManifest)), s.stopStaticPods(ctx, kubernetesPods...)); err != nil {
+	if err := errors.Join(os.RemoveAll(s.Path(stoppedAPIManifest)),
+		s.stopStaticPods(ctx, kubernetesPods...)); err != nil {
 		return err
 	}
 	return s.stopStaticPods(ctx, etcdPod)
@@ -68,7 +72,9 @@ func (n node) startCloudController(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return n.runStaticPods(ctx, func() error { return host.WriteFile(n.manifestPath(cloudController), manifest, 0o600) }, cloudController)
+	return n.runStaticPods(ctx, func() error {
+		return host.WriteFile(n.manifestPath(cloudController), manifest, 0o600)
+	}, cloudController)
 }
 
 // staticPod has one name for its manifest, its container and its process.

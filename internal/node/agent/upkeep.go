@@ -36,7 +36,11 @@ type upkeep struct {
 // runOnce is one round. No duty may hold up the others for long.
 func (u *upkeep) runOnce(ctx context.Context) (err error) {
 	for _, duty := range []step{
-		{"probe", u.probe}, {"stop for a restore", u.stopForRestore}, {"follow the target", u.followTarget}, {"report", u.report}, {"stay registered", u.stayRegistered},
+		{"probe", u.probe},
+		{"stop for a restore", u.stopForRestore},
+		{"follow the target", u.followTarget},
+		{"report", u.report},
+		{"stay registered", u.stayRegistered},
 	} {
 		limited, cancel := context.WithTimeout(ctx, 20*time.Second)
 		if failure := duty.run(limited); failure != nil {
@@ -108,5 +112,6 @@ func (u *upkeep) stayRegistered(ctx context.Context) error {
 	if apierrors.IsNotFound(err) {
 		own, err = nil, nil
 	}
-	return u.registration.mend(ctx, u.system, err == nil && u.beat.RetiredFor+u.beat.Waiting == "" && u.needsRegistering(own))
+	return u.registration.mend(ctx, u.system,
+		err == nil && u.beat.RetiredFor+u.beat.Waiting == "" && u.needsRegistering(own))
 }

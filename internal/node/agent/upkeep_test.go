@@ -104,7 +104,9 @@ func TestTheLeaderAloneBacksUpOnScheduleAndPrunes(t *testing.T) {
 		assert.Empty(t, runFor(60))
 
 		m.etcd.follows = false
-		assert.ElementsMatch(t, []string{"20000101T011500Z", "20000101T013000Z", "20000101T014500Z", "20000101T020000Z"}, runFor(61))
+		assert.ElementsMatch(t, []string{
+			"20000101T011500Z", "20000101T013000Z", "20000101T014500Z", "20000101T020000Z",
+		}, runFor(61))
 		assert.Len(t, m.host.events, 5)
 	})
 }

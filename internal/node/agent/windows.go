@@ -32,7 +32,11 @@ func (s system) supervise(ctx context.Context, service string) error {
 		return err
 	}
 	const megabytes, filesKept = 20, 4
-	log := &lumberjack.Logger{Filename: s.Path(layout.ServiceLogDir + "/" + service + ".log"), MaxSize: megabytes, MaxBackups: filesKept}
+	log := &lumberjack.Logger{
+		Filename:   s.Path(layout.ServiceLogDir + "/" + service + ".log"),
+		MaxSize:    megabytes,
+		MaxBackups: filesKept,
+	}
 	defer log.Close()
 	return host.AsService(ctx, service, func(ctx context.Context) { host.Supervise(ctx, commands, log) })
 }
@@ -52,9 +56,13 @@ func (s system) bridge(ctx context.Context) error {
 }
 
 // connectPods writes the CNI config last, since that makes the node Ready.
-func (s system) connectPods(ctx context.Context, own *corev1.Node, makeBridge func(ctx context.Context, pods netip.Prefix, own netip.Addr) error) error {
+func (s system) connectPods(
+	ctx context.Context, own *corev1.Node, makeBridge func(ctx context.Context, pods netip.Prefix, own netip.Addr) error,
+) error {
 	pods, err := netip.ParsePrefix(own.Spec.PodCIDR)
-	i := slices.IndexFunc(own.Status.Addresses, func(address corev1.NodeAddress) bool { return address.Type == corev1.NodeInternalIP })
+	i := slices.IndexFunc(own.Status.Addresses, func(address corev1.NodeAddress) bool {
+		return address.Type == corev1.NodeInternalIP
+	})
 	if err != nil || i < 0 {
 		return fmt.Errorf("node %s has no pod range or no address yet", own.Name)
 	}
@@ -65,7 +73,11 @@ func (s system) connectPods(ctx context.Context, own *corev1.Node, makeBridge fu
 	if err := cmp.Or(addressErr, subnetErr, metadataErr, configErr); err != nil {
 		return err
 	}
-	content, err := render.WinBridge(config, render.Bridge{Pods: pods, Address: inSubnet, MetadataAddress: metadataAddress})
+	content, err := render.WinBridge(config, render.Bridge{
+		Pods:            pods,
+		Address:         inSubnet,
+		MetadataAddress: metadataAddress,
+	})
 	if err == nil {
 		err = makeBridge(ctx, pods, address)
 	}

@@ -100,7 +100,8 @@ func windowsWorker(t *testing.T) (node, *recorder) {
 		return nodeconfig.Download{URL: server.URL + "/" + name, SHA256: digest.Of(content)}
 	}
 	config.Mirrors.Files = ""
-	config.Software.Containerd = serve("containerd", archive(t, "bin/containerd.exe", "bin/containerd-shim-runhcs-v1.exe"))
+	config.Software.Containerd = serve("containerd",
+		archive(t, "bin/containerd.exe", "bin/containerd-shim-runhcs-v1.exe"))
 	config.Software.CNIPlugins = serve("cni", archive(t, "./win-bridge.exe", "./host-local.exe"))
 	config.Software.Kubelet, config.Software.KubeProxy = serve("kubelet", "k"), serve("kube-proxy", "p")
 
@@ -109,10 +110,17 @@ func windowsWorker(t *testing.T) (node, *recorder) {
 	t.Cleanup(server.Close)
 	t.Setenv(layout.MetadataVariable, server.URL)
 
-	certificate, key, err := certutil.GenerateSelfSignedCertKeyWithOptions(certutil.SelfSignedCertKeyOptions{Host: "node", MaxAge: 2 * time.Hour})
+	certificate, key, err := certutil.GenerateSelfSignedCertKeyWithOptions(certutil.SelfSignedCertKeyOptions{
+		Host:   "node",
+		MaxAge: 2 * time.Hour,
+	})
 	require.NoError(t, err)
 	require.NoError(t, s.installKubeletCredential(append(certificate, key...)))
-	return node{dependencies: dependencies{system: s}, config: config, machine: render.Machine{Name: "w0123abcd00000a", Address: netip.MustParseAddr("10.0.128.4")}}, machine
+	return node{
+		dependencies: dependencies{system: s},
+		config:       config,
+		machine:      render.Machine{Name: "w0123abcd00000a", Address: netip.MustParseAddr("10.0.128.4")},
+	}, machine
 }
 
 func (r *recorder) callsOfApply(t *testing.T, n node) string {
@@ -126,7 +134,8 @@ const onlyStarts = "start containerd, start kubelet, start kube-proxy, start laz
 func TestAFreshWindowsWorkerLeavesItsServicesToARestart(t *testing.T) {
 	n, machine := windowsWorker(t)
 	machine.mustRestart = true
-	assert.Equal(t, "enable containerd, enable kubelet, enable kube-proxy, enable lazuli-node, reboot", machine.callsOfApply(t, n))
+	assert.Equal(t, "enable containerd, enable kubelet, enable kube-proxy, enable lazuli-node, reboot",
+		machine.callsOfApply(t, n))
 	assert.FileExists(t, machine.Path(layout.CNIBinDir+"/win-bridge.exe"))
 	assert.NoDirExists(t, machine.Path("/etc/systemd"))
 
@@ -144,18 +153,24 @@ func TestAFreshWindowsWorkerLeavesItsServicesToARestart(t *testing.T) {
 func TestAWindowsWorkerResumesAfterAFailure(t *testing.T) {
 	n, machine := windowsWorker(t)
 	machine.broken = "restart kubelet"
-	assert.EqualError(t, n.applyWorker(t.Context()), "start the kubelet: access is denied\nend of the log of kubelet:\nlast words of kubelet")
+	assert.EqualError(t, n.applyWorker(t.Context()),
+		"start the kubelet: access is denied\nend of the log of kubelet:\nlast words of kubelet")
 
 	machine.broken = ""
-	assert.Equal(t, "start containerd, enable kubelet, restart kubelet, start kubelet, enable kube-proxy, restart kube-proxy, start kube-proxy, "+
-		"enable lazuli-node, restart lazuli-node, start lazuli-node", machine.callsOfApply(t, n))
+	assert.Equal(t,
+		"start containerd, enable kubelet, restart kubelet, start kubelet, enable kube-proxy, restart kube-proxy, "+
+			"start kube-proxy, "+
+			"enable lazuli-node, restart lazuli-node, start lazuli-node", machine.callsOfApply(t, n))
 	assert.Equal(t, onlyStarts, machine.callsOfApply(t, n))
 }
 
 func TestAWindowsWorkerIsReadyOnlyOnceItHasItsBridge(t *testing.T) {
 	n, machine := windowsWorker(t)
 	require.NoError(t, n.writeConfig(layout.Config, n.config))
-	own := &corev1.Node{Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "127.0.0.1"}}}}
+	own := &corev1.Node{Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{
+		Type:    corev1.NodeInternalIP,
+		Address: "127.0.0.1",
+	}}}}
 	makeBridge := func(_ context.Context, pods netip.Prefix, own netip.Addr) error {
 		return machine.note("bridge " + pods.String() + " to " + own.String())
 	}

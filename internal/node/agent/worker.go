@@ -57,9 +57,13 @@ func (w *worker) leave(ctx context.Context, notice azure.Notice) error {
 	own := w.nodes.Find(w.name)
 	if own != nil && kube.Condition(own, kube.Leaving).Status != corev1.ConditionTrue {
 		slog.Info("Azure will delete this machine", "event", notice.EventType, "notBefore", notice.NotBefore)
-		_, err := w.client.CoreV1().Nodes().ApplyStatus(ctx, applycorev1.Node(w.name).WithStatus(applycorev1.NodeStatus().WithConditions(
-			applycorev1.NodeCondition().WithType(kube.Leaving).WithStatus(corev1.ConditionTrue).WithLastTransitionTime(metav1.Now()).
-				WithReason(notice.EventType).WithMessage("Azure will delete this machine, not before "+notice.NotBefore))), kube.Owned)
+		_, err := w.client.CoreV1().Nodes().ApplyStatus(ctx,
+			applycorev1.Node(w.name).WithStatus(applycorev1.NodeStatus().WithConditions(
+				applycorev1.NodeCondition().WithType(kube.Leaving).WithStatus(
+					corev1.ConditionTrue).WithLastTransitionTime(
+					metav1.Now()).
+					WithReason(notice.EventType).WithMessage("Azure will delete this machine, not before "+
+					notice.NotBefore))), kube.Owned)
 		return err
 	}
 	if own != nil {

@@ -58,7 +58,11 @@ func (a Archive) Put(ctx context.Context, name, snapshotPath string, kubernetes 
 		return err
 	}
 	url := a.URL + "/" + name
-	if err := a.Blobs.Upload(ctx, url, file, map[string]string{"version": formatVersion, "kubernetes": kubernetes.String(), "seal": seal}); err != nil {
+	if err := a.Blobs.Upload(ctx, url, file, map[string]string{
+		"version":    formatVersion,
+		"kubernetes": kubernetes.String(),
+		"seal":       seal,
+	}); err != nil {
 		return err
 	}
 	if _, err := a.Get(ctx, name, io.Discard); err != nil {
@@ -72,14 +76,17 @@ func (a Archive) Get(ctx context.Context, name string, to io.Writer) (kubernetes
 	content, metadata, err := a.Blobs.Open(ctx, a.URL+"/"+name)
 	if errors.Is(err, azure.ErrNoBlob) {
 		names, err := a.List(ctx, time.Now())
-		return kubernetes, errors.Join(fmt.Errorf("there is no backup %s; the newest are %v", name, names[max(0, len(names)-5):]), err)
+		return kubernetes, errors.Join(fmt.Errorf("there is no backup %s; the newest are %v", name,
+			names[max(0, len(names)-5):]), err)
 	}
 	if err != nil {
 		return kubernetes, err
 	}
 	defer content.Close()
 	if format := metadata["version"]; format != formatVersion && format != "" {
-		return kubernetes, fmt.Errorf("backup %s has format %q, and this agent reads %s; use the Lazuli release that wrote it", name, format, formatVersion)
+		return kubernetes, fmt.Errorf(
+			"backup %s has format %q, and this agent reads %s; use the Lazuli release that wrote it", name, format,
+			formatVersion)
 	}
 	seal, err := a.seal(name, metadata["kubernetes"], io.TeeReader(content, to))
 	if err != nil {
@@ -87,7 +94,8 @@ func (a Archive) Get(ctx context.Context, name string, to io.Writer) (kubernetes
 	}
 	kubernetes, known := version.Parse(metadata["kubernetes"])
 	if !known || !hmac.Equal([]byte(seal), []byte(metadata["seal"])) {
-		return kubernetes, fmt.Errorf("backup %s is truncated, altered or another cluster's; use another, or bring back its former version", name)
+		return kubernetes, fmt.Errorf(
+			"backup %s is truncated, altered or another cluster's; use another, or bring back its former version", name)
 	}
 	return kubernetes, nil
 }

@@ -66,7 +66,11 @@ var kubernetes = version.Version{Major: 1, Minor: 34, Patch: 3}
 
 // format1 is as it is stored. Later releases must still read it.
 func format1() container {
-	return container{name: {"data", map[string]string{"version": "1", "kubernetes": "1.34.3", "seal": "c51e69774d3c9b31eaab8047d9f57abdb2b7bcc595335f52ec37e597dde612a9"}}}
+	return container{name: {"data", map[string]string{
+		"version":    "1",
+		"kubernetes": "1.34.3",
+		"seal":       "c51e69774d3c9b31eaab8047d9f57abdb2b7bcc595335f52ec37e597dde612a9",
+	}}}
 }
 
 func archive(blobs backup.Blobs) backup.Archive {
@@ -94,7 +98,10 @@ func TestGet(t *testing.T) {
 		do   func(container)
 		want string
 	}{
-		"missing":              {func(c container) { c["20250102T030405Z"] = c[name]; delete(c, name) }, "the newest are [20250102T030405Z]"},
+		"missing": {func(c container) {
+			c["20250102T030405Z"] = c[name]
+			delete(c, name)
+		}, "the newest are [20250102T030405Z]"},
 		"truncated":            {func(c container) { c[name].content = "dat" }, "truncated"},
 		"altered":              {func(c container) { c[name].content = "date" }, "altered"},
 		"relabelled":           {func(c container) { c[name].metadata["kubernetes"] = "1.33.4" }, "altered"},
@@ -111,7 +118,15 @@ func TestGet(t *testing.T) {
 }
 
 func TestPruneKeepsTheVerifiedTheYoungTheSparedAndWhatIsNoBackup(t *testing.T) {
-	blobs := container{"20250101T000000Z": nil, "20250102T000000Z": nil, "20260102T020404Z": nil, "20260102T020406Z": nil, name: nil, "0-notes": nil}
-	require.NoError(t, archive(blobs).Prune(t.Context(), time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), time.Hour, "20250102T000000Z"))
+	blobs := container{
+		"20250101T000000Z": nil,
+		"20250102T000000Z": nil,
+		"20260102T020404Z": nil,
+		"20260102T020406Z": nil,
+		name:               nil,
+		"0-notes":          nil,
+	}
+	require.NoError(t,
+		archive(blobs).Prune(t.Context(), time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), time.Hour, "20250102T000000Z"))
 	assert.Equal(t, []string{"0-notes", "20250102T000000Z", "20260102T020406Z", name}, slices.Sorted(maps.Keys(blobs)))
 }

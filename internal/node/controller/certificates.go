@@ -28,7 +28,10 @@ func (c Controller) review(ctx context.Context, csr *certificatesv1.CertificateS
 		return err
 	}
 	verdict := certificatesv1.CertificateSigningRequestCondition{
-		Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue, Reason: "LazuliReview", Message: "It names only its own machine",
+		Type:    certificatesv1.CertificateApproved,
+		Status:  corev1.ConditionTrue,
+		Reason:  "LazuliReview",
+		Message: "It names only its own machine",
 	}
 	if err := checkServingRequest(csr.Spec.Request, machine); err != nil {
 		verdict.Type, verdict.Message = certificatesv1.CertificateDenied, err.Error()
@@ -36,7 +39,8 @@ func (c Controller) review(ctx context.Context, csr *certificatesv1.CertificateS
 	slog.Info("reviewed a serving certificate", "node", node, "verdict", verdict.Type, "reason", verdict.Message)
 	csr = csr.DeepCopy()
 	csr.Status.Conditions = append(csr.Status.Conditions, verdict)
-	_, err = c.Client.CertificatesV1().CertificateSigningRequests().UpdateApproval(ctx, csr.Name, csr, metav1.UpdateOptions{})
+	_, err = c.Client.CertificatesV1().CertificateSigningRequests().UpdateApproval(ctx, csr.Name, csr,
+		metav1.UpdateOptions{})
 	return err
 }
 

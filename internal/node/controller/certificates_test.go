@@ -26,7 +26,8 @@ func TestAKubeletMayServeOnlyAsItself(t *testing.T) {
 		{"one", "kubernetes.default", "10.0.128.4", `the name "kubernetes.default"`},
 		{"one", "one", "10.0.0.4", "the address 10.0.0.4"},
 	} {
-		request, err := certutil.MakeCSR(key, new(pki.NodeSubject(c.node)), []string{c.host}, []net.IP{net.ParseIP(c.address)})
+		request, err := certutil.MakeCSR(key, new(pki.NodeSubject(c.node)), []string{c.host},
+			[]net.IP{net.ParseIP(c.address)})
 		require.NoError(t, err)
 		if err := checkServingRequest(request, machine); c.refusal == "" {
 			assert.NoError(t, err)

@@ -43,8 +43,11 @@ func (c Controller) Run(ctx context.Context, member string) error {
 			Client:     c.Client.CoordinationV1(),
 			LockConfig: resourcelock.ResourceLockConfig{Identity: member},
 		},
-		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second, ReleaseOnCancel: true,
-		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: c.lead, OnStoppedLeading: func() {}},
+		LeaseDuration:   15 * time.Second,
+		RenewDeadline:   10 * time.Second,
+		RetryPeriod:     2 * time.Second,
+		ReleaseOnCancel: true,
+		Callbacks:       leaderelection.LeaderCallbacks{OnStartedLeading: c.lead, OnStoppedLeading: func() {}},
 	})
 	for err == nil && ctx.Err() == nil {
 		elector.Run(ctx)
@@ -54,7 +57,8 @@ func (c Controller) Run(ctx context.Context, member string) error {
 
 func (c Controller) lead(ctx context.Context) {
 	factory := informers.NewSharedInformerFactoryWithOptions(c.Client, 0, informers.WithTransform(kube.Slim))
-	nodes, requests := factory.Core().V1().Nodes().Informer(), factory.Certificates().V1().CertificateSigningRequests().Informer()
+	nodes := factory.Core().V1().Nodes().Informer()
+	requests := factory.Certificates().V1().CertificateSigningRequests().Informer()
 	factory.Start(ctx.Done())
 	go reconcile(ctx, nodes, c.initialize)
 	go reconcile(ctx, nodes, c.drainIfLeaving)
@@ -63,11 +67,17 @@ func (c Controller) lead(ctx context.Context) {
 }
 
 // reconcile calls handle for each object as it appears or changes, and again after a failure.
-func reconcile[T metav1.Object](ctx context.Context, informer cache.SharedIndexInformer, handle func(context.Context, T) error) {
-	queue := workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](100*time.Millisecond, 2*time.Second))
+func reconcile[T metav1.Object](
+	ctx context.Context, informer cache.SharedIndexInformer, handle func(context.Context, T) error,
+) {
+	queue := workqueue.NewTypedRateLimitingQueue(
+		workqueue.NewTypedItemExponentialFailureRateLimiter[string](100*time.Millisecond, 2*time.Second))
 	defer context.AfterFunc(ctx, queue.ShutDown)()
 	enqueue := func(object any) { queue.Add(object.(T).GetName()) }
-	if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{AddFunc: enqueue, UpdateFunc: func(_, object any) { enqueue(object) }}); err != nil {
+	if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    enqueue,
+		UpdateFunc: func(_, object any) { enqueue(object) },
+	}); err != nil {
 		slog.Error("cannot watch", "error", err)
 		return
 	}
@@ -81,7 +91,12 @@ func reconcile[T metav1.Object](ctx context.Context, informer cache.SharedIndexI
 	group.Wait()
 }
 
-func work[T metav1.Object](ctx context.Context, queue workqueue.TypedRateLimitingInterface[string], store cache.Store, handle func(context.Context, T) error) {
+func work[T metav1.Object](
+	ctx context.Context,
+	queue workqueue.TypedRateLimitingInterface[string],
+	store cache.Store,
+	handle func(context.Context, T) error,
+) {
 	logging := rate.Sometimes{Interval: 10 * time.Second}
 	for {
 		name, closed := queue.Get()

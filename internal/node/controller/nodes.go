@@ -34,7 +34,9 @@ func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 	}
 
 	labels := map[string]string{
-		corev1.LabelTopologyRegion: c.Location, corev1.LabelTopologyZone: machine.Zone, corev1.LabelInstanceTypeStable: machine.Size,
+		corev1.LabelTopologyRegion:     c.Location,
+		corev1.LabelTopologyZone:       machine.Zone,
+		corev1.LabelInstanceTypeStable: machine.Size,
 	}
 	if machine.Set == "" {
 		labels[kube.ControlPlaneRole], labels[corev1.LabelNodeExcludeBalancers] = "", ""
@@ -52,9 +54,12 @@ func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 	if c.Network == nodeconfig.Routes && kube.Condition(node, corev1.NodeNetworkUnavailable).Status == "" {
 		// This holds pods back until the cloud controller has written the node's route and clears it. It is a
 		// patch since the watched copy has only a part of the status, and fails if that copy is out of date.
-		patch, err := json.Marshal(applycorev1.Node(node.Name).WithResourceVersion(node.ResourceVersion).WithStatus(applycorev1.NodeStatus().WithConditions(
-			applycorev1.NodeCondition().WithType(corev1.NodeNetworkUnavailable).WithStatus(corev1.ConditionTrue).WithLastTransitionTime(metav1.Now()).
-				WithReason("NoRouteCreated").WithMessage("The node has no route yet"))))
+		patch, err := json.Marshal(
+			applycorev1.Node(node.Name).WithResourceVersion(node.ResourceVersion).WithStatus(
+				applycorev1.NodeStatus().WithConditions(
+					applycorev1.NodeCondition().WithType(corev1.NodeNetworkUnavailable).WithStatus(
+						corev1.ConditionTrue).WithLastTransitionTime(metav1.Now()).
+						WithReason("NoRouteCreated").WithMessage("The node has no route yet"))))
 		if err == nil {
 			node, err = nodes.PatchStatus(ctx, node.Name, patch)
 		}

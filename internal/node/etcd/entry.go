@@ -59,7 +59,8 @@ func (e Entry) Prepare(ctx context.Context) (stamp Stamp, err error) {
 func (e Entry) ownStamp() (*Stamp, error) {
 	stamp, err := e.Disk.readStamp()
 	if err == nil && stamp != nil && (stamp.Cluster != e.Cluster || stamp.Member != e.Member) {
-		err = fmt.Errorf("the etcd disk belongs to %s of cluster %s; attach this member's own", stamp.Member, stamp.Cluster)
+		err = fmt.Errorf("the etcd disk belongs to %s of cluster %s; attach this member's own", stamp.Member,
+			stamp.Cluster)
 	}
 	return stamp, err
 }
@@ -77,7 +78,8 @@ func (e Entry) try(ctx context.Context, displace bool) (Stamp, error) {
 	}
 	if e.Disk.HasData() && !record.outdates(stamp) {
 		if stamp == nil {
-			return Stamp{}, retry.Stop(errors.New("the etcd disk holds data that Lazuli did not write; attach a blank one"))
+			return Stamp{}, retry.Stop(
+				errors.New("the etcd disk holds data that Lazuli did not write; attach a blank one"))
 		}
 		if standing == NoAnswer || (standing == Listed && !e.DataIsBroken) {
 			return *stamp, nil
@@ -104,8 +106,9 @@ func (e Entry) try(ctx context.Context, displace bool) (Stamp, error) {
 	case record.Phase != Running:
 		return Stamp{}, fmt.Errorf("%s has not finished %s etcd", record.Owner, record.Phase)
 	case standing == NoAnswer:
-		return Stamp{}, errors.New("this member has no data, and no quorum of the others answers; Lazuli never founds a second cluster. " +
-			"If their disks are lost too, set etcd.restoreFrom.backup to one that has not been restored before")
+		return Stamp{}, errors.New(
+			"this member has no data, and no quorum of the others answers; Lazuli never founds a second cluster. " +
+				"If their disks are lost too, set etcd.restoreFrom.backup to one that has not been restored before")
 	default:
 		if fresh.JoinedPeers, err = e.Peers.AddLearner(ctx, displace); err != nil {
 			return Stamp{}, err

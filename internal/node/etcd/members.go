@@ -31,7 +31,9 @@ type Members struct {
 func NewMembers(self nodeconfig.Member, declared []nodeconfig.Member) (Members, error) {
 	const dir = layout.PKIDir + "/etcd/"
 	config, err := transport.TLSInfo{
-		CertFile: dir + "healthcheck-client.crt", KeyFile: dir + "healthcheck-client.key", TrustedCAFile: dir + "ca.crt",
+		CertFile:      dir + "healthcheck-client.crt",
+		KeyFile:       dir + "healthcheck-client.key",
+		TrustedCAFile: dir + "ca.crt",
 	}.ClientConfig()
 	return Members{self, declared, config}, err
 }
@@ -55,7 +57,9 @@ func addressOf(member *etcdserverpb.Member) netip.Addr {
 func (m Members) isSelf(member *etcdserverpb.Member) bool { return addressOf(member) == m.self.Address }
 
 func (m Members) isSurplus(member *etcdserverpb.Member) bool {
-	return !slices.ContainsFunc(m.declared, func(declared nodeconfig.Member) bool { return declared.Address == addressOf(member) })
+	return !slices.ContainsFunc(m.declared, func(declared nodeconfig.Member) bool {
+		return declared.Address == addressOf(member)
+	})
 }
 
 // session is a connection to a member that has a quorum, and the membership that it reported.
@@ -65,7 +69,11 @@ type session struct {
 }
 
 func (m Members) clientConfig(address netip.Addr) clientv3.Config {
-	return clientv3.Config{Endpoints: []string{endpoint(address, layout.EtcdClientPort)}, TLS: m.tls, Logger: zap.NewNop()}
+	return clientv3.Config{
+		Endpoints: []string{endpoint(address, layout.EtcdClientPort)},
+		TLS:       m.tls,
+		Logger:    zap.NewNop(),
+	}
 }
 
 func (m Members) connect(ctx context.Context, address netip.Addr) (session, error) {
@@ -75,8 +83,10 @@ func (m Members) connect(ctx context.Context, address netip.Addr) (session, erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	// Linearizable, so it fails without a quorum. Unlike the client's own method, it does not wait out a refused connection.
-	list, err := etcdserverpb.NewClusterClient(client.ActiveConnection()).MemberList(ctx, &etcdserverpb.MemberListRequest{Linearizable: true})
+	// Linearizable, so it fails without a quorum. Unlike the client's own method, it does not wait out a refused
+	// connection.
+	list, err := etcdserverpb.NewClusterClient(client.ActiveConnection()).MemberList(ctx,
+		&etcdserverpb.MemberListRequest{Linearizable: true})
 	if err != nil {
 		client.Close()
 		return session{}, fmt.Errorf("etcd at %s is not healthy: %w", address, err)

@@ -27,7 +27,8 @@ const (
 	Running   Phase = "running"
 )
 
-// Record is kept in the state store, and ensures that the cluster is founded only once, and each backup restored only once.
+// Record is kept in the state store, and ensures that the cluster is founded only once, and each backup restored only
+// once.
 type Record struct {
 	Version    int    `json:"version"`
 	Generation int    `json:"generation"`
@@ -133,7 +134,8 @@ func decodeVersioned[T Record | Stamp](source string, content []byte, target *T,
 		return fmt.Errorf("%s is damaged: %w", source, err)
 	}
 	if *version != formatVersion {
-		return fmt.Errorf("%s has format %d, and this agent reads %d; use the Lazuli release that wrote it", source, *version, formatVersion)
+		return fmt.Errorf("%s has format %d, and this agent reads %d; use the Lazuli release that wrote it", source,
+			*version, formatVersion)
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ type Restore struct {
 	AwaitStopped func(context.Context) error
 }
 
-// Run leaves the restored data on the first member's disk, from which [Entry.Prepare] resumes. On the others it does nothing.
+// Run leaves the restored data on the first member's disk, from which [Entry.Prepare] resumes. On the others it does
+// nothing.
 func (r Restore) Run(ctx context.Context) error {
 	if !r.MayFound {
 		return nil
@@ -39,7 +40,12 @@ func (r Restore) Run(ctx context.Context) error {
 		if stamp != nil {
 			record.Generation = max(record.Generation, stamp.Generation)
 		}
-		record = &Record{Generation: record.Generation + 1, Owner: r.Member, Phase: Restoring, Restored: append(record.Restored, r.Backup)}
+		record = &Record{
+			Generation: record.Generation + 1,
+			Owner:      r.Member,
+			Phase:      Restoring,
+			Restored:   append(record.Restored, r.Backup),
+		}
 	case record.Phase != Restoring || (stamp != nil && !record.outdates(stamp) && r.Disk.HasData()):
 		return nil
 	}
@@ -65,7 +71,11 @@ func (r Restore) Run(ctx context.Context) error {
 	if err := r.Disk.setDataAside(); err != nil {
 		return err
 	}
-	if err := r.Disk.writeStamp(Stamp{Generation: record.Generation, Cluster: r.Cluster, Member: r.Member}); err != nil {
+	if err := r.Disk.writeStamp(Stamp{
+		Generation: record.Generation,
+		Cluster:    r.Cluster,
+		Member:     r.Member,
+	}); err != nil {
 		return err
 	}
 	return os.Rename(staged, r.Disk.DataDir)

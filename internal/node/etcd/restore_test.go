@@ -15,10 +15,19 @@ func TestRestore(t *testing.T) {
 	dir, record := t.TempDir(), &oneBlob{running}
 	disk := Disk{Mount: dir, DataDir: filepath.Join(dir, "data")}
 	writeData := func(dir, content string) error {
-		return errors.Join(os.MkdirAll(filepath.Join(dir, "member"), 0o700), os.WriteFile(filepath.Join(dir, "member", "wal"), []byte(content), 0o600))
+		return errors.Join(os.MkdirAll(filepath.Join(dir, "member"), 0o700),
+			os.WriteFile(filepath.Join(dir, "member", "wal"), []byte(content), 0o600))
 	}
-	require.NoError(t, errors.Join(writeData(disk.DataDir, "live"), os.WriteFile(disk.stampPath(), []byte(stampOfA), 0o600)))
-	entry := Entry{Cluster: "c", Member: "a", MayFound: true, Disk: disk, Records: RecordStore{Blobs: record}, Peers: fixedPeers(NoAnswer)}
+	require.NoError(t,
+		errors.Join(writeData(disk.DataDir, "live"), os.WriteFile(disk.stampPath(), []byte(stampOfA), 0o600)))
+	entry := Entry{
+		Cluster:  "c",
+		Member:   "a",
+		MayFound: true,
+		Disk:     disk,
+		Records:  RecordStore{Blobs: record},
+		Peers:    fixedPeers(NoAnswer),
+	}
 
 	var stops int
 	run := func(backup string, stageErr, stopErr error) error {
@@ -64,5 +73,6 @@ func TestRestore(t *testing.T) {
 
 	require.NoError(t, run("two", nil, nil))
 	require.NoError(t, run("one", nil, nil))
-	check("also after another", `{"version":1,"generation":3,"owner":"a","phase":"restoring","restored":["one","two"]}`, "two", 4)
+	check("also after another", `{"version":1,"generation":3,"owner":"a","phase":"restoring","restored":["one","two"]}`,
+		"two", 4)
 }

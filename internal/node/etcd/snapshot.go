@@ -47,9 +47,14 @@ func (m Members) Unpack(snapshotPath string, generation int, dir string) error {
 		return err
 	}
 	return tool.Restore(snapshot.RestoreConfig{
-		SnapshotPath: snapshotPath, OutputDataDir: dir, Name: m.self.Name, PeerURLs: []string{peerURL},
-		InitialCluster: m.self.Name + "=" + peerURL, InitialClusterToken: fmt.Sprint("lazuli-generation-", generation),
-		RevisionBump: uint64(max(1, int64(generation)*revisionsPerGeneration-status.Revision)), MarkCompacted: true,
+		SnapshotPath:        snapshotPath,
+		OutputDataDir:       dir,
+		Name:                m.self.Name,
+		PeerURLs:            []string{peerURL},
+		InitialCluster:      m.self.Name + "=" + peerURL,
+		InitialClusterToken: fmt.Sprint("lazuli-generation-", generation),
+		RevisionBump:        uint64(max(1, int64(generation)*revisionsPerGeneration-status.Revision)),
+		MarkCompacted:       true,
 	})
 }
 
@@ -57,9 +62,11 @@ func (m Members) Unpack(snapshotPath string, generation int, dir string) error {
 func (m Members) CheckStopped(ctx context.Context) error {
 	dialer := net.Dialer{Timeout: 2 * time.Second}
 	for _, member := range m.declared {
-		if connection, err := dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(member.Address, layout.EtcdPeerPort).String()); err == nil {
+		if connection, err := dialer.DialContext(ctx, "tcp",
+			netip.AddrPortFrom(member.Address, layout.EtcdPeerPort).String()); err == nil {
 			connection.Close()
-			return fmt.Errorf("etcd on %s has not stopped; see journalctl -u lazuli-node on it, or delete its VM", member.Name)
+			return fmt.Errorf("etcd on %s has not stopped; see journalctl -u lazuli-node on it, or delete its VM",
+				member.Name)
 		}
 	}
 	return ctx.Err()

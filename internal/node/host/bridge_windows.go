@@ -30,7 +30,11 @@ func MakeBridge(ctx context.Context, pods netip.Prefix, own netip.Addr) error {
 		name := layout.PodBridge + "-host"
 		endpoint, err := hcsshim.GetHNSEndpointByName(name)
 		if _, absent := errors.AsType[hcsshim.EndpointNotFoundError](err); absent {
-			endpoint, err = (&hcsshim.HNSEndpoint{Name: name, VirtualNetwork: network.Id, IPAddress: gateway.AsSlice()}).Create()
+			endpoint, err = (&hcsshim.HNSEndpoint{
+				Name:           name,
+				VirtualNetwork: network.Id,
+				IPAddress:      gateway.AsSlice(),
+			}).Create()
 		}
 		if err != nil {
 			return err
@@ -48,7 +52,8 @@ func MakeBridge(ctx context.Context, pods netip.Prefix, own netip.Addr) error {
 func bridgeNetwork(pods netip.Prefix) (*hcsshim.HNSNetwork, error) {
 	network, err := hcsshim.GetHNSNetworkByName(layout.PodBridge)
 	if err == nil {
-		if len(network.Subnets) == 1 && network.Subnets[0].AddressPrefix == pods.String() && strings.EqualFold(network.Type, "L2Bridge") {
+		if len(network.Subnets) == 1 && network.Subnets[0].AddressPrefix == pods.String() &&
+			strings.EqualFold(network.Type, "L2Bridge") {
 			return network, nil
 		}
 		_, err = network.Delete()
@@ -57,7 +62,9 @@ func bridgeNetwork(pods netip.Prefix) (*hcsshim.HNSNetwork, error) {
 		return nil, err
 	}
 	return (&hcsshim.HNSNetwork{
-		Name: layout.PodBridge, Type: "L2Bridge", Subnets: []hcsshim.Subnet{{AddressPrefix: pods.String(), GatewayAddress: pods.Addr().Next().String()}},
+		Name:    layout.PodBridge,
+		Type:    "L2Bridge",
+		Subnets: []hcsshim.Subnet{{AddressPrefix: pods.String(), GatewayAddress: pods.Addr().Next().String()}},
 	}).Create()
 }
 

@@ -29,7 +29,8 @@ func Wait(ctx context.Context, program string, args ...string) error {
 func run(ctx context.Context, program string, args []string) (string, error) {
 	output, err := exec.CommandContext(ctx, program, args...).CombinedOutput()
 	if err != nil {
-		return string(output), fmt.Errorf("%s %s: %w: %s", filepath.Base(program), strings.Join(args, " "), err, Tail(string(output), 5, 800))
+		return string(output), fmt.Errorf("%s %s: %w: %s", filepath.Base(program), strings.Join(args, " "), err,
+			Tail(string(output), 5, 800))
 	}
 	return string(output), nil
 }

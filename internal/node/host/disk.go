@@ -38,10 +38,13 @@ func FormatIfBlank(ctx context.Context, device, label string) error {
 	case found["TYPE"] == "ext4" && found["LABEL"] == label:
 		return nil
 	case len(found) > 0:
-		return fmt.Errorf("%s holds something else (type %q, label %q); Lazuli formats only blank disks", device, found["TYPE"]+found["PTTYPE"], found["LABEL"])
+		return fmt.Errorf("%s holds something else (type %q, label %q); Lazuli formats only blank disks", device,
+			found["TYPE"]+found["PTTYPE"], found["LABEL"])
 	}
 	if blank, err := startsWithZeros(device); err != nil || !blank {
-		return errors.Join(err, fmt.Errorf("%s has no file system but is not blank; repair it with fsck.ext4, or give the machine a new disk", device))
+		return errors.Join(err,
+			fmt.Errorf("%s has no file system but is not blank; "+
+				"repair it with fsck.ext4, or give the machine a new disk", device))
 	}
 	return Do(ctx, "mkfs.ext4", "-q", "-F", "-L", label, device)
 }

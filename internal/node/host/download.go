@@ -49,7 +49,8 @@ func (i Installer) Archive(ctx context.Context, download nodeconfig.Download, di
 				return nil
 			}
 			if err == nil && header.Typeflag == tar.TypeReg {
-				err = writeFrom(filepath.Join(dir, path.Base(header.Name)), archive, header.FileInfo().Mode().Perm()&0o755)
+				err = writeFrom(filepath.Join(dir, path.Base(header.Name)), archive,
+					header.FileInfo().Mode().Perm()&0o755)
 			}
 			if err != nil {
 				return err

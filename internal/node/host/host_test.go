@@ -23,13 +23,14 @@ import (
 // mirrorOf serves files of the host example.test, through a mirror.
 func mirrorOf(t *testing.T, files map[string]string) host.Installer {
 	t.Helper()
-	server := httptest.NewServer(http.StripPrefix("/example.test/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		content, found := files[r.URL.Path]
-		if !found {
-			w.WriteHeader(http.StatusNotFound)
-		}
-		_, _ = w.Write([]byte(content))
-	})))
+	server := httptest.NewServer(http.StripPrefix("/example.test/",
+		http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			content, found := files[r.URL.Path]
+			if !found {
+				w.WriteHeader(http.StatusNotFound)
+			}
+			_, _ = w.Write([]byte(content))
+		})))
 	t.Cleanup(server.Close)
 	return host.Installer{Mirrors: nodeconfig.Mirrors{Files: server.URL}, Patience: time.Minute}
 }
@@ -54,7 +55,10 @@ func TestProgramsAreCheckedBeforeTheyReplaceAnything(t *testing.T) {
 		target := filepath.Join(t.TempDir(), "runc")
 		require.NoError(t, os.WriteFile(target, []byte("old"), 0o755))
 		err := mirrorOf(t, map[string]string{"runc.amd64": "new", "sums": sums}).
-			Program(t.Context(), nodeconfig.Download{URL: "https://example.test/runc.amd64", SumURL: "https://example.test/sums"}, target)
+			Program(t.Context(), nodeconfig.Download{
+				URL:    "https://example.test/runc.amd64",
+				SumURL: "https://example.test/sums",
+			}, target)
 		if refusal == "" {
 			require.NoError(t, err, sums)
 			assert.Equal(t, "new", read(t, target))
@@ -68,16 +72,27 @@ func TestProgramsAreCheckedBeforeTheyReplaceAnything(t *testing.T) {
 func TestAnImageVouchesOnlyForTheBuildsThatItLists(t *testing.T) {
 	const url = "https://example.test/runc.amd64"
 	own := digest.Of("own")
-	for list, passes := range map[string]bool{"": false, "other  " + url + "\n" + own + "  " + url + "\n": true, own + "  " + url + "x": false, digest.Of("x") + "  " + url: false} {
+	for list, passes := range map[string]bool{
+		"": false,
+		"other  " + url + "\n" + own + "  " + url + "\n": true,
+		own + "  " + url + "x":                           false,
+		digest.Of("x") + "  " + url:                      false,
+	} {
 		installer := mirrorOf(t, map[string]string{"runc.amd64": "own"})
 		installer.OwnBuilds = list
-		err := installer.Program(t.Context(), nodeconfig.Download{URL: url, SHA256: digest.Of("theirs")}, filepath.Join(t.TempDir(), "runc"))
+		err := installer.Program(t.Context(), nodeconfig.Download{
+			URL:    url,
+			SHA256: digest.Of("theirs"),
+		}, filepath.Join(t.TempDir(), "runc"))
 		assert.Equal(t, passes, err == nil, "%q: %v", list, err)
 	}
 }
 
 func TestAMissingDownloadIsNamed(t *testing.T) {
-	err := mirrorOf(t, nil).Program(t.Context(), nodeconfig.Download{URL: "https://example.test/kubelet", SHA256: digest.Of("")}, filepath.Join(t.TempDir(), "a"))
+	err := mirrorOf(t, nil).Program(t.Context(), nodeconfig.Download{
+		URL:    "https://example.test/kubelet",
+		SHA256: digest.Of(""),
+	}, filepath.Join(t.TempDir(), "a"))
 	assert.ErrorContains(t, err, "/example.test/kubelet does not exist")
 }
 
@@ -86,7 +101,10 @@ func TestAnArchiveStaysInItsFolder(t *testing.T) {
 	zipper := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(zipper)
 	for _, header := range []*tar.Header{
-		{Name: "bin/", Typeflag: tar.TypeDir}, {Name: "bin/containerd", Mode: 0o755}, {Name: "../outside"}, {Name: "link", Typeflag: tar.TypeSymlink, Linkname: "/"},
+		{Name: "bin/", Typeflag: tar.TypeDir},
+		{Name: "bin/containerd", Mode: 0o755},
+		{Name: "../outside"},
+		{Name: "link", Typeflag: tar.TypeSymlink, Linkname: "/"},
 	} {
 		require.NoError(t, archive.WriteHeader(header))
 	}
@@ -94,7 +112,10 @@ func TestAnArchiveStaysInItsFolder(t *testing.T) {
 
 	dir := t.TempDir()
 	require.NoError(t, mirrorOf(t, map[string]string{"a.tgz": packed.String()}).
-		Archive(t.Context(), nodeconfig.Download{URL: "https://example.test/a.tgz", SHA256: digest.Of(packed.Bytes())}, dir))
+		Archive(t.Context(), nodeconfig.Download{
+			URL:    "https://example.test/a.tgz",
+			SHA256: digest.Of(packed.Bytes()),
+		}, dir))
 	installed, err := filepath.Glob(dir + "/*")
 	require.NoError(t, err)
 	assert.Equal(t, []string{dir + "/containerd", dir + "/outside"}, installed)
@@ -111,7 +132,11 @@ func TestOnlyABlankDiskIsFormatted(t *testing.T) {
 	foreign := disk("")
 	require.NoError(t, host.Do(t.Context(), "mkfs.ext4", "-q", "-L", "photos", foreign))
 
-	for path, refusal := range map[string]string{ours: "", foreign: `label "photos"`, disk("what a damaged superblock leaves"): "not blank"} {
+	for path, refusal := range map[string]string{
+		ours:                                     "",
+		foreign:                                  `label "photos"`,
+		disk("what a damaged superblock leaves"): "not blank",
+	} {
 		before := digest.Of(read(t, path))
 		if err := host.FormatIfBlank(t.Context(), path, "etcd"); refusal == "" {
 			require.NoError(t, err)

@@ -34,7 +34,9 @@ func AsService(ctx context.Context, name string, work func(context.Context)) err
 
 type handler func(<-chan svc.ChangeRequest, chan<- svc.Status)
 
-func (h handler) Execute(_ []string, requests <-chan svc.ChangeRequest, status chan<- svc.Status) (ownCode bool, exitCode uint32) {
+func (h handler) Execute(
+	_ []string, requests <-chan svc.ChangeRequest, status chan<- svc.Status,
+) (ownCode bool, exitCode uint32) {
 	h(requests, status)
 	return false, 0
 }
@@ -48,8 +50,10 @@ func tieToSelf(pid int) (release func(), err error) {
 	}
 	release = func() { _ = windows.CloseHandle(job) } // The child has ended by then.
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | windows.JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
+		windows.JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
 		err = assign(job, pid)
 	}

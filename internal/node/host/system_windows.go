@@ -34,7 +34,8 @@ func (m serviceManager) SetUp(ctx context.Context) (func(context.Context) error,
 	if err := WriteFile(script, setUpScript, 0o600); err != nil {
 		return nil, err
 	}
-	output, err := Run(ctx, "powershell.exe", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File", script,
+	output, err := Run(ctx, "powershell.exe", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File",
+		script,
 		m.Path(layout.StateDir), filepath.Dir(m.Path(layout.KubeletCredential)))
 	if err != nil || !strings.Contains(output, "restart: Yes") {
 		return nil, err
@@ -42,7 +43,8 @@ func (m serviceManager) SetUp(ctx context.Context) (func(context.Context) error,
 	return func(ctx context.Context) error {
 		// The pause lets the extension that runs this report first.
 		err := Do(ctx, "shutdown.exe", "/r", "/t", "20", "/d", "p:2:4")
-		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == int(windows.ERROR_SHUTDOWN_IS_SCHEDULED) {
+		if exit, ok := errors.AsType[*exec.ExitError](err); ok &&
+			exit.ExitCode() == int(windows.ERROR_SHUTDOWN_IS_SCHEDULED) {
 			return nil
 		}
 		return err
@@ -57,7 +59,10 @@ func (m serviceManager) with(name string, use func(*mgr.Service) error) error {
 	defer manager.Disconnect() //nolint:errcheck // The work is done by then.
 	service, err := manager.OpenService(name)
 	if errors.Is(err, windows.ERROR_SERVICE_DOES_NOT_EXIST) {
-		service, err = manager.CreateService(name, m.Path(layout.Agent+".exe"), mgr.Config{DisplayName: name, StartType: mgr.StartAutomatic}, "supervise", name)
+		service, err = manager.CreateService(name, m.Path(layout.Agent+".exe"), mgr.Config{
+			DisplayName: name,
+			StartType:   mgr.StartAutomatic,
+		}, "supervise", name)
 	}
 	if err != nil {
 		return err
@@ -69,7 +74,10 @@ func (m serviceManager) with(name string, use func(*mgr.Service) error) error {
 func (m serviceManager) Enable(_ context.Context, name string) error {
 	const forgetFailuresAfterSeconds = 60
 	return m.with(name, func(service *mgr.Service) error {
-		return service.SetRecoveryActions([]mgr.RecoveryAction{{Type: mgr.ServiceRestart, Delay: restartPause}}, forgetFailuresAfterSeconds)
+		return service.SetRecoveryActions([]mgr.RecoveryAction{{
+			Type:  mgr.ServiceRestart,
+			Delay: restartPause,
+		}}, forgetFailuresAfterSeconds)
 	})
 }
 

@@ -39,7 +39,8 @@ func (systemd) Restart(ctx context.Context, service string) error {
 }
 
 func (systemd) Log(ctx context.Context, service string) string {
-	journal, _ := Run(ctx, "journalctl", "--no-pager", "--output=cat", "--lines=20", "--unit", service) // Whatever it prints helps.
+	// Whatever it prints helps.
+	journal, _ := Run(ctx, "journalctl", "--no-pager", "--output=cat", "--lines=20", "--unit", service)
 	return journal
 }
 

@@ -63,5 +63,6 @@ func TestAServiceStartsOnlyAfterWhatMustComeFirst(t *testing.T) {
 		{"sh", "-c", "echo preparing; test -e tried || { touch tried; exit 7; }"},
 		{"sh", "-c", "echo running >&2; exec sleep 600"},
 	}, output)
-	assert.Regexp(t, `^preparing\n\S+ sh ended: exit status 7\npreparing\nrunning\n\S+ sh ended: signal: killed\n$`, output.log.String())
+	assert.Regexp(t, `^preparing\n\S+ sh ended: exit status 7\npreparing\nrunning\n\S+ sh ended: signal: killed\n$`,
+		output.log.String())
 }

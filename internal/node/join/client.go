@@ -41,7 +41,8 @@ func (c Client) Join(ctx context.Context, key crypto.Signer) (certificate []byte
 	return certificate, err
 }
 
-// reach fails soon unless the join service is up. A load balancer with no backend drops connections, and TCP would retry ever more slowly.
+// reach fails soon unless the join service is up. A load balancer with no backend drops connections, and TCP would
+// retry ever more slowly.
 func (c Client) reach(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
@@ -78,9 +79,14 @@ func (c Client) Certificate(ctx context.Context, key crypto.Signer) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
-	client := http.Client{Timeout: time.Minute, Transport: &http.Transport{
-		TLSClientConfig: &tls.Config{RootCAs: c.ClusterCA, MinVersion: tls.VersionTLS13}, DisableKeepAlives: true, DialContext: c.dial,
-	}}
+	client := http.Client{
+		Timeout: time.Minute,
+		Transport: &http.Transport{
+			TLSClientConfig:   &tls.Config{RootCAs: c.ClusterCA, MinVersion: tls.VersionTLS13},
+			DisableKeepAlives: true,
+			DialContext:       c.dial,
+		},
+	}
 	response, err := client.Do(post)
 	if err != nil {
 		return nil, err

@@ -21,7 +21,8 @@ import (
 )
 
 func post(ctx context.Context, handler http.Handler, caller string, body []byte) *httptest.ResponseRecorder {
-	request, answer := httptest.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(body)), httptest.NewRecorder()
+	request := httptest.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(body))
+	answer := httptest.NewRecorder()
 	request.RemoteAddr = caller + ":1"
 	handler.ServeHTTP(answer, request)
 	return answer
@@ -45,17 +46,24 @@ func TestEachCallerIsRateLimited(t *testing.T) {
 // FuzzJoin starts from a request that lacks only a trusted signer, so it reaches every parser.
 // "go test" runs its seeded mutations; "go test -fuzz" goes on from them.
 func FuzzJoin(f *testing.F) {
-	key, forger := newKey(f), attempt{signer: issue(f, nil, "metadata.azure.com", "http://example.test"), tamper: slices.Clone[[]byte]}
+	key, forger := newKey(f), attempt{
+		signer: issue(f, nil, "metadata.azure.com", "http://example.test"),
+		tamper: slices.Clone[[]byte],
+	}
 	publicKey, err := x509.MarshalPKIXPublicKey(key.Public())
 	require.NoError(f, err)
 	forger.document.Nonce = nonceFor(publicKey)
-	forger.document.TimeStamp.CreatedOn, forger.document.TimeStamp.ExpiresOn = "01/01/20 00:00:00 -0000", "01/01/68 00:00:00 -0000"
+	forger.document.TimeStamp.CreatedOn = "01/01/20 00:00:00 -0000"
+	forger.document.TimeStamp.ExpiresOn = "01/01/68 00:00:00 -0000"
 	var seed request
 	require.NoError(f, json.Unmarshal(forger.request(f, key), &seed))
 
-	server := Server{Trust: &Trust{Roots: x509.NewCertPool()}, Workers: &azure.Directory{List: func(context.Context) ([]azure.Machine, error) {
-		return []azure.Machine{{Address: netip.MustParseAddr("192.0.2.1")}}, nil
-	}}}
+	server := Server{
+		Trust: &Trust{Roots: x509.NewCertPool()},
+		Workers: &azure.Directory{List: func(context.Context) ([]azure.Machine, error) {
+			return []azure.Machine{{Address: netip.MustParseAddr("192.0.2.1")}}, nil
+		}},
+	}
 	send := func(tb testing.TB, csr, document []byte) string {
 		body, err := json.Marshal(request{csr, document})
 		require.NoError(tb, err)

@@ -45,7 +45,10 @@ func newKey(t testing.TB) *ecdsa.PrivateKey {
 func issue(t testing.TB, parent *signer, host, issuerURL string) *signer {
 	t.Helper()
 	made := &signer{key: newKey(t), certificate: &x509.Certificate{
-		Subject: pkix.Name{CommonName: rand.Text()}, NotAfter: time.Now().Add(time.Hour), IsCA: host == "", BasicConstraintsValid: true,
+		Subject:               pkix.Name{CommonName: rand.Text()},
+		NotAfter:              time.Now().Add(time.Hour),
+		IsCA:                  host == "",
+		BasicConstraintsValid: true,
 	}}
 	if host != "" {
 		made.certificate.DNSNames, made.certificate.IssuingCertificateURL = []string{host}, []string{issuerURL}
@@ -65,7 +68,8 @@ func clusterAuthority(t *testing.T) pki.Authority {
 	ca, base := issue(t, nil, "", ""), filepath.Join(t.TempDir(), "ca")
 	certificate, certificateErr := certutil.EncodeCertificates(ca.certificate)
 	key, keyErr := keyutil.MarshalPrivateKeyToPEM(ca.key)
-	require.NoError(t, errors.Join(certificateErr, keyErr, os.WriteFile(base+".crt", certificate, 0o600), os.WriteFile(base+".key", key, 0o600)))
+	require.NoError(t, errors.Join(certificateErr, keyErr, os.WriteFile(base+".crt", certificate, 0o600),
+		os.WriteFile(base+".key", key, 0o600)))
 	authority, err := pki.LoadAuthority(base, time.Hour)
 	require.NoError(t, err)
 	return authority
@@ -93,10 +97,14 @@ func TestJoin(t *testing.T) {
 		"signature is wrong": func(a *attempt) {
 			a.tamper = func(signed []byte) []byte { return bytes.Replace(signed, []byte("vm-1"), []byte("vm-2"), 1) }
 		},
-		"not PKCS #7":                   func(a *attempt) { a.tamper = func([]byte) []byte { return []byte("hello") } },
-		"signer is not trusted: x509":   func(a *attempt) { a.signer = issue(t, nil, "metadata.azure.com", issuerURL) },
-		"not metadata.azure.com":        func(a *attempt) { a.signer = issue(t, intermediate, "notmetadata.azure.com", issuerURL) },
-		"not a host of Azure's CAs":     func(a *attempt) { a.signer = issue(t, intermediate, "metadata.azure.com", "http://example.test/a") },
+		"not PKCS #7":                 func(a *attempt) { a.tamper = func([]byte) []byte { return []byte("hello") } },
+		"signer is not trusted: x509": func(a *attempt) { a.signer = issue(t, nil, "metadata.azure.com", issuerURL) },
+		"not metadata.azure.com": func(a *attempt) {
+			a.signer = issue(t, intermediate, "notmetadata.azure.com", issuerURL)
+		},
+		"not a host of Azure's CAs": func(a *attempt) {
+			a.signer = issue(t, intermediate, "metadata.azure.com", "http://example.test/a")
+		},
 		"made for another key":          func(a *attempt) { a.document.Nonce = "0000000000" },
 		"stale":                         func(a *attempt) { a.document.TimeStamp.ExpiresOn = stamp(-time.Hour) },
 		"another subscription":          func(a *attempt) { a.document.SubscriptionID = "theirs" },
@@ -105,29 +113,39 @@ func TestJoin(t *testing.T) {
 		"a live node is already named":  func(a *attempt) { a.live = true },
 		"the request is malformed":      func(a *attempt) { a.body = []byte("{") },
 		"certificate request is malfor": func(a *attempt) { a.body = []byte("{}") },
-		"request body too large":        func(a *attempt) { a.body = append([]byte(`{"csr":"`), bytes.Repeat([]byte("A"), maxBody)...) },
+		"request body too large": func(a *attempt) {
+			a.body = append([]byte(`{"csr":"`), bytes.Repeat([]byte("A"), maxBody)...)
+		},
 	} {
 		t.Run(refusal, func(t *testing.T) {
 			key := newKey(t)
 			publicKey, err := x509.MarshalPKIXPublicKey(key.Public())
 			require.NoError(t, err)
-			a := attempt{signer: issue(t, intermediate, "westeurope.metadata.azure.com", issuerURL), tamper: func(signed []byte) []byte { return signed }}
+			a := attempt{
+				signer: issue(t, intermediate, "westeurope.metadata.azure.com", issuerURL),
+				tamper: func(signed []byte) []byte { return signed },
+			}
 			a.document.VMID, a.document.SubscriptionID, a.document.Nonce = "vm-1", "ours", nonceFor(publicKey)
 			a.document.TimeStamp.CreatedOn, a.document.TimeStamp.ExpiresOn = stamp(-2*time.Hour), stamp(time.Hour)
 			change(&a)
 
 			handler := Server{
 				SubscriptionID: "OURS", Authority: clusterAuthority(t),
-				Trust:  &Trust{Roots: roots, Fetch: func(context.Context, string) ([]byte, error) { return intermediate.certificate.Raw, nil }},
+				Trust: &Trust{
+					Roots: roots,
+					Fetch: func(context.Context, string) ([]byte, error) { return intermediate.certificate.Raw, nil },
+				},
 				IsLive: func(context.Context, string) (bool, error) { return a.live, nil },
 				Workers: &azure.Directory{List: func(context.Context) ([]azure.Machine, error) {
 					return []azure.Machine{
-						{Name: "one", VMID: "vm-1", Address: netip.MustParseAddr("192.0.2.1")}, {Name: "two", VMID: "vm-2", Address: netip.MustParseAddr("192.0.2.2")},
+						{Name: "one", VMID: "vm-1", Address: netip.MustParseAddr("192.0.2.1")},
+						{Name: "two", VMID: "vm-2", Address: netip.MustParseAddr("192.0.2.2")},
 					}, nil
 				}},
 			}.Handler()
 			answer := httptest.NewRecorder()
-			handler.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, bytes.NewReader(a.request(t, key))))
+			handler.ServeHTTP(answer,
+				httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, bytes.NewReader(a.request(t, key))))
 
 			if refusal != "" {
 				assert.Equal(t, http.StatusForbidden, answer.Code)
@@ -138,7 +156,8 @@ func TestJoin(t *testing.T) {
 			require.NotNil(t, block, answer.Body.String())
 			certificate, err := x509.ParseCertificate(block.Bytes)
 			require.NoError(t, err)
-			assert.Equal(t, "CN=system:node:one,O=system:nodes", certificate.Subject.String(), "the name that was asked for must not count")
+			assert.Equal(t, "CN=system:node:one,O=system:nodes", certificate.Subject.String(),
+				"the name that was asked for must not count")
 			assert.True(t, key.PublicKey.Equal(certificate.PublicKey))
 		})
 	}
@@ -157,7 +176,9 @@ func (a attempt) request(t testing.TB, key *ecdsa.PrivateKey) []byte {
 	require.NoError(t, signed.AddSigner(a.signer.certificate, a.signer.key, pkcs7.SignerInfoConfig{}))
 	signature, err := signed.Finish()
 	require.NoError(t, err)
-	csr, err := x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{Subject: pkix.Name{Organization: []string{"system:masters"}}}, key)
+	csr, err := x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{
+		Subject: pkix.Name{Organization: []string{"system:masters"}},
+	}, key)
 	require.NoError(t, err)
 	body, err := json.Marshal(request{CSR: csr, Document: a.tamper(signature)})
 	require.NoError(t, err)

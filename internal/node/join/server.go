@@ -75,7 +75,9 @@ func (s Server) admit(w http.ResponseWriter, r *http.Request, caller netip.AddrP
 	}
 
 	ctx := r.Context()
-	worker, err := s.Workers.Find(ctx, func(worker azure.Machine) bool { return strings.EqualFold(worker.VMID, attested.VMID) })
+	worker, err := s.Workers.Find(ctx, func(worker azure.Machine) bool {
+		return strings.EqualFold(worker.VMID, attested.VMID)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("VM %q: %w", attested.VMID, err)
 	}

@@ -31,7 +31,11 @@ func (t *Trust) check(ctx context.Context, signer *x509.Certificate, enclosed []
 	if !slices.ContainsFunc(signer.DNSNames, func(name string) bool { return within(name, signerDomain) }) {
 		return fmt.Errorf("the document's signer is %q, not %s", signer.DNSNames, signerDomain)
 	}
-	options := x509.VerifyOptions{Roots: t.Roots, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageAny}}
+	options := x509.VerifyOptions{
+		Roots:         t.Roots,
+		Intermediates: x509.NewCertPool(),
+		KeyUsages:     []x509.ExtKeyUsage{x509.ExtKeyUsageAny},
+	}
 	for _, certificate := range enclosed {
 		options.Intermediates.AddCert(certificate)
 	}
@@ -53,7 +57,9 @@ func (t *Trust) check(ctx context.Context, signer *x509.Certificate, enclosed []
 func (t *Trust) issuer(ctx context.Context, address string) (*x509.Certificate, error) {
 	const maxKept = 64
 	parsed, err := url.Parse(address)
-	if err != nil || !slices.ContainsFunc(issuerDomains, func(domain string) bool { return within(parsed.Host, domain) }) {
+	if err != nil || !slices.ContainsFunc(issuerDomains, func(domain string) bool {
+		return within(parsed.Host, domain)
+	}) {
 		return nil, fmt.Errorf("its issuer is at %q, which is not a host of Azure's CAs", address)
 	}
 	t.mutex.Lock()

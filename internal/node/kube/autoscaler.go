@@ -20,8 +20,11 @@ func WithoutAutoscaler(ctx context.Context, client kubernetes.Interface, work fu
 	const leaseSeconds, renewDeadline, retryPeriod = 15, 10 * time.Second, 2 * time.Second
 	leases, self := client.CoordinationV1().Leases(metav1.NamespaceSystem), Owned.FieldManager
 	giveTo := func(ctx context.Context, holder string) error {
-		_, err := leases.Apply(ctx, applycoordinationv1.Lease(naming.AutoscalerLease, metav1.NamespaceSystem).WithSpec(applycoordinationv1.LeaseSpec().
-			WithHolderIdentity(holder).WithLeaseDurationSeconds(leaseSeconds).WithRenewTime(metav1.NowMicro())), Owned)
+		_, err := leases.Apply(ctx,
+			applycoordinationv1.Lease(naming.AutoscalerLease, metav1.NamespaceSystem).WithSpec(
+				applycoordinationv1.LeaseSpec().
+					WithHolderIdentity(holder).WithLeaseDurationSeconds(leaseSeconds).WithRenewTime(metav1.NowMicro())),
+			Owned)
 		return err
 	}
 	var wasLed bool
@@ -41,7 +44,8 @@ func WithoutAutoscaler(ctx context.Context, client kubernetes.Interface, work fu
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		retry.Forever(holding, "keep the autoscaler paused", retryPeriod, func(ctx context.Context) error { return giveTo(ctx, self) })
+		retry.Forever(holding, "keep the autoscaler paused", retryPeriod,
+			func(ctx context.Context) error { return giveTo(ctx, self) })
 	}()
 	defer func() {
 		stop()

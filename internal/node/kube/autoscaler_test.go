@@ -46,11 +46,14 @@ func runAutoscaler(ctx context.Context, client kubernetes.Interface, lease metav
 	for ctx.Err() == nil {
 		leaderelection.RunOrDie(ctx, leaderelection.LeaderElectionConfig{
 			Lock: &checkedLock{LeaseLock: &resourcelock.LeaseLock{
-				LeaseMeta: lease, Client: client.CoordinationV1(), LockConfig: resourcelock.ResourceLockConfig{Identity: "autoscaler"},
+				LeaseMeta:  lease,
+				Client:     client.CoordinationV1(),
+				LockConfig: resourcelock.ResourceLockConfig{Identity: "autoscaler"},
 			}},
 			LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second,
 			Callbacks: leaderelection.LeaderCallbacks{
-				OnStartedLeading: func(context.Context) { acting.Store(true) }, OnStoppedLeading: func() { acting.Store(false) },
+				OnStartedLeading: func(context.Context) { acting.Store(true) },
+				OnStoppedLeading: func() { acting.Store(false) },
 			},
 		})
 	}

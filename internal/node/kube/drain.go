@@ -21,9 +21,11 @@ import (
 
 const detachTimeout = 10 * time.Minute
 
-// DrainAll evicts the named nodes' pods within their disruption budgets, and waits for their volumes. If one cannot be emptied,
-// it reopens them all. It does without kubectl's package, which would bring Kustomize into the agent.
-func DrainAll(ctx context.Context, client kubernetes.Interface, nodes Nodes, names []string, limit time.Duration) (err error) {
+// DrainAll evicts the named nodes' pods within their disruption budgets, and waits for their volumes. If one cannot be
+// emptied, it reopens them all. It does without kubectl's package, which would bring Kustomize into the agent.
+func DrainAll(
+	ctx context.Context, client kubernetes.Interface, nodes Nodes, names []string, limit time.Duration,
+) (err error) {
 	defer func() {
 		for _, name := range names {
 			if err != nil {
@@ -52,7 +54,9 @@ func DrainAll(ctx context.Context, client kubernetes.Interface, nodes Nodes, nam
 	if err := group.Wait(); err != nil || len(names) == 0 {
 		return err
 	}
-	return retry.Every(ctx, 2*time.Second, detachTimeout, func() error { return CheckDetached(ctx, client, nodes, names) })
+	return retry.Every(ctx, 2*time.Second, detachTimeout, func() error {
+		return CheckDetached(ctx, client, nodes, names)
+	})
 }
 
 // Evacuate closes a node and asks its pods to leave. It fails, naming them, until they have.
@@ -84,7 +88,9 @@ func isAlive(node *corev1.Node) bool {
 
 // podsOn leaves out those that have finished.
 func podsOn(ctx context.Context, client kubernetes.Interface, node string) ([]corev1.Pod, error) {
-	pods, err := client.CoreV1().Pods("").List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String()})
+	pods, err := client.CoreV1().Pods("").List(ctx, metav1.ListOptions{
+		FieldSelector: fields.OneTermEqualSelector("spec.nodeName", node).String(),
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +114,8 @@ func evict(ctx context.Context, client kubernetes.Interface, pod corev1.Pod) err
 			DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
 		}
 		// A budget's refusal asks for a retry, which the client would by default keep at for 100 seconds.
-		err := client.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
+		err := client.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(
+			pod.Name).
 			SubResource("eviction").MaxRetries(0).Body(eviction).Do(ctx).Error()
 		if apierrors.IsNotFound(err) {
 			return nil

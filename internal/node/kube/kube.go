@@ -62,7 +62,8 @@ func IsUninitialized(taint corev1.Taint) bool { return taint.Key == Uninitialize
 // ErrUnregistered says that a machine has no Node.
 var ErrUnregistered = errors.New("has not registered")
 
-// CheckUsable fails unless pods on the node can run and be reached, or would but for a network that the user has yet to bring. node may be nil.
+// CheckUsable fails unless pods on the node can run and be reached, or would but for a network that the user has yet to
+// bring. node may be nil.
 func CheckUsable(name string, node *corev1.Node, network nodeconfig.PodNetwork) error {
 	if node == nil {
 		return fmt.Errorf("node %s %w", name, ErrUnregistered)

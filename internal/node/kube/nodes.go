@@ -18,8 +18,11 @@ import (
 type Nodes struct{ listersv1.NodeLister }
 
 // WatchNodes keeps the copy current until ctx ends.
-func WatchNodes(ctx context.Context, client kubernetes.Interface, options ...informers.SharedInformerOption) (Nodes, error) {
-	nodes := informers.NewSharedInformerFactoryWithOptions(client, 0, append(options, informers.WithTransform(Slim))...).Core().V1().Nodes()
+func WatchNodes(
+	ctx context.Context, client kubernetes.Interface, options ...informers.SharedInformerOption,
+) (Nodes, error) {
+	nodes := informers.NewSharedInformerFactoryWithOptions(client, 0,
+		append(options, informers.WithTransform(Slim))...).Core().V1().Nodes()
 	informer := nodes.Informer()
 	go informer.RunWithContext(ctx)
 	first, cancel := context.WithTimeout(ctx, 2*time.Minute)

@@ -28,7 +28,8 @@ func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
 	// On Windows kube-proxy signs in as the kubelet. On Linux its pod's token lets a worker read these anyway.
 	const proxy = "lazuli:kube-proxy"
 	proxyRole := applyrbacv1.ClusterRole(proxy).WithRules(
-		rule("discovery.k8s.io", []string{"endpointslices"}, "list", "watch"), rule("networking.k8s.io", []string{"servicecidrs"}, "list", "watch"))
+		rule("discovery.k8s.io", []string{"endpointslices"}, "list", "watch"), rule("networking.k8s.io",
+			[]string{"servicecidrs"}, "list", "watch"))
 	for _, role := range []*applyrbacv1.ClusterRoleApplyConfiguration{role, proxyRole} {
 		if _, err := client.RbacV1().ClusterRoles().Apply(ctx, role, Owned); err != nil {
 			return err
@@ -37,7 +38,10 @@ func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
 
 	for _, binding := range []struct{ name, role, kind, subject string }{
 		{CloudControllerUser, CloudControllerUser, rbacv1.UserKind, CloudControllerUser},
-		{"lazuli:kubelet-renewal", "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient", rbacv1.GroupKind, "system:nodes"},
+		{
+			"lazuli:kubelet-renewal", "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient",
+			rbacv1.GroupKind, "system:nodes",
+		},
 		{proxy, proxy, rbacv1.GroupKind, "system:nodes"},
 		{"lazuli:kubelet-api", "system:kubelet-api-admin", rbacv1.UserKind, "kube-apiserver-kubelet-client"},
 	} {
@@ -48,8 +52,11 @@ func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
 		}
 	}
 	// The controller's health endpoint reads the cluster's CAs before it starts.
-	_, err := client.RbacV1().RoleBindings(metav1.NamespaceSystem).Apply(ctx, applyrbacv1.RoleBinding(CloudControllerUser, metav1.NamespaceSystem).
-		WithRoleRef(roleRef("Role", "extension-apiserver-authentication-reader")).WithSubjects(subject(rbacv1.UserKind, CloudControllerUser)), Owned)
+	_, err := client.RbacV1().RoleBindings(metav1.NamespaceSystem).Apply(ctx,
+		applyrbacv1.RoleBinding(CloudControllerUser, metav1.NamespaceSystem).
+			WithRoleRef(roleRef("Role",
+				"extension-apiserver-authentication-reader")).WithSubjects(subject(rbacv1.UserKind,
+			CloudControllerUser)), Owned)
 	return err
 }
 

@@ -66,7 +66,8 @@ func (s SetRecords) Get(ctx context.Context, set string) (SetRecord, error) {
 
 // List reads every record.
 func (s SetRecords) List(ctx context.Context) ([]SetRecord, error) {
-	stored, err := s.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: setRecordLabel})
+	stored, err := s.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).List(ctx,
+		metav1.ListOptions{LabelSelector: setRecordLabel})
 	if err != nil {
 		return nil, err
 	}
@@ -81,13 +82,16 @@ func (s SetRecords) List(ctx context.Context) ([]SetRecord, error) {
 
 // Delete forgets a set.
 func (s SetRecords) Delete(ctx context.Context, set string) error {
-	return IgnoreNotFound(s.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Delete(ctx, setRecordPrefix+set, metav1.DeleteOptions{}))
+	return IgnoreNotFound(s.Client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Delete(ctx, setRecordPrefix+set,
+		metav1.DeleteOptions{}))
 }
 
 func decodeSetRecord(stored corev1.ConfigMap) (SetRecord, error) {
 	var record SetRecord
-	if err := json.Unmarshal([]byte(stored.Data[setRecordKey]), &record); err != nil || record.Version != setRecordVersion {
-		return record, fmt.Errorf("ConfigMap %s is not a set record of format %d; undo the edit to it", stored.Name, setRecordVersion)
+	if err := json.Unmarshal([]byte(stored.Data[setRecordKey]), &record); err != nil ||
+		record.Version != setRecordVersion {
+		return record, fmt.Errorf("ConfigMap %s is not a set record of format %d; undo the edit to it", stored.Name,
+			setRecordVersion)
 	}
 	return record, nil
 }

@@ -26,7 +26,9 @@ func CheckDetached(ctx context.Context, client kubernetes.Interface, nodes Nodes
 		}
 		kept, keptErr := isKept(ctx, client, node.Name, *volume)
 		if !kept {
-			err = errors.Join(err, keptErr, fmt.Errorf("volume %s is still attached to node %s; see kubectl describe volumeattachment %s", *volume, node.Name, attachment.Name))
+			err = errors.Join(err, keptErr,
+				fmt.Errorf("volume %s is still attached to node %s; see kubectl describe volumeattachment %s", *volume,
+					node.Name, attachment.Name))
 		}
 	}
 	return err
@@ -56,7 +58,8 @@ func claimsOf(pod corev1.Pod) (names []string) {
 	return names
 }
 
-// IsDrained is a node's own view, with a kubelet's rights: it is closed, and its pods have left and their volumes are unmounted.
+// IsDrained is a node's own view, with a kubelet's rights: it is closed, and its pods have left and their volumes are
+// unmounted.
 func IsDrained(ctx context.Context, client kubernetes.Interface, node *corev1.Node) (bool, error) {
 	pods, err := podsOn(ctx, client, node.Name)
 	kept := map[string]bool{}
@@ -65,5 +68,6 @@ func IsDrained(ctx context.Context, client kubernetes.Interface, node *corev1.No
 			kept[pod.Namespace+"/"+claim] = true
 		}
 	}
-	return err == nil && node.Spec.Unschedulable && !slices.ContainsFunc(pods, mustLeave) && len(node.Status.VolumesInUse) <= len(kept), err
+	return err == nil && node.Spec.Unschedulable && !slices.ContainsFunc(pods, mustLeave) &&
+		len(node.Status.VolumesInUse) <= len(kept), err
 }

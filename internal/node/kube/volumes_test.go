@@ -18,14 +18,25 @@ import (
 
 func nodeWithVolume(ready corev1.ConditionStatus) *corev1.Node {
 	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "a"}, Status: corev1.NodeStatus{
-		Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}}, VolumesInUse: []corev1.UniqueVolumeName{"disk"},
+		Conditions:   []corev1.NodeCondition{{Type: corev1.NodeReady, Status: ready}},
+		VolumesInUse: []corev1.UniqueVolumeName{"disk"},
 	}}
 }
 
 func daemonWithVolume() *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "logs", OwnerReferences: []metav1.OwnerReference{{Kind: "DaemonSet", Controller: new(true)}}},
-		Spec:       corev1.PodSpec{NodeName: "a", Volumes: []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}}}}},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:       "shop",
+			Name:            "logs",
+			OwnerReferences: []metav1.OwnerReference{{Kind: "DaemonSet", Controller: new(true)}},
+		},
+		Spec: corev1.PodSpec{
+			NodeName: "a",
+			Volumes: []corev1.Volume{{
+				Name:         "data",
+				VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}},
+			}},
+		},
 	}
 }
 
@@ -36,25 +47,50 @@ func TestADrainWaitsForVolumes(t *testing.T) {
 		attachedTo   string
 		stuck, waits bool
 	}{
-		"one that detaches":       {objects: []runtime.Object{nodeWithVolume(corev1.ConditionTrue)}, attachedTo: "a", waits: true},
-		"one that does not":       {objects: []runtime.Object{nodeWithVolume(corev1.ConditionTrue)}, attachedTo: "a", waits: true, stuck: true},
-		"one of another node":     {objects: []runtime.Object{nodeWithVolume(corev1.ConditionTrue)}, attachedTo: "b"},
-		"one of a lost node":      {objects: []runtime.Object{nodeWithVolume(corev1.ConditionUnknown)}, attachedTo: "a"},
-		"one of a pod that stays": {objects: []runtime.Object{nodeWithVolume(corev1.ConditionTrue), daemonWithVolume()}, attachedTo: "a"},
+		"one that detaches": {
+			objects:    []runtime.Object{nodeWithVolume(corev1.ConditionTrue)},
+			attachedTo: "a",
+			waits:      true,
+		},
+		"one that does not": {
+			objects:    []runtime.Object{nodeWithVolume(corev1.ConditionTrue)},
+			attachedTo: "a",
+			waits:      true,
+			stuck:      true,
+		},
+		"one of another node": {objects: []runtime.Object{nodeWithVolume(corev1.ConditionTrue)}, attachedTo: "b"},
+		"one of a lost node": {
+			objects:    []runtime.Object{nodeWithVolume(corev1.ConditionUnknown)},
+			attachedTo: "a",
+		},
+		"one of a pod that stays": {
+			objects:    []runtime.Object{nodeWithVolume(corev1.ConditionTrue), daemonWithVolume()},
+			attachedTo: "a",
+		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			client := fake.NewClientset(append(c.objects,
 				&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "b"}},
-				&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: "pv"}, Spec: corev1.PersistentVolumeSpec{ClaimRef: &corev1.ObjectReference{Namespace: "shop", Name: "logs-data"}}},
+				&corev1.PersistentVolume{
+					ObjectMeta: metav1.ObjectMeta{Name: "pv"},
+					Spec: corev1.PersistentVolumeSpec{ClaimRef: &corev1.ObjectReference{
+						Namespace: "shop",
+						Name:      "logs-data",
+					}},
+				},
 				&storagev1.VolumeAttachment{
 					ObjectMeta: metav1.ObjectMeta{Name: "csi-1"},
-					Spec:       storagev1.VolumeAttachmentSpec{NodeName: c.attachedTo, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new("pv")}},
+					Spec: storagev1.VolumeAttachmentSpec{
+						NodeName: c.attachedTo,
+						Source:   storagev1.VolumeAttachmentSource{PersistentVolumeName: new("pv")},
+					},
 				})...)
 			nodes, err := kube.WatchNodes(t.Context(), client)
 			require.NoError(t, err)
 			if !c.stuck {
 				defer time.AfterFunc(detachesAfter, func() {
-					assert.NoError(t, client.StorageV1().VolumeAttachments().Delete(t.Context(), "csi-1", metav1.DeleteOptions{}))
+					assert.NoError(t,
+						client.StorageV1().VolumeAttachments().Delete(t.Context(), "csi-1", metav1.DeleteOptions{}))
 				}).Stop()
 			}
 

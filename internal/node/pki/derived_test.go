@@ -19,7 +19,8 @@ func TestDerivedKeysNeverChange(t *testing.T) {
 	assert.Equal(t, "352c7b3767d87688fec0779a21e597f6d32a2d3539a40217dc92e10e3a9a1636", fmt.Sprintf("%x", backupKey))
 	encryption, err := pki.EncryptionConfig(secrets)
 	require.NoError(t, err)
-	assert.Contains(t, string(encryption), `- secretbox: {keys: [{name: lazuli-1, secret: "Z15nMEnHVaGa5aZKFiaI57Hyq17RmenaJXm7tKDGNPQ="}]}`)
+	assert.Contains(t, string(encryption),
+		`- secretbox: {keys: [{name: lazuli-1, secret: "Z15nMEnHVaGa5aZKFiaI57Hyq17RmenaJXm7tKDGNPQ="}]}`)
 
 	_, err = pki.BackupKey(nodeconfig.PKI{})
 	assert.ErrorContains(t, err, "no seed")

@@ -46,7 +46,9 @@ func (a Authority) IssueClient(subject pkix.Name) ([]byte, error) {
 // IssueServer returns a new serving certificate for a host name.
 func (a Authority) IssueServer(host string) (*tls.Certificate, error) {
 	credential, err := a.issue(&x509.Certificate{
-		Subject: pkix.Name{CommonName: "lazuli-node"}, DNSNames: []string{host}, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		Subject:     pkix.Name{CommonName: "lazuli-node"},
+		DNSNames:    []string{host},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	})
 	if err != nil {
 		return nil, err

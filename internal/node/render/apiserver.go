@@ -100,13 +100,18 @@ type (
 	}
 )
 
-// authenticationPath changes with the content. The API server would reload a file in silence, and keep the old one if it were bad.
+// authenticationPath changes with the content. The API server would reload a file in silence, and keep the old one if
+// it were bad.
 func (c renderer) authenticationPath() string {
-	return layout.APIServerConfigDir + "/authentication-" + digest.Short(fmt.Sprintf("%q", c.ControlPlane.Issuers)) + ".yaml"
+	return layout.APIServerConfigDir + "/authentication-" + digest.Short(fmt.Sprintf("%q", c.ControlPlane.Issuers)) +
+		".yaml"
 }
 
 func authentication(issuers []nodeconfig.Issuer) authenticationConfig {
-	config := authenticationConfig{TypeMeta: metav1.TypeMeta{APIVersion: "apiserver.config.k8s.io/v1beta1", Kind: "AuthenticationConfiguration"}}
+	config := authenticationConfig{TypeMeta: metav1.TypeMeta{
+		APIVersion: "apiserver.config.k8s.io/v1beta1",
+		Kind:       "AuthenticationConfiguration",
+	}}
 	for _, issuer := range issuers {
 		var jwt jwtAuthenticator
 		jwt.Issuer.URL, jwt.Issuer.CertificateAuthority = issuer.IssuerURL, issuer.CertificateAuthority

@@ -59,17 +59,31 @@ func (c renderer) azureJSON() ([]byte, error) {
 		return nil, err
 	}
 	return json.MarshalIndent(azureConfig{
-		Cloud: "AzurePublicCloud", TenantID: c.Azure.TenantID, SubscriptionID: c.Azure.SubscriptionID,
-		ResourceGroup: c.Azure.NodeResourceGroup, Location: c.Azure.Location,
-		UseManagedIdentity: true, Identity: c.Azure.ClientID,
-		VNet: subnet.Name, VNetGroup: subnet.Group, Subnet: subnet.Child, SecurityGroup: c.ControlPlane.NodeSecurityGroup,
-		RouteTable: routeTable.Name, RouteTableGroup: routeTable.Group,
-		VMType: "vmss", LoadBalancerSKU: "standard",
+		Cloud:              "AzurePublicCloud",
+		TenantID:           c.Azure.TenantID,
+		SubscriptionID:     c.Azure.SubscriptionID,
+		ResourceGroup:      c.Azure.NodeResourceGroup,
+		Location:           c.Azure.Location,
+		UseManagedIdentity: true,
+		Identity:           c.Azure.ClientID,
+		VNet:               subnet.Name,
+		VNetGroup:          subnet.Group,
+		Subnet:             subnet.Child,
+		SecurityGroup:      c.ControlPlane.NodeSecurityGroup,
+		RouteTable:         routeTable.Name,
+		RouteTableGroup:    routeTable.Group,
+		VMType:             "vmss",
+		LoadBalancerSKU:    "standard",
 		// Pools by address keep the controller from writing to scale sets, and the NAT gateway does the egress.
-		BackendPoolType: "nodeIP", DisableOutboundSNAT: true,
+		BackendPoolType:     "nodeIP",
+		DisableOutboundSNAT: true,
 		// By default a vanished node lingers for ten minutes, and a new one waits a minute for its route.
-		InstanceCacheSeconds: 30, NewNodeGraceSeconds: 60, RouteBatchSeconds: 2, RouteSettleSeconds: 5,
-		// The controller caches a route that it failed to write, as it does after a tag edit has changed the table's ETag.
+		InstanceCacheSeconds: 30,
+		NewNodeGraceSeconds:  60,
+		RouteBatchSeconds:    2,
+		RouteSettleSeconds:   5,
+		// The controller caches a route that it failed to write, as it does after a tag edit has changed the table's
+		// ETag.
 		RouteCacheSeconds: 1,
 		AzureOverrides:    c.ControlPlane.Overrides,
 	}, "", "  ")
@@ -102,24 +116,34 @@ func CloudController(config nodeconfig.Config, machine Machine) ([]byte, error) 
 			"--v=1",
 		},
 		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{
-			corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("128Mi"),
+			corev1.ResourceCPU:    resource.MustParse("100m"),
+			corev1.ResourceMemory: resource.MustParse("128Mi"),
 		}},
 		LivenessProbe: &corev1.Probe{
 			ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{
-				Host: "127.0.0.1", Port: intstr.FromInt32(healthPort), Path: "/healthz", Scheme: corev1.URISchemeHTTPS,
+				Host:   "127.0.0.1",
+				Port:   intstr.FromInt32(healthPort),
+				Path:   "/healthz",
+				Scheme: corev1.URISchemeHTTPS,
 			}},
-			InitialDelaySeconds: 30, TimeoutSeconds: 15, FailureThreshold: 8,
+			InitialDelaySeconds: 30,
+			TimeoutSeconds:      15,
+			FailureThreshold:    8,
 		},
 	}
 	for _, variable := range slices.Sorted(maps.Keys(machine.IdentityEnvironment)) {
-		container.Env = append(container.Env, corev1.EnvVar{Name: variable, Value: machine.IdentityEnvironment[variable]})
+		container.Env = append(container.Env, corev1.EnvVar{
+			Name:  variable,
+			Value: machine.IdentityEnvironment[variable],
+		})
 	}
 
 	pod := corev1.Pod{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: metav1.ObjectMeta{
-			Name: name, Namespace: metav1.NamespaceSystem,
-			Labels: map[string]string{"component": name, "tier": "control-plane"},
+			Name:      name,
+			Namespace: metav1.NamespaceSystem,
+			Labels:    map[string]string{"component": name, "tier": "control-plane"},
 			// The controller reads azure.json once, so a changed one must change the pod.
 			Annotations: map[string]string{naming.LabelDomain + "/azure-json": digest.Short(azure)},
 		},
@@ -132,10 +156,17 @@ func CloudController(config nodeconfig.Config, machine Machine) ([]byte, error) 
 		{"cluster-ca", layout.ClusterCA},
 		{"public-cas", layout.PublicCAs},
 	} {
-		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: mount[0], MountPath: mount[1], ReadOnly: true})
-		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: mount[0], VolumeSource: corev1.VolumeSource{
-			HostPath: &corev1.HostPathVolumeSource{Path: mount[1], Type: new(corev1.HostPathFile)},
-		}})
+		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{
+			Name:      mount[0],
+			MountPath: mount[1],
+			ReadOnly:  true,
+		})
+		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{
+			Name: mount[0],
+			VolumeSource: corev1.VolumeSource{
+				HostPath: &corev1.HostPathVolumeSource{Path: mount[1], Type: new(corev1.HostPathFile)},
+			},
+		})
 	}
 	pod.Spec.Containers = []corev1.Container{container}
 	return yaml.Marshal(pod)

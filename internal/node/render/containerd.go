@@ -118,7 +118,10 @@ func (c renderer) renderMirrors(files *fileSet) {
 			folder = name + "_" + port + "_" // No file's name has a colon there.
 		}
 		files.toml("", layout.RegistryDir+"/"+folder+"/hosts.toml", registryHosts{
-			Host: map[string]registryHost{endpoint: {Capabilities: []string{"pull", "resolve"}, OverridePath: hasAPIPath}},
+			Host: map[string]registryHost{endpoint: {
+				Capabilities: []string{"pull", "resolve"},
+				OverridePath: hasAPIPath,
+			}},
 		})
 	}
 }

@@ -93,18 +93,30 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 			CertSANs:  c.ControlPlane.SANs,
 			ExtraArgs: kubeadmArgs(c.apiServerArgs()),
 			ExtraVolumes: []kubeadmVolume{
-				{Name: "lazuli", HostPath: layout.APIServerConfigDir, MountPath: layout.APIServerConfigDir, ReadOnly: true, PathType: "Directory"},
+				{
+					Name:      "lazuli",
+					HostPath:  layout.APIServerConfigDir,
+					MountPath: layout.APIServerConfigDir,
+					ReadOnly:  true,
+					PathType:  "Directory",
+				},
 				{Name: "audit", HostPath: auditLogDir, MountPath: auditLogDir, PathType: "DirectoryOrCreate"},
 			},
 		},
 		CertificateValidityPeriod: lifetime,
-		ControllerManager:         kubeadmComponent{ExtraArgs: kubeadmArgs(map[string]string{"cloud-provider": "external", "cluster-signing-duration": lifetime})},
+		ControllerManager: kubeadmComponent{ExtraArgs: kubeadmArgs(map[string]string{
+			"cloud-provider":           "external",
+			"cluster-signing-duration": lifetime,
+		})},
 	}
 	cluster.Networking.PodSubnet = c.Cluster.PodCIDR.String()
 	cluster.Networking.ServiceSubnet = c.Cluster.ServiceCIDR.String()
 	cluster.Etcd.Local.DataDir, cluster.Etcd.Local.ImageTag = layout.EtcdDataDir, c.ControlPlane.EtcdTag
 	if joinedPeers != "" {
-		cluster.Etcd.Local.ExtraArgs = kubeadmArgs(map[string]string{"initial-cluster": joinedPeers, "initial-cluster-state": "existing"})
+		cluster.Etcd.Local.ExtraArgs = kubeadmArgs(map[string]string{
+			"initial-cluster":       joinedPeers,
+			"initial-cluster-state": "existing",
+		})
 	}
 
 	// With maxPerCore at zero, kube-proxy leaves the connection limit to the node's kernel settings.

@@ -33,16 +33,26 @@ func (c renderer) kubeletConfig(machine Machine) kubeletv1.KubeletConfiguration 
 		ClusterDNS:               []string{dnsAddress(c.Cluster.ServiceCIDR).String()},
 		ResolverConfig:           &machine.ResolvConf,
 		SerializeImagePulls:      new(false),
-		KubeReserved:             map[string]string{"cpu": fmt.Sprint(layout.ReservedMilliCPU, "m"), "memory": fmt.Sprint(layout.ReservedMemoryMiB, "Mi")},
+		KubeReserved: map[string]string{
+			"cpu":    fmt.Sprint(layout.ReservedMilliCPU, "m"),
+			"memory": fmt.Sprint(layout.ReservedMemoryMiB, "Mi"),
+		},
 	}
 	if c.ControlPlane != nil {
 		config.StaticPodPath = layout.ManifestDir
-		config.RegisterWithTaints = []corev1.Taint{{Key: "node-role.kubernetes.io/control-plane", Effect: corev1.TaintEffectNoSchedule}}
+		config.RegisterWithTaints = []corev1.Taint{{
+			Key:    "node-role.kubernetes.io/control-plane",
+			Effect: corev1.TaintEffectNoSchedule,
+		}}
 	} else {
 		config.MaxPods = int32(c.Pool.MaxPods)
 		for _, taint := range c.Pool.Taints {
 			key, value, effect := naming.SplitTaint(taint)
-			config.RegisterWithTaints = append(config.RegisterWithTaints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
+			config.RegisterWithTaints = append(config.RegisterWithTaints, corev1.Taint{
+				Key:    key,
+				Value:  value,
+				Effect: corev1.TaintEffect(effect),
+			})
 		}
 	}
 	return config
@@ -50,7 +60,9 @@ func (c renderer) kubeletConfig(machine Machine) kubeletv1.KubeletConfiguration 
 
 func (c renderer) kubeletCommand(machine Machine) []string {
 	return []string{
-		c.path(layout.Program(c.Config, layout.BinDir+"/kubelet")), "--config=" + c.path(kubeletConfigPath), "--kubeconfig=" + c.path(layout.KubeletKubeconfig),
+		c.path(layout.Program(c.Config, layout.BinDir+"/kubelet")),
+		"--config=" + c.path(kubeletConfigPath),
+		"--kubeconfig=" + c.path(layout.KubeletKubeconfig),
 		"--cloud-provider=external", "--hostname-override=" + machine.Name, "--node-ip=" + machine.Address.String(),
 	}
 }

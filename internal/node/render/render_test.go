@@ -41,7 +41,8 @@ func TestRenderedFiles(t *testing.T) {
 			fmt.Fprintf(&all, "==== %s (read by %q)\n%s\n", file.Path, file.Service, file.Content)
 		}
 		if config.ControlPlane != nil {
-			kubeadm, err := render.Kubeadm(config, machine, "prod-cp-0=https://10.0.0.5:2380,prod-cp-1=https://10.0.0.6:2380")
+			kubeadm, err := render.Kubeadm(config, machine,
+				"prod-cp-0=https://10.0.0.5:2380,prod-cp-1=https://10.0.0.6:2380")
 			require.NoError(t, err)
 			controller, err := render.CloudController(config, machine)
 			require.NoError(t, err)
@@ -49,7 +50,9 @@ func TestRenderedFiles(t *testing.T) {
 		}
 		if layout.IsWindows(config) {
 			network, err := render.WinBridge(config, render.Bridge{
-				Pods: netip.MustParsePrefix("10.244.7.0/24"), Address: netip.PrefixFrom(machine.Address, 24), MetadataAddress: machine.MetadataAddress,
+				Pods:            netip.MustParsePrefix("10.244.7.0/24"),
+				Address:         netip.PrefixFrom(machine.Address, 24),
+				MetadataAddress: machine.MetadataAddress,
 			})
 			require.NoError(t, err)
 			fmt.Fprintf(&all, "==== win-bridge\n%s\n", network)
@@ -73,7 +76,8 @@ func TestAFlagsValueStaysText(t *testing.T) {
 	}
 	require.NoError(t, yaml.Unmarshal([]byte(documents[1]), &cluster))
 	// The kubelet makes one dollar sign of two.
-	assert.Equal(t, strings.Replace(awkward, "$(", "$$(", 1), cluster.APIServer.ExtraArgs[len(cluster.APIServer.ExtraArgs)-1].Value)
+	assert.Equal(t, strings.Replace(awkward, "$(", "$$(", 1),
+		cluster.APIServer.ExtraArgs[len(cluster.APIServer.ExtraArgs)-1].Value)
 }
 
 func TestVariants(t *testing.T) {
@@ -86,7 +90,8 @@ func TestVariants(t *testing.T) {
 	member.Cluster.PodNetwork, member.ControlPlane.RouteTableID = nodeconfig.Cilium, ""
 	member.ControlPlane.Overrides = nodeconfig.AzureOverrides{RateLimit: true, ReadQPS: 0.5, UseInstanceMetadata: true}
 	assert.NotRegexp(t, "conf_template|masquerade", rendered(member))
-	assert.Regexp(t, `ip daddr 192.0.2.1 drop(?s:.*)"cloudProviderRateLimitQPS": 0.5,\s+"useInstanceMetadata": true`, rendered(member))
+	assert.Regexp(t, `ip daddr 192.0.2.1 drop(?s:.*)"cloudProviderRateLimitQPS": 0.5,\s+"useInstanceMetadata": true`,
+		rendered(member))
 	controller, err := render.CloudController(member, machine)
 	require.NoError(t, err)
 	assert.Contains(t, string(controller), "--configure-cloud-routes=false")

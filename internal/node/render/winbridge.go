@@ -57,17 +57,42 @@ type Bridge struct {
 // WinBridge renders a Windows node's CNI config, which must wait until the node has a pod range.
 func WinBridge(config nodeconfig.Config, bridge Bridge) ([]byte, error) {
 	const tcp = "6"
-	plugin := bridgePlugin{Type: "win-bridge", APIVersion: 2, Capabilities: map[string]bool{"dns": true, "portMappings": true}}
+	plugin := bridgePlugin{
+		Type:         "win-bridge",
+		APIVersion:   2,
+		Capabilities: map[string]bool{"dns": true, "portMappings": true},
+	}
 	// The range's first address is the network's gateway, and its second the host's.
-	plugin.IPAM.Type, plugin.IPAM.Subnet, plugin.IPAM.RangeStart = "host-local", bridge.Pods, bridge.Pods.Addr().Next().Next().Next()
+	plugin.IPAM.Type = "host-local"
+	plugin.IPAM.Subnet = bridge.Pods
+	plugin.IPAM.RangeStart = bridge.Pods.Addr().Next().Next().Next()
 	alone := func(address netip.Addr) netip.Prefix { return netip.PrefixFrom(address, address.BitLen()) }
 	for _, policy := range []endpointPolicy{
-		{"OutBoundNAT", policySettings{Exceptions: []netip.Prefix{config.Cluster.PodCIDR, config.Cluster.ServiceCIDR, bridge.Address.Masked()}}},
+		{
+			"OutBoundNAT",
+			policySettings{
+				Exceptions: []netip.Prefix{config.Cluster.PodCIDR, config.Cluster.ServiceCIDR, bridge.Address.Masked()},
+			},
+		},
 		// These send a packet through the host, where kube-proxy's rules are.
 		{"SDNRoute", policySettings{DestinationPrefix: config.Cluster.ServiceCIDR, NeedEncap: true}},
 		{"SDNRoute", policySettings{DestinationPrefix: alone(bridge.Address.Addr()), NeedEncap: true}},
-		{"ACL", policySettings{Action: "Block", Direction: "Out", RuleType: "Switch", Priority: 200, RemoteAddresses: alone(bridge.MetadataAddress).String()}},
-		{"ACL", policySettings{Action: "Block", Direction: "Out", RuleType: "Switch", Priority: 201, RemoteAddresses: hostAgent + "/32", Protocols: tcp, RemotePorts: hostAgentPorts}},
+		{"ACL", policySettings{
+			Action:          "Block",
+			Direction:       "Out",
+			RuleType:        "Switch",
+			Priority:        200,
+			RemoteAddresses: alone(bridge.MetadataAddress).String(),
+		}},
+		{"ACL", policySettings{
+			Action:          "Block",
+			Direction:       "Out",
+			RuleType:        "Switch",
+			Priority:        201,
+			RemoteAddresses: hostAgent + "/32",
+			Protocols:       tcp,
+			RemotePorts:     hostAgentPorts,
+		}},
 		// With any rule, all that none allows is blocked.
 		{"ACL", policySettings{Action: "Allow", Direction: "Out", RuleType: "Switch", Priority: 65500}},
 		{"ACL", policySettings{Action: "Allow", Direction: "In", RuleType: "Switch", Priority: 65500}},
@@ -75,5 +100,9 @@ func WinBridge(config nodeconfig.Config, bridge Bridge) ([]byte, error) {
 		plugin.Policies = append(plugin.Policies, namedPolicy{"EndpointPolicy", policy})
 	}
 	// The plugin finds the host's network by the list's name.
-	return json.MarshalIndent(bridgeList{CNIVersion: "1.0.0", Name: layout.PodBridge, Plugins: []bridgePlugin{plugin}}, "", "  ")
+	return json.MarshalIndent(bridgeList{
+		CNIVersion: "1.0.0",
+		Name:       layout.PodBridge,
+		Plugins:    []bridgePlugin{plugin},
+	}, "", "  ")
 }

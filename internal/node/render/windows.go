@@ -41,9 +41,15 @@ func (c renderer) renderWindows(files *fileSet, machine Machine) {
 	files.yaml("kubelet", kubeletConfigPath, kubelet)
 	// In the file, an empty list would mean the default.
 	service("kubelet", program("lazuli-node", "prepare"),
-		append(c.kubeletCommand(machine), "--enforce-node-allocatable=", "--cert-dir="+c.path(path.Dir(layout.KubeletCredential))))
+		append(c.kubeletCommand(machine), "--enforce-node-allocatable=",
+			"--cert-dir="+c.path(path.Dir(layout.KubeletCredential))))
 
-	proxy := windowsProxyConfig{TypeMeta: kubeProxyType, Mode: "kernelspace", HostnameOverride: machine.Name, ClusterCIDR: c.Cluster.PodCIDR.String()}
+	proxy := windowsProxyConfig{
+		TypeMeta:         kubeProxyType,
+		Mode:             "kernelspace",
+		HostnameOverride: machine.Name,
+		ClusterCIDR:      c.Cluster.PodCIDR.String(),
+	}
 	proxy.ClientConnection.Kubeconfig, proxy.Winkernel.NetworkName = c.path(layout.KubeletKubeconfig), layout.PodBridge
 	files.yaml("kube-proxy", proxyConfigPath, proxy)
 	service("kube-proxy", program("lazuli-node", "bridge"), program("kube-proxy", "--config="+c.path(proxyConfigPath)))

@@ -20,7 +20,8 @@ const (
 	quietPeriod = 40 * time.Second
 )
 
-// await waits until a pool's workers are usable or others have taken their place, and fails as soon as one says that it cannot boot.
+// await waits until a pool's workers are usable or others have taken their place, and fails as soon as one says that it
+// cannot boot.
 func (r Roller) await(ctx context.Context, lane *lane, workers []worker) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -57,7 +58,9 @@ func (r Roller) questionLaggards(ctx context.Context, lane *lane, workers []work
 			return nil
 		case <-time.After(quietPeriod):
 		}
-		i := slices.IndexFunc(workers, func(candidate worker) bool { return errors.Is(r.check(candidate.Machine), kube.ErrUnregistered) })
+		i := slices.IndexFunc(workers, func(candidate worker) bool {
+			return errors.Is(r.check(candidate.Machine), kube.ErrUnregistered)
+		})
 		if i < 0 {
 			return nil
 		}

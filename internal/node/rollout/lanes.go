@@ -35,7 +35,9 @@ type pool struct {
 // succeeds reports whether this lane replaces a former worker. One whose zone has a lane stays in
 // it, where its volumes are, and the others are dealt out.
 func (l *lane) succeeds(old azure.Machine) bool {
-	i := slices.IndexFunc(l.lanes, func(other *lane) bool { return strings.HasSuffix(old.Zone, "-"+strconv.Itoa(other.wanted.Zone)) })
+	i := slices.IndexFunc(l.lanes, func(other *lane) bool {
+		return strings.HasSuffix(old.Zone, "-"+strconv.Itoa(other.wanted.Zone))
+	})
 	if i < 0 {
 		number, _ := strconv.Atoi(old.InstanceID) // Any lane will do for one that is not a number.
 		i = number % len(l.lanes)
@@ -102,8 +104,18 @@ func (r Roller) survey(ctx context.Context, plan nodeconfig.Rollout) (found esta
 // place files a set that an earlier rollout has recorded. successor is nil if its pool is no longer wanted.
 func (e *estate) place(set azure.Set, record kube.SetRecord, successor *pool) {
 	if successor == nil {
-		empty := nodeconfig.WantedSet{Name: set.Name, MaxSurge: "0", MaxUnavailable: "0", DrainTimeoutSeconds: record.DrainTimeoutSeconds}
-		e.dropped, e.unwanted = append(e.dropped, &lane{pool: &pool{}, wanted: empty, set: set, record: record}), append(e.unwanted, set)
+		empty := nodeconfig.WantedSet{
+			Name:                set.Name,
+			MaxSurge:            "0",
+			MaxUnavailable:      "0",
+			DrainTimeoutSeconds: record.DrainTimeoutSeconds,
+		}
+		e.dropped, e.unwanted = append(e.dropped, &lane{
+			pool:   &pool{},
+			wanted: empty,
+			set:    set,
+			record: record,
+		}), append(e.unwanted, set)
 		return
 	}
 	for _, lane := range successor.lanes {
@@ -111,7 +123,8 @@ func (e *estate) place(set azure.Set, record kube.SetRecord, successor *pool) {
 			lane.record.RollingTo = max(lane.record.RollingTo, record.RollingTo)
 		}
 		for _, name := range record.Tags {
-			if _, present := set.Tags[name]; present && lane.set.Name == set.Name && !slices.Contains(lane.record.Tags, name) {
+			if _, present := set.Tags[name]; present && lane.set.Name == set.Name &&
+				!slices.Contains(lane.record.Tags, name) {
 				lane.record.Tags = append(lane.record.Tags, name)
 			}
 		}
@@ -126,16 +139,28 @@ func (r Roller) adopt(ctx context.Context, owner string, wanted nodeconfig.Wante
 		return nil, fmt.Errorf("scale set %s is gone; run pulumi up --refresh", wanted.Name)
 	}
 	if set.Tags[naming.ConfigTag] != wanted.Tags[naming.ConfigTag] {
-		return nil, fmt.Errorf("scale set %s was made for another subnet, identity or CA, and sets are never updated; give pool %s a new name to replace it",
-			set.Name, wanted.Tags[naming.PoolTag])
+		return nil,
+			fmt.Errorf("scale set %s was made for another subnet, identity or CA, and sets are never updated; "+
+				"give pool %s a new name to replace it",
+				set.Name, wanted.Tags[naming.PoolTag])
 	}
 	config, err := r.Config(ctx, wanted.ConfigURL)
 	if err != nil {
 		return nil, err
 	}
 	record := kube.SetRecord{
-		Name: set.Name, Owner: owner, Pool: config.Pool.Name, Zone: wanted.Zone, Labels: config.Pool.Labels, DrainTimeoutSeconds: wanted.DrainTimeoutSeconds,
-		Tags: slices.Sorted(maps.Keys(wanted.Tags)),
+		Name:                set.Name,
+		Owner:               owner,
+		Pool:                config.Pool.Name,
+		Zone:                wanted.Zone,
+		Labels:              config.Pool.Labels,
+		DrainTimeoutSeconds: wanted.DrainTimeoutSeconds,
+		Tags:                slices.Sorted(maps.Keys(wanted.Tags)),
 	}
-	return &lane{wanted: wanted, set: set, record: record, bootScript: bootscript.Render(config, bootscript.Apply, wanted.ConfigURL)}, nil
+	return &lane{
+		wanted:     wanted,
+		set:        set,
+		record:     record,
+		bootScript: bootscript.Render(config, bootscript.Apply, wanted.ConfigURL),
+	}, nil
 }

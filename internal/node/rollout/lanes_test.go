@@ -34,7 +34,11 @@ func TestEachFormerWorkerHasOneSuccessor(t *testing.T) {
 
 func TestOnlyLazulisOwnTagsAreTakenAway(t *testing.T) {
 	set := azure.Set{Name: "a", Tags: map[string]string{"policy": "kept", "former": "goes", "Owner": "old"}}
-	only := &lane{set: set, wanted: nodeconfig.WantedSet{Tags: map[string]string{"owner": "new"}}, record: kube.SetRecord{Tags: []string{"owner"}}}
+	only := &lane{
+		set:    set,
+		wanted: nodeconfig.WantedSet{Tags: map[string]string{"owner": "new"}},
+		record: kube.SetRecord{Tags: []string{"owner"}},
+	}
 	new(estate).place(set, kube.SetRecord{Tags: []string{"former", "long-gone"}}, &pool{lanes: []*lane{only}})
 	assert.Equal(t, map[string]string{"policy": "kept", "owner": "new"}, only.tags())
 	assert.Equal(t, []string{"owner", "former"}, only.record.Tags)

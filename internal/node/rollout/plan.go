@@ -24,7 +24,8 @@ type limits struct{ Count, MaxSurge, MaxUnavailable int }
 func limitsAt(wanted nodeconfig.WantedSet, live int) (limits, error) {
 	count := min(max(live, wanted.MinCount), wanted.MaxCount)
 	surge, surgeErr := intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(wanted.MaxSurge)), count, true)
-	unavailable, unavailableErr := intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(wanted.MaxUnavailable)), count, false)
+	unavailable, unavailableErr := intstr.GetScaledValueFromIntOrPercent(new(intstr.Parse(wanted.MaxUnavailable)),
+		count, false)
 	if surge == 0 {
 		unavailable = max(unavailable, 1)
 	}

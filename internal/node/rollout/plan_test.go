@@ -32,7 +32,8 @@ func TestAnyPoolConvergesWithinItsLimits(t *testing.T) {
 		}
 		current, outdated := some(), some()
 		start := fmt.Sprint(wanted, current, outdated)
-		for moves := 0; len(outdated) > 0 || len(current) != wanted.Count || countUsable(current) < len(current); moves++ {
+		for moves := 0; len(outdated) > 0 || len(current) != wanted.Count ||
+			countUsable(current) < len(current); moves++ {
 			require.Less(t, moves, 60, "no end from %s", start)
 			usableBefore := countUsable(current) + countUsable(outdated)
 			switch next := nextMove(wanted, current, outdated); {
@@ -45,7 +46,8 @@ func TestAnyPoolConvergesWithinItsLimits(t *testing.T) {
 			case len(next.remove) > 0:
 				leaves := func(candidate worker) bool { return slices.Contains(next.remove, candidate) }
 				current, outdated = slices.DeleteFunc(current, leaves), slices.DeleteFunc(outdated, leaves)
-				require.GreaterOrEqual(t, countUsable(current)+countUsable(outdated), min(usableBefore, wanted.Count-wanted.MaxUnavailable), start)
+				require.GreaterOrEqual(t, countUsable(current)+countUsable(outdated),
+					min(usableBefore, wanted.Count-wanted.MaxUnavailable), start)
 			default:
 				require.Less(t, countUsable(current), len(current), "it waits for nothing, from %s", start)
 				for i := range current {
@@ -67,7 +69,12 @@ func TestLimits(t *testing.T) {
 		{"0", "10%", 1, 3, 7, limits{3, 0, 1}},
 		{"10%", "0", 0, 0, 2, limits{0, 0, 1}},
 	} {
-		got, err := limitsAt(nodeconfig.WantedSet{MinCount: c.fewest, MaxCount: c.most, MaxSurge: c.surge, MaxUnavailable: c.unavailable}, c.live)
+		got, err := limitsAt(nodeconfig.WantedSet{
+			MinCount:       c.fewest,
+			MaxCount:       c.most,
+			MaxSurge:       c.surge,
+			MaxUnavailable: c.unavailable,
+		}, c.live)
 		require.NoError(t, err)
 		require.Equal(t, c.want, got, "%+v", c)
 	}
@@ -75,5 +82,8 @@ func TestLimits(t *testing.T) {
 
 func TestAWorkerGoesFirstIfItsZoneHasANewOne(t *testing.T) {
 	in := func(zone string) worker { return worker{Machine: azure.Machine{Zone: zone}, usable: true} }
-	require.Equal(t, []worker{in("2")}, nextMove(limits{Count: 2, MaxSurge: 1}, []worker{in("2")}, []worker{in("1"), in("2")}).remove)
+	require.Equal(t, []worker{in("2")}, nextMove(limits{
+		Count:    2,
+		MaxSurge: 1,
+	}, []worker{in("2")}, []worker{in("1"), in("2")}).remove)
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 )
 
-// Refill replaces the workers that Azure has evicted from fixed-size spot pools. An eviction lowers the set's capacity too.
+// Refill replaces the workers that Azure has evicted from fixed-size spot pools. An eviction lowers the set's capacity
+// too.
 func Refill(ctx context.Context, fleet Fleet, records kube.SetRecords) error {
 	known, err := records.List(ctx)
 	wanted := map[string]int{}

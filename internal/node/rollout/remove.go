@@ -21,7 +21,9 @@ func (r Roller) remove(ctx context.Context, workers, current []worker, drainTime
 		names = append(names, leaving.Name)
 		instanceIDs[leaving.Set] = append(instanceIDs[leaving.Set], leaving.InstanceID)
 	}
-	staying := slices.DeleteFunc(r.nodesOf(current), func(node *corev1.Node) bool { return slices.Contains(names, node.Name) })
+	staying := slices.DeleteFunc(r.nodesOf(current), func(node *corev1.Node) bool {
+		return slices.Contains(names, node.Name)
+	})
 	if err := r.awaitRoutes(ctx, staying); err != nil {
 		return err
 	}

@@ -65,7 +65,8 @@ func (r Roller) Run(ctx context.Context, plan nodeconfig.Rollout) error {
 
 func (r Roller) records() kube.SetRecords { return kube.SetRecords{Client: r.Client} }
 
-// retag also hands the autoscaler its sets. It must not fill those that Pulumi is about to delete, nor a new one before its turn.
+// retag also hands the autoscaler its sets. It must not fill those that Pulumi is about to delete, nor a new one before
+// its turn.
 func (r Roller) retag(ctx context.Context, found estate) (err error) {
 	for _, set := range found.unwanted {
 		if _, autoscaled := set.Tags[naming.AutoscaledTag]; autoscaled {

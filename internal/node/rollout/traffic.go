@@ -24,7 +24,9 @@ func (r Roller) nodesOf(workers []worker) (nodes []*corev1.Node) {
 }
 
 func hasAddressIn(node *corev1.Node, addresses ...string) bool {
-	return slices.ContainsFunc(node.Status.Addresses, func(own corev1.NodeAddress) bool { return slices.Contains(addresses, own.Address) })
+	return slices.ContainsFunc(node.Status.Addresses, func(own corev1.NodeAddress) bool {
+		return slices.Contains(addresses, own.Address)
+	})
 }
 
 // awaitRoutes asks Azure, because the cloud controller marks a node as routed even if its write failed.

@@ -11,7 +11,9 @@ import (
 )
 
 // Environment keeps it from calling its makers, and from needing ICU.
-var Environment = []string{"POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"}
+var Environment = []string{
+	"POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
+}
 
 // Command prepares a run of a script with no proxy.
 func Command(t *testing.T, script string, args ...string) *exec.Cmd {
@@ -21,7 +23,9 @@ func Command(t *testing.T, script string, args ...string) *exec.Cmd {
 	dir := t.TempDir()
 	file := filepath.Join(dir, "script.ps1")
 	require.NoError(t, os.WriteFile(file, []byte(script), 0o600))
-	command := exec.CommandContext(t.Context(), program, append([]string{"-NoProfile", "-NonInteractive", "-File", file}, args...)...)
+	command := exec.CommandContext(t.Context(), program, append([]string{
+		"-NoProfile", "-NonInteractive", "-File", file,
+	}, args...)...)
 	command.Env = append([]string{"PATH=/usr/bin:/bin", "HOME=" + dir}, Environment...)
 	return command
 }

@@ -55,14 +55,17 @@ func Locate(mount, membership string) (Group, error) {
 // delegatingAncestor climbs, since under v2 a group with processes cannot hand controllers down.
 func delegatingAncestor(mount, own string) (string, error) {
 	for dir := filepath.Join(mount, own); ; dir = filepath.Dir(dir) {
-		content, _ := os.ReadFile(filepath.Join(dir, "cgroup.subtree_control")) // An unreadable group hands nothing down.
+		// An unreadable group hands nothing down.
+		content, _ := os.ReadFile(filepath.Join(dir, "cgroup.subtree_control"))
 		given := strings.Fields(string(content))
 		if slices.Contains(given, "cpu") && slices.Contains(given, "memory") && slices.Contains(given, "pids") {
 			return dir, nil
 		}
 		if dir == mount {
-			return "", errors.New("no control group above this process hands down the cpu, memory and pids controllers; " +
-				"with systemd, run: systemd-run --scope -p Delegate=yes make up; otherwise use a Linux VM, or start with --no-machines")
+			return "", errors.New(
+				"no control group above this process hands down the cpu, memory and pids controllers; " +
+					"with systemd, run: systemd-run --scope -p Delegate=yes make up; " +
+					"otherwise use a Linux VM, or start with --no-machines")
 		}
 	}
 }
@@ -111,7 +114,8 @@ func (g Group) Delegate() error {
 		if err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(dir, "cgroup.subtree_control"), []byte("+"+strings.Join(strings.Fields(string(available)), " +")), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, "cgroup.subtree_control"),
+			[]byte("+"+strings.Join(strings.Fields(string(available)), " +")), 0o644); err != nil {
 			return err
 		}
 	}

@@ -25,7 +25,11 @@ func TestOnV1EveryHierarchyGetsAGroup(t *testing.T) {
 	root := tree(t, map[string]string{"cpu,cpuacct/job/tasks": "", "systemd/tasks": "", "unified/cgroup.procs": ""})
 	parents, err := cgroups.Locate(root, "3:cpu,cpuacct:/job\n2:name=systemd:/outside/the/container\n1:rdma:/\n0::/\n")
 	require.NoError(t, err)
-	assert.Equal(t, cgroups.Group{root + "/cpu,cpuacct": root + "/cpu,cpuacct/job", root + "/systemd": root + "/systemd", root + "/unified": root + "/unified"}, parents)
+	assert.Equal(t, cgroups.Group{
+		root + "/cpu,cpuacct": root + "/cpu,cpuacct/job",
+		root + "/systemd":     root + "/systemd",
+		root + "/unified":     root + "/unified",
+	}, parents)
 }
 
 func TestOnV2TheGroupGoesWhereControllersAreHandedDown(t *testing.T) {

@@ -45,7 +45,9 @@ func control(ctx context.Context, h home.Home, method, path string, body []byte)
 
 func statusCommand(h home.Home) *cobra.Command {
 	return &cobra.Command{
-		Use: "status", Short: "Print the sandbox's counters as JSON, or fail if it is not running", Args: cobra.NoArgs,
+		Use:   "status",
+		Short: "Print the sandbox's counters as JSON, or fail if it is not running",
+		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			status, err := control(command.Context(), h, http.MethodGet, "/status", nil)
 			if err == nil {
@@ -58,8 +60,11 @@ func statusCommand(h home.Home) *cobra.Command {
 
 func armCommand(h home.Home) *cobra.Command {
 	return &cobra.Command{
-		Use: "arm METHOD PATH [BODY]", Short: "Call Resource Manager behind Pulumi's back, and wait for the result", Args: cobra.RangeArgs(2, 3),
-		Long: "Call Resource Manager behind Pulumi's back, and wait for the result.\n\nPATH may leave out the subscription and the API version.",
+		Use:   "arm METHOD PATH [BODY]",
+		Short: "Call Resource Manager behind Pulumi's back, and wait for the result",
+		Args:  cobra.RangeArgs(2, 3),
+		Long: "Call Resource Manager behind Pulumi's back, and wait for the result.\n\nPATH may leave out the " +
+			"subscription and the API version.",
 		Example: `  lazuli-sandbox arm GET /resources
   lazuli-sandbox arm POST /resourceGroups/lazuli-sandbox_nodes/providers/Microsoft.Compute/virtualMachines/sandbox-cp-1/restart`,
 		RunE: func(command *cobra.Command, args []string) error {
@@ -92,14 +97,17 @@ func faultCommand(h home.Home) *cobra.Command {
 	var fault cloud.Fault
 	var faults daemon.Faults
 	command := &cobra.Command{
-		Use: "fault", Short: "Replace the faults in force; with no flag, clear them", Args: cobra.NoArgs,
+		Use:   "fault",
+		Short: "Replace the faults in force; with no flag, clear them",
+		Args:  cobra.NoArgs,
 		Example: `  lazuli-sandbox fault --corrupt '/kubelet$'
   lazuli-sandbox fault --calls '^PUT .*/virtualMachines/' --status 429 --times 2`,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if !slices.Contains([]string{"", "1", "2", "3"}, faults.Outage.Zone) {
 				return fmt.Errorf("--cut-zone: %q: use 1, 2 or 3", faults.Outage.Zone)
 			}
-			if (calls == "") != (fault.Status == 0 && fault.Delay == 0) || (fault.Status != 0 && (fault.Status < 400 || fault.Status > 599)) {
+			if (calls == "") != (fault.Status == 0 && fault.Delay == 0) ||
+				(fault.Status != 0 && (fault.Status < 400 || fault.Status > 599)) {
 				return errors.New("give --calls together with --delay, or with a --status from 400 to 599")
 			}
 			if calls != "" {
@@ -129,7 +137,8 @@ func faultCommand(h home.Home) *cobra.Command {
 	flags.StringVar(&corrupt, "corrupt", "", "damage the downloads whose HOST/PATH matches this pattern")
 	flags.StringVar(&faults.Outage.Zone, "cut-zone", "", "cut this zone's machines off from the network")
 	flags.BoolVar(&faults.Outage.Blobs, "no-blobs", false, "take the blob service away")
-	flags.Float64Var(&faults.Pace.Scale, "slow", 0, "make each creation take this multiple of the time that it is assumed to take on Azure")
+	flags.Float64Var(&faults.Pace.Scale, "slow", 0,
+		"make each creation take this multiple of the time that it is assumed to take on Azure")
 	flags.StringVar(&hollow, "hollow", "", "boot no new instance of the scale sets whose names match this pattern")
 	flags.StringVar(&calls, "calls", "", `spoil the Resource Manager calls whose "METHOD PATH" matches this pattern`)
 	flags.IntVar(&fault.Status, "status", 0, "fail those calls with this HTTP status")
@@ -148,5 +157,8 @@ func actAsAzureCLI(h home.Home, args []string) error {
 	if err := cmp.Or(err, json.Unmarshal(answer, &granted)); err != nil {
 		return err
 	}
-	return json.NewEncoder(os.Stdout).Encode(map[string]any{"accessToken": granted.Token, "expires_on": time.Now().Add(time.Hour).Unix()})
+	return json.NewEncoder(os.Stdout).Encode(map[string]any{
+		"accessToken": granted.Token,
+		"expires_on":  time.Now().Add(time.Hour).Unix(),
+	})
 }

@@ -19,7 +19,8 @@ import (
 // Main runs the command, or the Pulumi plugin that it was started as, and returns the exit code.
 func Main() int {
 	err := run()
-	if failed, ok := errors.AsType[*exec.ExitError](err); ok && err == error(failed) { //nolint:errorlint // A wrapped one has more to say.
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok &&
+		err == error(failed) { //nolint:errorlint // A wrapped one has more to say.
 		return max(1, failed.ExitCode())
 	}
 	if err != nil {
@@ -44,21 +45,30 @@ func run() error {
 		return actAsAzureCLI(h, os.Args[1:])
 	}
 	root := &cobra.Command{
-		Use: "lazuli-sandbox", Short: "A local stand-in for Azure that boots real clusters", SilenceUsage: true, SilenceErrors: true,
-		Long: "A local stand-in for Azure that boots real clusters.\n\nIts state is in " + string(h) + "; set " + home.Variable + " for another folder.",
+		Use:           "lazuli-sandbox",
+		Short:         "A local stand-in for Azure that boots real clusters",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		Long: "A local stand-in for Azure that boots real clusters.\n\nIts state is in " + string(h) +
+			"; set " + home.Variable + " for another folder.",
 	}
-	root.AddCommand(startCommand(h), upCommand(h), loadCommand(h), execCommand(h), shellCommand(h), armCommand(h), faultCommand(h), statusCommand(h),
+	root.AddCommand(startCommand(h), upCommand(h), loadCommand(h), execCommand(h), shellCommand(h), armCommand(h),
+		faultCommand(h), statusCommand(h),
 		&cobra.Command{
-			Use: "stop", Short: "End the sandbox and delete everything in it", Args: cobra.NoArgs,
-			RunE: func(*cobra.Command, []string) error { return daemon.Stop(h) },
+			Use:   "stop",
+			Short: "End the sandbox and delete everything in it",
+			Args:  cobra.NoArgs,
+			RunE:  func(*cobra.Command, []string) error { return daemon.Stop(h) },
 		},
 		&cobra.Command{
-			Use: daemon.Command, Hidden: true,
-			RunE: func(command *cobra.Command, _ []string) error { return daemon.Serve(command.Context(), h) },
+			Use:    daemon.Command,
+			Hidden: true,
+			RunE:   func(command *cobra.Command, _ []string) error { return daemon.Serve(command.Context(), h) },
 		},
 		&cobra.Command{
-			Use: daemon.SupplierCommand, Hidden: true,
-			RunE: func(command *cobra.Command, _ []string) error { return daemon.Supply(command.Context(), h) },
+			Use:    daemon.SupplierCommand,
+			Hidden: true,
+			RunE:   func(command *cobra.Command, _ []string) error { return daemon.Supply(command.Context(), h) },
 		},
 	)
 	return root.ExecuteContext(context.Background())
@@ -68,7 +78,9 @@ func startCommand(h home.Home) *cobra.Command {
 	var options daemon.Options
 	var versions []string
 	command := &cobra.Command{
-		Use: "start", Short: "Install what is missing and start the sandbox", Args: cobra.NoArgs,
+		Use:   "start",
+		Short: "Install what is missing and start the sandbox",
+		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			err := daemon.Start(command.Context(), h, options, command.ErrOrStderr())
 			for _, version := range versions {
@@ -79,9 +91,12 @@ func startCommand(h home.Home) *cobra.Command {
 			return err
 		},
 	}
-	command.Flags().BoolVar(&options.NoMachines, "no-machines", false, "boot nothing and run no gate; needs neither root nor Linux")
-	command.Flags().StringSliceVar(&versions, "kubernetes", nil, "get these versions now, rather than while a machine waits for its download")
-	command.Flags().BoolVar(&options.Suite, "suite", false, "also get Kubernetes' own tests, as e2e.test and ginkgo, and their images")
+	command.Flags().BoolVar(&options.NoMachines, "no-machines", false,
+		"boot nothing and run no gate; needs neither root nor Linux")
+	command.Flags().StringSliceVar(&versions, "kubernetes", nil,
+		"get these versions now, rather than while a machine waits for its download")
+	command.Flags().BoolVar(&options.Suite, "suite", false,
+		"also get Kubernetes' own tests, as e2e.test and ginkgo, and their images")
 	command.MarkFlagsMutuallyExclusive("no-machines", "kubernetes")
 	command.MarkFlagsMutuallyExclusive("no-machines", "suite")
 	return command

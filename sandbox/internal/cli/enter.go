@@ -46,8 +46,10 @@ func inside(ctx context.Context, h home.Home, args ...string) (*exec.Cmd, error)
 	command := exec.CommandContext(ctx, args[0], args[1:]...)
 	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
-		return strings.HasSuffix(name, "_PROXY") || strings.HasPrefix(name, "ARM_") || strings.HasPrefix(name, "AZURE_") ||
-			name == "PULUMI_ACCESS_TOKEN" || name == "PULUMI_CONFIG_PASSPHRASE_FILE" || name == "PULUMI_IGNORE_AMBIENT_PLUGINS"
+		return strings.HasSuffix(name, "_PROXY") || strings.HasPrefix(name, "ARM_") ||
+			strings.HasPrefix(name, "AZURE_") ||
+			name == "PULUMI_ACCESS_TOKEN" || name == "PULUMI_CONFIG_PASSPHRASE_FILE" ||
+			name == "PULUMI_IGNORE_AMBIENT_PLUGINS"
 	})
 	command.Env = slices.Concat(command.Env, toolcache.GoEnvironment, []string{
 		home.Variable + "=" + string(h),
@@ -57,12 +59,14 @@ func inside(ctx context.Context, h home.Home, args ...string) (*exec.Cmd, error)
 		"PULUMI_HOME=" + h.Path("pulumi"),
 		"PULUMI_BACKEND_URL=file://" + h.Path("backend"),
 		"PULUMI_CONFIG_PASSPHRASE=" + passphrase,
-		"AZURE_TOKEN_CREDENTIALS=AzureCLICredential", // The SDK's default chain would try the link-local metadata address.
+		// The SDK's default chain would try the link-local metadata address.
+		"AZURE_TOKEN_CREDENTIALS=AzureCLICredential",
 		"PULUMI_SKIP_UPDATE_CHECK=true",
 		"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
 		"SSL_CERT_FILE=" + h.PublicCAs(), "HTTPS_PROXY=" + string(proxy),
 	})
-	// Without a network of the sandbox's own, the proxy must also refuse addresses: the Kubernetes provider calls the cluster's whenever it starts.
+	// Without a network of the sandbox's own, the proxy must also refuse addresses: the Kubernetes provider calls the
+	// cluster's whenever it starts.
 	if state.HasMachines() {
 		command.Env = append(command.Env, "NO_PROXY=0.0.0.0/1,128.0.0.0/1") // curl does not take /0.
 	} else {
@@ -82,7 +86,9 @@ func become(command *exec.Cmd) error {
 
 func execCommand(h home.Home) *cobra.Command {
 	command := &cobra.Command{
-		Use: "exec -- COMMAND...", Short: "Run pulumi, kubectl or a program of your own against the sandbox", Args: cobra.MinimumNArgs(1),
+		Use:     "exec -- COMMAND...",
+		Short:   "Run pulumi, kubectl or a program of your own against the sandbox",
+		Args:    cobra.MinimumNArgs(1),
 		Example: "  lazuli-sandbox exec -- kubectl get nodes",
 		RunE: func(command *cobra.Command, args []string) error {
 			prepared, err := inside(command.Context(), h, args...)
@@ -98,7 +104,9 @@ func execCommand(h home.Home) *cobra.Command {
 
 func shellCommand(h home.Home) *cobra.Command {
 	return &cobra.Command{
-		Use: "shell VM [-- COMMAND...]", Short: "Run a command, or a shell, as root on a machine", Args: cobra.MinimumNArgs(1),
+		Use:     "shell VM [-- COMMAND...]",
+		Short:   "Run a command, or a shell, as root on a machine",
+		Args:    cobra.MinimumNArgs(1),
 		Example: "  lazuli-sandbox shell sandbox-cp-0 -- journalctl -u kubelet",
 		RunE: func(command *cobra.Command, args []string) error {
 			state, err := runningState(h)
@@ -114,8 +122,11 @@ func shellCommand(h home.Home) *cobra.Command {
 			}
 			// The machine's process has its number in the daemon's PID namespace, so that is entered first.
 			return become(exec.CommandContext(command.Context(), "nsenter", slices.Concat([]string{
-				"--target", strconv.Itoa(state.PID), "--pid", "--mount", "nsenter", "--target", strings.TrimSpace(string(pid)), "--all",
-				"/usr/bin/env", "-i", "HOME=/root", "TERM=" + os.Getenv("TERM"), "PATH=/usr/local/bin:/usr/sbin:/usr/bin",
+				"--target",
+				strconv.Itoa(state.PID), "--pid", "--mount", "nsenter", "--target",
+				strings.TrimSpace(string(pid)), "--all",
+				"/usr/bin/env", "-i", "HOME=/root",
+				"TERM=" + os.Getenv("TERM"), "PATH=/usr/local/bin:/usr/sbin:/usr/bin",
 			}, args[1:])...))
 		},
 	}

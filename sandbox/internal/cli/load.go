@@ -20,7 +20,9 @@ import (
 
 func loadCommand(h home.Home) *cobra.Command {
 	return &cobra.Command{
-		Use: "load FILE", Short: "Make an image archive's images pullable, under their own names", Args: cobra.ExactArgs(1),
+		Use:     "load FILE",
+		Short:   "Make an image archive's images pullable, under their own names",
+		Args:    cobra.ExactArgs(1),
 		Example: "  docker save --output shop.tar example.com/shop:1.0\n  lazuli-sandbox load shop.tar",
 		RunE: func(command *cobra.Command, args []string) error {
 			state, err := runningState(h)
@@ -43,7 +45,8 @@ func load(ctx context.Context, path string, sandbox http.RoundTripper, progress 
 	open := func() (io.ReadCloser, error) { return os.Open(path) }
 	manifest, err := tarball.LoadManifest(open)
 	if err != nil || len(manifest) == 0 {
-		return errors.Join(errors.New("give an uncompressed archive of images, as docker save or podman save writes"), err)
+		return errors.Join(errors.New("give an uncompressed archive of images, as docker save or podman save writes"),
+			err)
 	}
 	images, names := map[name.Reference]remote.Taggable{}, []string{}
 	for _, listed := range manifest {
@@ -72,8 +75,10 @@ func readImage(open tarball.Opener, text string) (name.Reference, remote.Taggabl
 		return nil, nil, err
 	}
 	host := strings.Replace(tag.RegistryStr(), name.DefaultRegistry, "docker.io", 1)
-	if _, err := netip.ParseAddr(host); err == nil || strings.Contains(host, ":") || strings.HasPrefix(text, "localhost/") {
-		return nil, nil, errors.New("nodes find a registry by a host name with no port; tag the image with one, such as example.com/shop:1.0")
+	if _, err := netip.ParseAddr(host); err == nil || strings.Contains(host, ":") ||
+		strings.HasPrefix(text, "localhost/") {
+		return nil, nil, errors.New(
+			"nodes find a registry by a host name with no port; tag the image with one, such as example.com/shop:1.0")
 	}
 	image, err := tarball.Image(open, &tag)
 	if err != nil {

@@ -62,15 +62,17 @@ func TestLoad(t *testing.T) {
 
 	for path, refusal := range map[string]string{
 		text: "give an uncompressed archive", text + ".absent": "no such file",
-		archiveOf(t, "arm64", "example.com/shop:1"):                          "it is for linux/arm64",
-		archiveOf(t, "amd64", "example.com/shop:1", "localhost:5000/shop:1"): `"localhost:5000/shop:1": nodes find a registry by a host name with no port`,
+		archiveOf(t, "arm64", "example.com/shop:1"): "it is for linux/arm64",
+		archiveOf(t, "amd64", "example.com/shop:1",
+			"localhost:5000/shop:1"): `"localhost:5000/shop:1": nodes find a registry by a host name with no port`,
 		archiveOf(t, "amd64", "example.com/shop@sha256:"+emptyDigest(t).Hex): "has no name",
 	} {
 		assert.ErrorContains(t, load(t.Context(), path, handlerTransport(served.ServePush), io.Discard), refusal)
 	}
 	assert.False(t, served.HasImagesOf("example.com"), "a refused archive must load nothing")
 
-	require.NoError(t, load(t.Context(), archiveOf(t, "amd64", "example.com/team/shop:1", "till"), handlerTransport(served.ServePush), io.Discard))
+	require.NoError(t, load(t.Context(), archiveOf(t, "amd64", "example.com/team/shop:1", "till"),
+		handlerTransport(served.ServePush), io.Discard))
 	assert.True(t, served.HasImagesOf("example.com"))
 	for url, want := range map[string]int{
 		"https://example.com/v2/team/shop/manifests/1":                        http.StatusOK,

@@ -25,8 +25,10 @@ const ownStack = "sandbox"
 func upCommand(h home.Home) *cobra.Command {
 	var stack string
 	command := &cobra.Command{
-		Use: "up", Short: "Start the sandbox, deploy one of the repository's stacks and show its nodes", Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return up(command.Context(), h, stack) },
+		Use:   "up",
+		Short: "Start the sandbox, deploy one of the repository's stacks and show its nodes",
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return up(command.Context(), h, stack) },
 	}
 	command.Flags().StringVar(&stack, "stack", ownStack, "the stack to rehearse")
 	return command
@@ -102,10 +104,12 @@ func deploy(ctx context.Context, h home.Home, project, stack string) error {
 	if err := os.WriteFile(h.Path("kubeconfig"), kubeconfig.Bytes(), 0o600); err != nil {
 		return err
 	}
-	if err := run(os.Stdout, "kubectl", "get", "nodes", "--label-columns", "topology.kubernetes.io/zone,lazuli.io/pool"); err != nil {
+	if err := run(os.Stdout, "kubectl", "get", "nodes", "--label-columns",
+		"topology.kubernetes.io/zone,lazuli.io/pool"); err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, "\nUse it with: bin/lazuli-sandbox exec -- kubectl get pods --all-namespaces\nRemove it with: make down")
+	fmt.Fprintln(os.Stderr,
+		"\nUse it with: bin/lazuli-sandbox exec -- kubectl get pods --all-namespaces\nRemove it with: make down")
 	return nil
 }
 
@@ -131,7 +135,11 @@ func rehearsalProject(h home.Home, checkout, stack string, original []byte) (str
 		return "", err
 	}
 	dir := h.Path("rehearsal")
-	project, err := yaml.Marshal(map[string]string{"name": "lazuli", "runtime": "go", "main": filepath.Join(checkout, "cmd", "program")})
+	project, err := yaml.Marshal(map[string]string{
+		"name":    "lazuli",
+		"runtime": "go",
+		"main":    filepath.Join(checkout, "cmd", "program"),
+	})
 	if err := errors.Join(err, os.MkdirAll(dir, 0o700)); err != nil {
 		return "", err
 	}
@@ -139,7 +147,8 @@ func rehearsalProject(h home.Home, checkout, stack string, original []byte) (str
 	path := filepath.Join(dir, "Pulumi."+stack+".yaml")
 	previous, _ := os.ReadFile(path)
 	settings = append(saltLine.Find(previous), settings...)
-	return dir, errors.Join(os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), project, 0o600), os.WriteFile(path, settings, 0o600))
+	return dir, errors.Join(os.WriteFile(filepath.Join(dir, "Pulumi.yaml"), project, 0o600),
+		os.WriteFile(path, settings, 0o600))
 }
 
 var saltLine = regexp.MustCompile(`(?m)^encryptionsalt: .*\n`)

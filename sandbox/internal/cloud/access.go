@@ -67,7 +67,8 @@ func (c *Cloud) authenticate(r *http.Request, audiences []string) (principal, er
 	}
 	granted, known := c.tokens[strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")]
 	if !known || time.Now().After(granted.expires) || !slices.Contains(audiences, granted.audience) {
-		return principal{}, refuse(http.StatusUnauthorized, "InvalidAuthenticationToken", "The access token is missing, expired or for another audience.")
+		return principal{}, refuse(http.StatusUnauthorized, "InvalidAuthenticationToken",
+			"The access token is missing, expired or for another audience.")
 	}
 	return granted.principal, nil
 }
@@ -82,14 +83,16 @@ const (
 var builtInRoles = map[string]permissions{
 	"acdd72a7-3385-48ef-bd42-f606fba81ae7": {actions: []string{"*/read"}}, // Reader
 	"2a2b9908-6ea1-4ae2-8e65-a410df84e7d1": { // Storage Blob Data Reader
-		actions: []string{containerActions + "read"}, dataActions: []string{blobActions + "read"},
+		actions:     []string{containerActions + "read"},
+		dataActions: []string{blobActions + "read"},
 	},
 	"ba92f5b4-2d11-453d-a403-e96b0029c9fe": { // Storage Blob Data Contributor
 		actions:     []string{containerActions + "read", containerActions + "write", containerActions + "delete"},
 		dataActions: []string{blobActions + "read", blobActions + "write", blobActions + "delete"},
 	},
 	"f1a07417-d97a-45cb-824c-7a7467783830": {actions: []string{ // Managed Identity Operator
-		"Microsoft.ManagedIdentity/userAssignedIdentities/*/read", "Microsoft.ManagedIdentity/userAssignedIdentities/*/assign/action",
+		"Microsoft.ManagedIdentity/userAssignedIdentities/*/read",
+		"Microsoft.ManagedIdentity/userAssignedIdentities/*/assign/action",
 	}},
 }
 
@@ -116,7 +119,8 @@ func (c *Cloud) authorize(caller principal, action, scope string) error {
 	}
 	for _, assignment := range all[armauthorization.RoleAssignment](c, subscription) {
 		given := assignment.Properties
-		if *given.PrincipalID != caller.id || !isWithin(scope, *given.Scope) || time.Since(c.find(*assignment.ID).created) < c.RoleDelay {
+		if *given.PrincipalID != caller.id || !isWithin(scope, *given.Scope) ||
+			time.Since(c.find(*assignment.ID).created) < c.RoleDelay {
 			continue
 		}
 		granted, _, _ := c.role(*given.RoleDefinitionID)
@@ -128,7 +132,8 @@ func (c *Cloud) authorize(caller principal, action, scope string) error {
 			return nil
 		}
 	}
-	return refuse(http.StatusForbidden, "AuthorizationFailed", "The client '%s' does not have authorization to perform action '%s' over scope '%s'.", caller.id, action, scope)
+	return refuse(http.StatusForbidden, "AuthorizationFailed",
+		"The client '%s' does not have authorization to perform action '%s' over scope '%s'.", caller.id, action, scope)
 }
 
 // matchesAction lets a star stand for anything, and a starred segment for none.
@@ -142,7 +147,11 @@ func defineAccess() {
 	define("Microsoft.ManagedIdentity/userAssignedIdentities", rules[armmsi.Identity]{
 		name: regexp.MustCompile(`^[a-zA-Z0-9][\w-]{2,127}$`),
 		admit: func(_ *change, old, identity *armmsi.Identity) error {
-			identity.Properties = &armmsi.UserAssignedIdentityProperties{ClientID: new(uuid.NewString()), PrincipalID: new(uuid.NewString()), TenantID: new(TenantID)}
+			identity.Properties = &armmsi.UserAssignedIdentityProperties{
+				ClientID:    new(uuid.NewString()),
+				PrincipalID: new(uuid.NewString()),
+				TenantID:    new(TenantID),
+			}
 			if old != nil {
 				identity.Properties = old.Properties
 			}
@@ -150,17 +159,24 @@ func defineAccess() {
 		},
 	})
 	define(roleDefinitionType, rules[armauthorization.RoleDefinition]{
-		name: guid, global: true, admit: admitRoleDefinition,
+		name:   guid,
+		global: true,
+		admit:  admitRoleDefinition,
 		release: func(c *Cloud, definition *armauthorization.RoleDefinition) error {
 			for _, assignment := range all[armauthorization.RoleAssignment](c, subscription) {
 				if strings.EqualFold(lastSegment(*assignment.Properties.RoleDefinitionID), *definition.Name) {
-					return refuse(http.StatusConflict, "RoleDefinitionHasAssignments", "The role is assigned by %s.", *assignment.ID)
+					return refuse(http.StatusConflict, "RoleDefinitionHasAssignments", "The role is assigned by %s.",
+						*assignment.ID)
 				}
 			}
 			return nil
 		},
 	})
-	define("Microsoft.Authorization/roleAssignments", rules[armauthorization.RoleAssignment]{name: guid, global: true, admit: admitRoleAssignment})
+	define("Microsoft.Authorization/roleAssignments", rules[armauthorization.RoleAssignment]{
+		name:   guid,
+		global: true,
+		admit:  admitRoleAssignment,
+	})
 }
 
 func admitRoleDefinition(c *change, _, definition *armauthorization.RoleDefinition) error {
@@ -175,7 +191,8 @@ func admitRoleDefinition(c *change, _, definition *armauthorization.RoleDefiniti
 	}
 	for _, other := range all[armauthorization.RoleDefinition](c.Cloud, subscription) {
 		if !sameID(other.ID, definition.ID) && strings.EqualFold(*other.Properties.RoleName, *given.RoleName) {
-			return refuse(http.StatusConflict, "RoleDefinitionWithSameNameExists", "A role named '%s' exists in this directory.", *given.RoleName)
+			return refuse(http.StatusConflict, "RoleDefinitionWithSameNameExists",
+				"A role named '%s' exists in this directory.", *given.RoleName)
 		}
 	}
 	given.RoleType = new("CustomRole")
@@ -191,13 +208,15 @@ func admitRoleAssignment(c *change, old, assignment *armauthorization.RoleAssign
 	})
 	switch {
 	case !exists:
-		return invalid("RoleDefinitionDoesNotExist", "The role definition '%s' does not exist in the sandbox.", value(given.RoleDefinitionID))
+		return invalid("RoleDefinitionDoesNotExist", "The role definition '%s' does not exist in the sandbox.",
+			value(given.RoleDefinitionID))
 	case !slices.ContainsFunc(assignableIn, func(scope string) bool { return isWithin(*given.Scope, scope) }):
 		return invalid("RoleDefinitionDoesNotExist", "The role is not assignable at '%s'.", *given.Scope)
 	case !isIdentity && value(given.PrincipalID) != DeployerID:
 		return invalid("PrincipalNotFound", "Principal %s does not exist in the directory.", value(given.PrincipalID))
 	case isIdentity && value(given.PrincipalType) != armauthorization.PrincipalTypeServicePrincipal:
-		return invalid("UnmatchedPrincipalType", "Principal %s is a ServicePrincipal, not a '%s'.", *given.PrincipalID, value(given.PrincipalType))
+		return invalid("UnmatchedPrincipalType", "Principal %s is a ServicePrincipal, not a '%s'.", *given.PrincipalID,
+			value(given.PrincipalType))
 	case old != nil && unchanged(old, assignment, "properties.roleDefinitionId", "properties.principalId") != nil:
 		return invalid("RoleAssignmentUpdateNotPermitted", "An assignment's principal, role and scope cannot be updated.")
 	}

@@ -66,7 +66,8 @@ func (c *Cloud) chosenInstances(request call) ([]*record, error) {
 	for _, number := range values(chosen.InstanceIDs...) {
 		instance := c.find(request.id + "/virtualMachines/" + number)
 		if instance == nil {
-			return nil, invalid("InvalidParameter", "The instance ID %s is not an active instance of the scale set.", number)
+			return nil, invalid("InvalidParameter", "The instance ID %s is not an active instance of the scale set.",
+				number)
 		}
 		instances = append(instances, instance)
 	}
@@ -82,7 +83,8 @@ func (c *Cloud) run(ctx context.Context, vmID, script string, env []string, limi
 	defer cancel()
 	output, err := c.Hardware.Run(ctx, vmID, script, env)
 	const kept = 4096
-	output.Stdout, output.Stderr = output.Stdout[max(0, len(output.Stdout)-kept):], output.Stderr[max(0, len(output.Stderr)-kept):]
+	output.Stdout = output.Stdout[max(0, len(output.Stdout)-kept):]
+	output.Stderr = output.Stderr[max(0, len(output.Stderr)-kept):]
 	return output, err
 }
 
@@ -107,11 +109,17 @@ func (c *Cloud) runOnce(request call, machine *machineState) (reply, error) {
 	case machine.hollow:
 		return reply{}, refuse(http.StatusConflict, "OperationNotAllowed", "A hollow instance has no guest agent.")
 	}
-	return reply{status: http.StatusAccepted, work: func(ctx context.Context) (any, error) {
-		output, err := c.run(ctx, machine.vmID, strings.Join(values(input.Script...), "\n"), nil, 90*time.Minute)
-		message := fmt.Sprintf("Enable succeeded: \n[stdout]\n%s\n[stderr]\n%s", output.Stdout, output.Stderr)
-		return armcompute.RunCommandResult{Value: []*armcompute.InstanceViewStatus{{Code: new("ProvisioningState/succeeded"), Message: &message}}}, err
-	}}, checkRunning(machine)
+	return reply{
+		status: http.StatusAccepted,
+		work: func(ctx context.Context) (any, error) {
+			output, err := c.run(ctx, machine.vmID, strings.Join(values(input.Script...), "\n"), nil, 90*time.Minute)
+			message := fmt.Sprintf("Enable succeeded: \n[stdout]\n%s\n[stderr]\n%s", output.Stdout, output.Stderr)
+			return armcompute.RunCommandResult{Value: []*armcompute.InstanceViewStatus{{
+				Code:    new("ProvisioningState/succeeded"),
+				Message: &message,
+			}}}, err
+		},
+	}, checkRunning(machine)
 }
 
 // admitRunCommand runs a managed Run Command, unless the write changes nothing.
@@ -133,11 +141,16 @@ func admitRunCommand(c *change, old, command *armcompute.VirtualMachineRunComman
 	}
 	given.ProtectedParameters = nil
 	c.work = func(ctx context.Context) error {
-		output, err := c.run(ctx, machine.vmID, *given.Source.Script, env, time.Duration(cmp.Or(value(given.TimeoutInSeconds), 90*60))*time.Second)
+		output, err := c.run(ctx, machine.vmID, *given.Source.Script, env,
+			time.Duration(cmp.Or(value(given.TimeoutInSeconds), 90*60))*time.Second)
 		if err != nil {
 			output.ExitCode, output.Stderr = -1, output.Stderr+err.Error()
 		}
-		view := &armcompute.VirtualMachineRunCommandInstanceView{ExitCode: new(int32(output.ExitCode)), Output: &output.Stdout, Error: &output.Stderr}
+		view := &armcompute.VirtualMachineRunCommandInstanceView{
+			ExitCode: new(int32(output.ExitCode)),
+			Output:   &output.Stdout,
+			Error:    &output.Stderr,
+		}
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		given.InstanceView = view
@@ -146,7 +159,8 @@ func admitRunCommand(c *change, old, command *armcompute.VirtualMachineRunComman
 		}
 		// The guest's handler reports its whole instance view as the message.
 		status, _ := json.Marshal(view) // The model always marshals.
-		return refuse(http.StatusOK, "VMExtensionProvisioningError", "VM has reported a failure when processing extension '%s'. Error message: '%s'.", *command.Name, status)
+		return refuse(http.StatusOK, "VMExtensionProvisioningError",
+			"VM has reported a failure when processing extension '%s'. Error message: '%s'.", *command.Name, status)
 	}
 	return checkRunning(machine)
 }

@@ -58,6 +58,8 @@ func (c *Cloud) checkAvailability(request call) (reply, error) {
 	if vnet == nil {
 		return reply{}, notFound(request.id)
 	}
-	available := slices.ContainsFunc(vnet.Properties.Subnets, func(subnet *armnetwork.Subnet) bool { return c.assignAddress("", subnet.ID, &address, nil) == nil })
+	available := slices.ContainsFunc(vnet.Properties.Subnets, func(subnet *armnetwork.Subnet) bool {
+		return c.assignAddress("", subnet.ID, &address, nil) == nil
+	})
 	return reply{status: http.StatusOK, body: armnetwork.IPAddressAvailabilityResult{Available: &available}}, nil
 }

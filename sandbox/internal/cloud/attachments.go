@@ -19,12 +19,22 @@ type holder struct {
 }
 
 func vmHolder(vm *armcompute.VirtualMachine) holder {
-	return holder{vm.ID, sizes[strings.ToLower(string(*vm.Properties.HardwareProfile.VMSize))], vm.Zones, vm.Properties.StorageProfile.DataDisks}
+	return holder{
+		vm.ID,
+		sizes[strings.ToLower(string(*vm.Properties.HardwareProfile.VMSize))],
+		vm.Zones,
+		vm.Properties.StorageProfile.DataDisks,
+	}
 }
 
 func holderOf(machine *record) holder {
 	if instance, ok := machine.model.(*armcompute.VirtualMachineScaleSetVM); ok {
-		return holder{instance.ID, sizes[strings.ToLower(*instance.SKU.Name)], instance.Zones, instance.Properties.StorageProfile.DataDisks}
+		return holder{
+			instance.ID,
+			sizes[strings.ToLower(*instance.SKU.Name)],
+			instance.Zones,
+			instance.Properties.StorageProfile.DataDisks,
+		}
 	}
 	return vmHolder(machine.model.(*armcompute.VirtualMachine))
 }
@@ -32,7 +42,8 @@ func holderOf(machine *record) holder {
 // machineWithDisk returns the ID of the VM or instance that a disk is attached to, or nil.
 func (c *Cloud) machineWithDisk(id *string) *string {
 	for _, stored := range c.under(subscription) {
-		if stored.machine != nil && slices.ContainsFunc(holderOf(stored).disks, func(attached *armcompute.DataDisk) bool { return sameID(attached.ManagedDisk.ID, id) }) {
+		if stored.machine != nil && slices.ContainsFunc(holderOf(stored).disks,
+			func(attached *armcompute.DataDisk) bool { return sameID(attached.ManagedDisk.ID, id) }) {
 			return &stored.id
 		}
 	}
@@ -48,7 +59,8 @@ func checkDiskFits(machine holder, sku string, caching *armcompute.CachingTypes)
 	switch {
 	case strings.HasPrefix(sku, "Premium") && !machine.size.premium:
 		return invalid("InvalidParameter", "The size %s does not support premium storage.", machine.size.name)
-	case strings.HasPrefix(sku, "PremiumV2") && (len(machine.zones) == 0 || value(caching) != armcompute.CachingTypesNone):
+	case strings.HasPrefix(sku, "PremiumV2") &&
+		(len(machine.zones) == 0 || value(caching) != armcompute.CachingTypesNone):
 		return invalid("InvalidParameter", "A Premium SSD v2 needs a machine in a zone, and the caching None.")
 	}
 	return nil
@@ -56,7 +68,8 @@ func checkDiskFits(machine holder, sku string, caching *armcompute.CachingTypes)
 
 func checkLUNs(machine holder) error {
 	if len(machine.disks) > machine.size.dataDisks {
-		return refuse(http.StatusConflict, "OperationNotAllowed", "The size %s takes at most %d data disks.", machine.size.name, machine.size.dataDisks)
+		return refuse(http.StatusConflict, "OperationNotAllowed", "The size %s takes at most %d data disks.",
+			machine.size.name, machine.size.dataDisks)
 	}
 	luns := map[int32]bool{}
 	for _, attached := range machine.disks {
@@ -70,7 +83,8 @@ func checkLUNs(machine holder) error {
 
 func (c *Cloud) checkAttachment(machine holder, attached *armcompute.DataDisk) error {
 	disk := get[armcompute.Disk](c, value(attached.ManagedDisk).ID)
-	if disk == nil || value(attached.CreateOption) != armcompute.DiskCreateOptionTypesAttach || value(attached.DeleteOption) == armcompute.DiskDeleteOptionTypesDelete {
+	if disk == nil || value(attached.CreateOption) != armcompute.DiskCreateOptionTypesAttach ||
+		value(attached.DeleteOption) == armcompute.DiskDeleteOptionTypesDelete {
 		return unsupported("attaching other than existing disks that outlive their machine")
 	}
 	sku := string(*disk.SKU.Name)
@@ -88,8 +102,14 @@ func ownDisks(set *armcompute.VirtualMachineScaleSet, instance string) (disks []
 	for _, model := range set.Properties.VirtualMachineProfile.StorageProfile.DataDisks {
 		name := fmt.Sprintf("%s_disk%d", instance, value(model.Lun))
 		disks = append(disks, &armcompute.DataDisk{
-			Name: &name, Lun: model.Lun, CreateOption: model.CreateOption, DiskSizeGB: model.DiskSizeGB, Caching: model.Caching,
-			ManagedDisk: &armcompute.ManagedDiskParameters{ID: new(groupID(*set.ID) + "/providers/Microsoft.Compute/disks/" + name)},
+			Name:         &name,
+			Lun:          model.Lun,
+			CreateOption: model.CreateOption,
+			DiskSizeGB:   model.DiskSizeGB,
+			Caching:      model.Caching,
+			ManagedDisk: &armcompute.ManagedDiskParameters{
+				ID: new(groupID(*set.ID) + "/providers/Microsoft.Compute/disks/" + name),
+			},
 		})
 	}
 	return disks
@@ -127,14 +147,21 @@ func (c *Cloud) updateInstance(request call, stored *record) (reply, error) {
 		return reply{}, unsupported("changing more of an instance than its data disks")
 	}
 	before, machine := holderOf(stored).disks, holderOf(stored)
-	machine.disks = slices.DeleteFunc(storage.DataDisks, func(attached *armcompute.DataDisk) bool { return value(attached.ToBeDetached) })
+	machine.disks = slices.DeleteFunc(storage.DataDisks, func(attached *armcompute.DataDisk) bool {
+		return value(attached.ToBeDetached)
+	})
 	for i, attached := range machine.disks {
 		id := value(attached.ManagedDisk).ID
-		if kept := slices.IndexFunc(before, func(old *armcompute.DataDisk) bool { return sameID(old.ManagedDisk.ID, id) }); kept >= 0 {
+		if kept := slices.IndexFunc(before, func(old *armcompute.DataDisk) bool {
+			return sameID(old.ManagedDisk.ID, id)
+		}); kept >= 0 {
 			machine.disks[i] = before[kept]
 			continue
 		}
-		if err := c.checkReferences(request.caller, stored, document{"location": toDocument(stored.model)["location"], "disk": toDocument(attached)}); err != nil {
+		if err := c.checkReferences(request.caller, stored, document{
+			"location": toDocument(stored.model)["location"],
+			"disk":     toDocument(attached),
+		}); err != nil {
 			return reply{}, err
 		}
 		if err := c.checkAttachment(machine, attached); err != nil {

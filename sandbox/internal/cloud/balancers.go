@@ -14,17 +14,23 @@ import (
 func defineBalancers() {
 	define("Microsoft.Network/privateLinkServices", rules[armnetwork.PrivateLinkService]{}) // They can only be listed.
 	define("Microsoft.Network/loadBalancers", rules[armnetwork.LoadBalancer]{
-		name: networkName, lists: []string{"frontendIPConfigurations", "backendAddressPools", "probes", "loadBalancingRules"},
-		fixed: []string{"sku.name"}, admit: admitBalancer,
+		name:  networkName,
+		lists: []string{"frontendIPConfigurations", "backendAddressPools", "probes", "loadBalancingRules"},
+		fixed: []string{"sku.name"},
+		admit: admitBalancer,
 		present: func(c *Cloud, balancer *armnetwork.LoadBalancer) {
 			for _, pool := range balancer.Properties.BackendAddressPools {
 				for _, nic := range c.nicsIn(pool) {
 					member := nic.Properties.IPConfigurations[0].ID
-					pool.Properties.BackendIPConfigurations = append(pool.Properties.BackendIPConfigurations, &armnetwork.InterfaceIPConfiguration{ID: member})
-					pool.Properties.LoadBalancerBackendAddresses = append(pool.Properties.LoadBalancerBackendAddresses, &armnetwork.LoadBalancerBackendAddress{
-						Name:       nic.Name,
-						Properties: &armnetwork.LoadBalancerBackendAddressPropertiesFormat{NetworkInterfaceIPConfiguration: &armnetwork.SubResource{ID: member}},
-					})
+					pool.Properties.BackendIPConfigurations = append(pool.Properties.BackendIPConfigurations,
+						&armnetwork.InterfaceIPConfiguration{ID: member})
+					pool.Properties.LoadBalancerBackendAddresses = append(pool.Properties.LoadBalancerBackendAddresses,
+						&armnetwork.LoadBalancerBackendAddress{
+							Name: nic.Name,
+							Properties: &armnetwork.LoadBalancerBackendAddressPropertiesFormat{
+								NetworkInterfaceIPConfiguration: &armnetwork.SubResource{ID: member},
+							},
+						})
 				}
 			}
 		},
@@ -54,7 +60,8 @@ func admitBalancer(c *change, _, balancer *armnetwork.LoadBalancer) error {
 			return invalid("AvailabilityZoneNotSupported", "Frontend '%s' cannot have zones.", *frontend.Name)
 		}
 		if !isPublic(balancer) {
-			if err := c.assignAddress(*balancer.ID, value(config.Subnet).ID, &config.PrivateIPAddress, taken); err != nil {
+			if err := c.assignAddress(*balancer.ID, value(config.Subnet).ID, &config.PrivateIPAddress,
+				taken); err != nil {
 				return err
 			}
 			taken = append(taken, *config.PrivateIPAddress)
@@ -63,23 +70,28 @@ func admitBalancer(c *change, _, balancer *armnetwork.LoadBalancer) error {
 	for _, pool := range given.BackendAddressPools {
 		// NICs join from their own side; their entries here are read-only.
 		pool.Properties.BackendIPConfigurations = nil
-		pool.Properties.LoadBalancerBackendAddresses = slices.DeleteFunc(pool.Properties.LoadBalancerBackendAddresses, func(entry *armnetwork.LoadBalancerBackendAddress) bool {
-			return value(entry.Properties).IPAddress == nil
-		})
+		pool.Properties.LoadBalancerBackendAddresses = slices.DeleteFunc(pool.Properties.LoadBalancerBackendAddresses,
+			func(entry *armnetwork.LoadBalancerBackendAddress) bool {
+				return value(entry.Properties).IPAddress == nil
+			})
 	}
 	for _, probe := range given.Probes {
 		config := probe.Properties
-		if config.Port == nil || config.Protocol == nil || (*config.Protocol == armnetwork.ProbeProtocolTCP) != (config.RequestPath == nil) {
-			return invalid("InvalidProbe", "Probe '%s' needs a port and a protocol, and a request path unless it is TCP.", *probe.Name)
+		if config.Port == nil || config.Protocol == nil ||
+			(*config.Protocol == armnetwork.ProbeProtocolTCP) != (config.RequestPath == nil) {
+			return invalid("InvalidProbe",
+				"Probe '%s' needs a port and a protocol, and a request path unless it is TCP.", *probe.Name)
 		}
 		if config.IntervalInSeconds != nil && *config.IntervalInSeconds < 5 {
 			return invalid("ProbeIntervalIsOutOfRange", "Probe '%s' has an interval under 5 seconds.", *probe.Name)
 		}
 	}
 	for _, rule := range given.LoadBalancingRules {
-		if config := rule.Properties; config.FrontendIPConfiguration == nil || config.BackendAddressPool == nil || config.Protocol == nil ||
+		if config := rule.Properties; config.FrontendIPConfiguration == nil || config.BackendAddressPool == nil ||
+			config.Protocol == nil ||
 			value(config.FrontendPort) == 0 || value(config.BackendPort) == 0 {
-			return invalid("InvalidLoadBalancingRule", "Rule '%s' needs a frontend, a backend pool, a protocol and both ports.", *rule.Name)
+			return invalid("InvalidLoadBalancingRule",
+				"Rule '%s' needs a frontend, a backend pool, a protocol and both ports.", *rule.Name)
 		}
 	}
 	return nil
@@ -87,7 +99,8 @@ func admitBalancer(c *change, _, balancer *armnetwork.LoadBalancer) error {
 
 func (c *Cloud) nicsIn(pool *armnetwork.BackendAddressPool) []*armnetwork.Interface {
 	return slices.DeleteFunc(all[armnetwork.Interface](c, subscription), func(nic *armnetwork.Interface) bool {
-		return !slices.ContainsFunc(ipConfig(nic).LoadBalancerBackendAddressPools, func(joined *armnetwork.BackendAddressPool) bool { return sameID(joined.ID, pool.ID) })
+		return !slices.ContainsFunc(ipConfig(nic).LoadBalancerBackendAddressPools,
+			func(joined *armnetwork.BackendAddressPool) bool { return sameID(joined.ID, pool.ID) })
 	})
 }
 
@@ -98,13 +111,16 @@ func (c *Cloud) balancing(balancer *armnetwork.LoadBalancer) map[string][]world.
 	for _, rule := range given.LoadBalancingRules {
 		config := rule.Properties
 		wired := world.Balancer{
-			Public: isPublic(balancer), Protocol: strings.ToLower(string(*config.Protocol)),
-			BackendPort: uint16(*config.BackendPort), Floating: value(config.EnableFloatingIP),
+			Public:      isPublic(balancer),
+			Protocol:    strings.ToLower(string(*config.Protocol)),
+			BackendPort: uint16(*config.BackendPort),
+			Floating:    value(config.EnableFloatingIP),
 		}
 		for _, frontend := range given.FrontendIPConfigurations {
 			if address := frontend.Properties.PrivateIPAddress; sameID(frontend.ID, config.FrontendIPConfiguration.ID) {
 				if wired.Public {
-					address = get[armnetwork.PublicIPAddress](c, frontend.Properties.PublicIPAddress.ID).Properties.IPAddress
+					address = get[armnetwork.PublicIPAddress](c,
+						frontend.Properties.PublicIPAddress.ID).Properties.IPAddress
 				}
 				wired.Frontend = netip.AddrPortFrom(netip.MustParseAddr(*address), uint16(*config.FrontendPort))
 			}
@@ -112,7 +128,9 @@ func (c *Cloud) balancing(balancer *armnetwork.LoadBalancer) map[string][]world.
 		for _, probe := range given.Probes {
 			if check := probe.Properties; sameID(probe.ID, value(config.Probe).ID) {
 				wired.Probe = world.Probe{
-					Scheme: strings.ToLower(string(*check.Protocol)), Path: value(check.RequestPath), Port: uint16(*check.Port),
+					Scheme:  strings.ToLower(string(*check.Protocol)),
+					Path:    value(check.RequestPath),
+					Port:    uint16(*check.Port),
 					Seconds: int(cmp.Or(value(check.IntervalInSeconds), 15)),
 				}
 			}
@@ -136,7 +154,8 @@ func (c *Cloud) backends(pool *armnetwork.BackendAddressPool) (network string, a
 	}
 	for _, entry := range pool.Properties.LoadBalancerBackendAddresses {
 		if address, err := netip.ParseAddr(*entry.Properties.IPAddress); err == nil {
-			network, addresses = cmp.Or(value(value(entry.Properties.VirtualNetwork).ID), network), append(addresses, address)
+			network = cmp.Or(value(value(entry.Properties.VirtualNetwork).ID), network)
+			addresses = append(addresses, address)
 		}
 	}
 	return strings.ToLower(network), addresses

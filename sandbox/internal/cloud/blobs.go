@@ -40,7 +40,10 @@ func NewBlobs(c *Cloud, address, account, key string) (*Blobs, error) {
 		return nil, err
 	}
 	signed, err := sas.AccountSignatureValues{
-		Version: "2021-08-06", ExpiryTime: time.Now().UTC().AddDate(10, 0, 0), Permissions: "rwdlac", ResourceTypes: "co",
+		Version:       "2021-08-06",
+		ExpiryTime:    time.Now().UTC().AddDate(10, 0, 0),
+		Permissions:   "rwdlac",
+		ResourceTypes: "co",
 	}.SignWithSharedKey(credential)
 	if err != nil {
 		return nil, err
@@ -101,7 +104,8 @@ func (b *Blobs) admit(r *http.Request, containerName, blob string) (*record, err
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.outage.Blobs {
-		return nil, refuse(http.StatusServiceUnavailable, "ServerBusy", "The sandbox was told to take the blob service away.")
+		return nil, refuse(http.StatusServiceUnavailable, "ServerBusy",
+			"The sandbox was told to take the blob service away.")
 	}
 	account := c.storageAccount(strings.TrimSuffix(r.Host, BlobDomain))
 	if account == nil {
@@ -115,12 +119,15 @@ func (b *Blobs) admit(r *http.Request, containerName, blob string) (*record, err
 		return nil, err
 	}
 	if !c.passesFirewall(account, caller) {
-		return nil, refuse(http.StatusForbidden, "AuthorizationFailure", "This request is not authorized to perform this operation.")
+		return nil, refuse(http.StatusForbidden, "AuthorizationFailure",
+			"This request is not authorized to perform this operation.")
 	}
-	if slices.Contains(strings.Split(blob, "/"), "..") || (blob == "" && r.Method != http.MethodGet && !isAboutContainer(r, blob)) {
+	if slices.Contains(strings.Split(blob, "/"), "..") ||
+		(blob == "" && r.Method != http.MethodGet && !isAboutContainer(r, blob)) {
 		return nil, unsupported("this blob request")
 	}
-	if source := r.Header.Get(copySource); source != "" && (!caller.owner || !strings.HasPrefix(source, "https://"+r.Host+"/"+containerName+"/")) {
+	if source := r.Header.Get(copySource); source != "" &&
+		(!caller.owner || !strings.HasPrefix(source, "https://"+r.Host+"/"+containerName+"/")) {
 		return nil, unsupported("copies other than the deployer's within one container")
 	}
 	containerID := *account.ID + "/blobServices/default/containers/" + containerName
@@ -131,12 +138,15 @@ func (b *Blobs) admit(r *http.Request, containerName, blob string) (*record, err
 	}
 	switch allowKey := account.Properties.AllowSharedKeyAccess; {
 	case caller.owner && allowKey != nil && !*allowKey: // The deployer always signs with the account's key.
-		return nil, refuse(http.StatusForbidden, "KeyBasedAuthenticationNotPermitted", "Key based authentication is not permitted on this storage account.")
+		return nil, refuse(http.StatusForbidden, "KeyBasedAuthenticationNotPermitted",
+			"Key based authentication is not permitted on this storage account.")
 	case caller.owner:
 	case r.Header.Get("x-ms-version") < "2017-11-09":
-		return nil, refuse(http.StatusForbidden, "AuthenticationFailed", "Bearer tokens need x-ms-version 2017-11-09 or later.")
+		return nil, refuse(http.StatusForbidden, "AuthenticationFailed",
+			"Bearer tokens need x-ms-version 2017-11-09 or later.")
 	case c.authorize(caller, actions+cmp.Or(action, "write"), containerID) != nil:
-		return nil, refuse(http.StatusForbidden, "AuthorizationPermissionMismatch", "This request is not authorized to perform this operation using this permission.")
+		return nil, refuse(http.StatusForbidden, "AuthorizationPermissionMismatch",
+			"This request is not authorized to perform this operation using this permission.")
 	}
 	container := c.find(containerID)
 	if container == nil {

@@ -50,8 +50,11 @@ type Cloud struct {
 // New returns an empty subscription.
 func New() *Cloud {
 	return &Cloud{
-		RoleDelay: 5 * time.Second,
-		records:   map[string]*record{}, operations: map[string]*operation{}, tokens: map[string]grant{}, buckets: map[bucketKey]bucket{},
+		RoleDelay:  5 * time.Second,
+		records:    map[string]*record{},
+		operations: map[string]*operation{},
+		tokens:     map[string]grant{},
+		buckets:    map[bucketKey]bucket{},
 	}
 }
 
@@ -104,7 +107,8 @@ func get[T any](c *Cloud, id *string) *T {
 func all[T any](c *Cloud, below string) []*T {
 	var matching []*record
 	for _, stored := range c.records {
-		if _, ok := stored.model.(*T); ok && len(stored.id) > len(below) && stored.id[len(below)] == '/' && strings.EqualFold(stored.id[:len(below)], below) {
+		if _, ok := stored.model.(*T); ok && len(stored.id) > len(below) && stored.id[len(below)] == '/' &&
+			strings.EqualFold(stored.id[:len(below)], below) {
 			matching = append(matching, stored)
 		}
 	}
@@ -200,7 +204,14 @@ func sameID(a, b *string) bool { return a != nil && b != nil && strings.EqualFol
 
 // add stores a resource that Azure makes by itself.
 func (c *Cloud) add(id string, model any) *record {
-	added := &record{id: id, kind: kindOf(parsePath(id).resourceType), model: model, state: "Succeeded", etag: `"1"`, created: time.Now()}
+	added := &record{
+		id:      id,
+		kind:    kindOf(parsePath(id).resourceType),
+		model:   model,
+		state:   "Succeeded",
+		etag:    `"1"`,
+		created: time.Now(),
+	}
 	c.records[strings.ToLower(id)] = added
 	return added
 }

@@ -30,14 +30,18 @@ const (
 		"keyData": "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"}]}}`
 	image = `"imageReference": {"publisher": "Canonical", "offer": "ubuntu-24_04-lts", "sku": "server", "version": "1.0.0"}`
 
-	nicBody  = `"properties": {"ipConfigurations": [{"name": "a", "properties": {"subnet": {"id": "` + subnet + `"}, "privateIPAllocationMethod": "Static", "privateIPAddress": "10.0.0.4"}}]}`
+	nicBody = `"properties": {"ipConfigurations": [{"name": "a", "properties": {"subnet": {"id": "` + subnet +
+		`"}, "privateIPAllocationMethod": "Static", "privateIPAddress": "10.0.0.4"}}]}`
 	diskBody = `"zones": ["1"], "sku": {"name": "Premium_LRS"}, "properties": {"diskSizeGB": 8, "creationData": {"createOption": "Empty"}}`
 	vmBody   = `"zones": ["1"], "properties": {"hardwareProfile": {"vmSize": "Standard_D2s_v5"}, "osProfile": {"computerName": "vm", ` + signIn + `},
-		"networkProfile": {"networkInterfaces": [{"id": "` + nic + `"}]}, "storageProfile": {` + image + `, "osDisk": {"deleteOption": "Delete"},
+		"networkProfile": {"networkInterfaces": [{"id": "` + nic + `"}]}, "storageProfile": {` + image +
+		`, "osDisk": {"deleteOption": "Delete"},
 		"dataDisks": [{"lun": 0, "createOption": "Attach", "managedDisk": {"id": "` + disk + `"}}]}}`
 	setBody = `"sku": {"name": "Standard_D2s_v5", "capacity": 3}, "properties": {"orchestrationMode": "Uniform", "overprovision": false, "upgradePolicy": {"mode": "Manual"},
-		"virtualMachineProfile": {"osProfile": {"computerNamePrefix": "set", ` + signIn + `}, "storageProfile": {` + image + `}, "networkProfile": {"networkInterfaceConfigurations":
-		[{"name": "a", "properties": {"ipConfigurations": [{"name": "a", "properties": {"subnet": {"id": "` + subnet + `"}}}]}}]}}}`
+		"virtualMachineProfile": {"osProfile": {"computerNamePrefix": "set", ` + signIn + `}, "storageProfile": {` +
+		image + `}, "networkProfile": {"networkInterfaceConfigurations":
+		[{"name": "a", "properties": {"ipConfigurations": [{"name": "a", "properties": {"subnet": {"id": "` + subnet +
+		`"}}}]}}]}}}`
 )
 
 // caller is the deployer unless it has a token.
@@ -49,7 +53,8 @@ type caller struct {
 
 // call returns the reply, and the code of a refusal. members are those of the body, without braces.
 func (c caller) call(method, id, members string) (document, string) {
-	request := httptest.NewRequestWithContext(c.t.Context(), method, id+"?api-version=1", strings.NewReader("{"+members+"}"))
+	request := httptest.NewRequestWithContext(c.t.Context(), method, id+"?api-version=1",
+		strings.NewReader("{"+members+"}"))
 	if request.Header.Set("Authorization", "Bearer "+c.token); c.token == "" {
 		request = AsDeployer(request)
 	}
@@ -76,7 +81,10 @@ func estate(t *testing.T) caller {
 	c := caller{Cloud: New(), t: t}
 	for _, resource := range [][2]string{
 		{group, ""},
-		{network + "virtualNetworks/net", `"properties": {"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}, "subnets": [{"name": "a", "properties": {"addressPrefix": "10.0.0.0/24"}}]}`},
+		{
+			network + "virtualNetworks/net",
+			`"properties": {"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}, "subnets": [{"name": "a", "properties": {"addressPrefix": "10.0.0.0/24"}}]}`,
+		},
 		{nic, nicBody}, {disk, diskBody}, {vm, vmBody}, {set, setBody}, {user, ""},
 	} {
 		c.must(http.MethodPut, resource[0], located(resource[1]))
@@ -87,12 +95,14 @@ func estate(t *testing.T) caller {
 func TestItRefusesWhatAzureRefuses(t *testing.T) {
 	edit := strings.Replace
 	rule := func(name string, priority int) string {
-		return fmt.Sprintf(`{"name": %q, "properties": {"priority": %d, "access": "Allow", "direction": "Inbound", "protocol": "*",
+		return fmt.Sprintf(
+			`{"name": %q, "properties": {"priority": %d, "access": "Allow", "direction": "Inbound", "protocol": "*",
 			"sourceAddressPrefix": "*", "destinationAddressPrefix": "*", "sourcePortRange": "*", "destinationPortRange": "*"}}`, name, priority)
 	}
 	const account = group + "/providers/Microsoft.Storage/storageAccounts/closed"
 	firewalled := func(rules string) string {
-		return located(`"kind": "StorageV2", "sku": {"name": "Standard_LRS"}, "properties": {"networkAcls": {"defaultAction": "Deny", ` + rules + "}}")
+		return located(
+			`"kind": "StorageV2", "sku": {"name": "Standard_LRS"}, "properties": {"networkAcls": {"defaultAction": "Deny", ` + rules + "}}")
 	}
 	for _, c := range []struct{ code, method, id, members string }{
 		{"LocationRequired", "PUT", network + "routeTables/r", ""},
@@ -106,9 +116,17 @@ func TestItRefusesWhatAzureRefuses(t *testing.T) {
 		{"PrivateIPAddressInUse", "PUT", nic + "2", located(nicBody)},
 		{"PrivateIPAddressNotInSubnet", "PUT", nic + "2", located(edit(nicBody, "10.0.0.4", "10.0.0.3", 1))},
 		{"InvalidResourceReference", "PUT", nic + "2", located(edit(nicBody, "subnets/a", "subnets/b", 1))},
-		{"SecurityRuleConflict", "PUT", network + "networkSecurityGroups/s", located(`"properties": {"securityRules": [` + rule("a", 100) + "," + rule("b", 100) + "]}")},
+		{
+			"SecurityRuleConflict", "PUT",
+			network + "networkSecurityGroups/s",
+			located(`"properties": {"securityRules": [` + rule("a", 100) + "," + rule("b", 100) + "]}"),
+		},
 		{"PropertyChangeNotAllowed", "PUT", vm, located(edit(vmBody, "1.0.0", "1.0.1", 1))},
-		{"PropertyChangeNotAllowed", "PUT", vm, located(edit(vmBody, `"computerName"`, `"customData": "aGk=", "computerName"`, 1))},
+		{
+			"PropertyChangeNotAllowed", "PUT",
+			vm,
+			located(edit(vmBody, `"computerName"`, `"customData": "aGk=", "computerName"`, 1)),
+		},
 		{"InvalidParameter", "PUT", vm, located(edit(vmBody, "D2s_v5", "D2_v5", 1))},
 		{"BadRequest", "PUT", vm, located(edit(vmBody, `["1"]`, `["2"]`, 1))},
 		{"OperationNotAllowed", "PUT", disk, located(edit(diskBody, "8", "8192", 1))},
@@ -117,14 +135,32 @@ func TestItRefusesWhatAzureRefuses(t *testing.T) {
 		{"BadRequest", "PUT", set + "2", located(edit(setBody, "D2s_v5", "D2ps_v5", 1))},
 		{"BadRequest", "PUT", set + "2", located(edit(setBody, "D2s_v5", "A2_v2", 1))},
 		{"ResourcePurchaseValidationFailed", "PUT", set + "2", located(`"plan": {"name": "server"}, ` + setBody)},
-		{"NotSupported", "PUT", set + "2", located(edit(setBody, image, image+`, "osDisk": {"caching": "ReadOnly", "diffDiskSettings": {"option": "Local"}}`, 1))},
-		{"InvalidParameter", "PUT", set + "2", located(edit(setBody, image, image+`, "dataDisks": [{"lun": 0, "createOption": "Empty", "diskSizeGB": 1, "managedDisk": {"storageAccountType": "PremiumV2_LRS"}}]`, 1))},
-		{"OperationNotAllowed", "PUT", set + "/virtualMachines/0", `"properties": {"storageProfile": {"dataDisks": [{"lun": 0, "createOption": "Attach", "managedDisk": {"id": "` + disk + `"}}]}}`},
+		{
+			"NotSupported", "PUT",
+			set + "2",
+			located(edit(setBody, image,
+				image+`, "osDisk": {"caching": "ReadOnly", "diffDiskSettings": {"option": "Local"}}`, 1)),
+		},
+		{
+			"InvalidParameter", "PUT",
+			set + "2",
+			located(edit(setBody, image,
+				image+`, "dataDisks": [{"lun": 0, "createOption": "Empty", "diskSizeGB": 1, "managedDisk": {"storageAccountType": "PremiumV2_LRS"}}]`, 1)),
+		},
+		{
+			"OperationNotAllowed", "PUT",
+			set + "/virtualMachines/0",
+			`"properties": {"storageProfile": {"dataDisks": [{"lun": 0, "createOption": "Attach", "managedDisk": {"id": "` + disk + `"}}]}}`,
+		},
 		{"InvalidValuesForRequestParameters", "PUT", account, firewalled(`"ipRules": [{"value": "192.0.2.1/32"}]`)},
 		{"InvalidValuesForRequestParameters", "PUT", account, firewalled(`"ipRules": [{"value": "10.0.0.0/8"}]`)},
 		{"NetworkAclsValidationFailure", "PUT", account, firewalled(`"virtualNetworkRules": [{"id": "` + subnet + `"}]`)},
 		{"InUseSubnetCannotBeDeleted", "DELETE", subnet, ""},
-		{"InUseSubnetCannotBeDeleted", "PUT", network + "virtualNetworks/net", located(`"properties": {"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}}`)},
+		{
+			"InUseSubnetCannotBeDeleted", "PUT",
+			network + "virtualNetworks/net",
+			located(`"properties": {"addressSpace": {"addressPrefixes": ["10.0.0.0/16"]}}`),
+		},
 		{"NicInUse", "DELETE", nic, ""},
 		{"OperationNotAllowed", "DELETE", disk, ""},
 		{"SandboxUnsupported", "PUT", group + "/providers/Microsoft.Web/sites/a", located("")},
@@ -163,11 +199,15 @@ func TestChildrenOfOneParentCannotBeWrittenAtOnce(t *testing.T) {
 func TestRoles(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const guid = "00000000-0000-0000-0000-00000000000"
-		const definition, assignment = group + "/providers/" + roleDefinitionType + "/" + guid + "1", group + "/providers/Microsoft.Authorization/roleAssignments/" + guid
+		const definition, assignment = group + "/providers/" + roleDefinitionType + "/" + guid + "1",
+			group + "/providers/Microsoft.Authorization/roleAssignments/" + guid
 		c := estate(t)
 		id := at(c.must("GET", user, ""), "properties.principalId").(string)
-		c.must("PUT", definition, `"properties": {"roleName": "r", "assignableScopes": ["`+group+`"], "permissions": [{"actions": ["Microsoft.Compute/virtualMachineScaleSets/*"]}]}`)
-		grant := `"properties": {"principalId": "` + id + `", "principalType": "ServicePrincipal", "roleDefinitionId": "` + definition + `"}`
+		c.must("PUT", definition,
+			`"properties": {"roleName": "r", "assignableScopes": ["`+group+
+				`"], "permissions": [{"actions": ["Microsoft.Compute/virtualMachineScaleSets/*"]}]}`)
+		grant := `"properties": {"principalId": "` + id +
+			`", "principalType": "ServicePrincipal", "roleDefinitionId": "` + definition + `"}`
 		c.must("PUT", assignment+"2", grant)
 
 		identity := c
@@ -181,14 +221,16 @@ func TestRoles(t *testing.T) {
 		time.Sleep(c.RoleDelay)
 		expect(identity, "", "GET", set, "")
 		expect(identity, "AuthorizationFailed", "GET", vm, "")
-		expect(identity, "AuthorizationFailed", "GET", operationsPath+c.start(set, func(context.Context) (any, error) { return nil, nil }), "")
+		expect(identity, "AuthorizationFailed", "GET",
+			operationsPath+c.start(set, func(context.Context) (any, error) { return nil, nil }), "")
 		expect(identity, "LinkedAuthorizationFailed", "PATCH", set, `"sku": {"capacity": 4}`)
 		identity.token, _ = c.issueToken(principal{id: id}, "https://storage.azure.com/")
 		expect(identity, "InvalidAuthenticationToken", "GET", set, "")
 
 		expect(c, "RoleAssignmentExists", "PUT", assignment+"3", grant)
 		expect(c, "UnmatchedPrincipalType", "PUT", assignment+"3", strings.Replace(grant, "ServicePrincipal", "User", 1))
-		expect(c, "RoleAssignmentUpdateNotPermitted", "PUT", assignment+"2", strings.Replace(grant, guid+"1", "acdd72a7-3385-48ef-bd42-f606fba81ae7", 1))
+		expect(c, "RoleAssignmentUpdateNotPermitted", "PUT", assignment+"2",
+			strings.Replace(grant, guid+"1", "acdd72a7-3385-48ef-bd42-f606fba81ae7", 1))
 		expect(c, "RoleDefinitionHasAssignments", "DELETE", definition, "")
 	})
 }

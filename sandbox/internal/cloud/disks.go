@@ -16,15 +16,22 @@ import (
 func defineDisks() {
 	name := regexp.MustCompile(`^[a-zA-Z0-9]([\w.-]{0,78}\w)?$`)
 	define("Microsoft.Compute/disks", rules[armcompute.Disk]{
-		name: name, fixed: []string{"properties.creationData", "properties.encryption"}, admit: admitDisk,
+		name:  name,
+		fixed: []string{"properties.creationData", "properties.encryption"},
+		admit: admitDisk,
 		present: func(c *Cloud, disk *armcompute.Disk) {
-			disk.Properties.DiskState, disk.Properties.ProvisioningState = new(armcompute.DiskStateUnattached), new("Succeeded")
+			disk.Properties.DiskState = new(armcompute.DiskStateUnattached)
+			disk.Properties.ProvisioningState = new("Succeeded")
 			if disk.ManagedBy = c.machineWithDisk(disk.ID); disk.ManagedBy != nil {
 				disk.Properties.DiskState = new(armcompute.DiskStateAttached)
 			}
 		},
 	})
-	define("Microsoft.Compute/snapshots", rules[armcompute.Snapshot]{name: name, fixed: []string{"properties.creationData", "properties.incremental"}, admit: admitSnapshot})
+	define("Microsoft.Compute/snapshots", rules[armcompute.Snapshot]{
+		name:  name,
+		fixed: []string{"properties.creationData", "properties.incremental"},
+		admit: admitSnapshot,
+	})
 }
 
 func admitDisk(c *change, old, disk *armcompute.Disk) error {
@@ -62,15 +69,18 @@ func admitDisk(c *change, old, disk *armcompute.Disk) error {
 	return c.checkDiskUpdate(old, disk)
 }
 
-// checkDiskUpdate follows the limits in Azure's "Expand without downtime": an attached data disk may grow, but not past 4 TiB.
+// checkDiskUpdate follows the limits in Azure's "Expand without downtime": an attached data disk may grow, but not past
+// 4 TiB.
 func (c *Cloud) checkDiskUpdate(old, disk *armcompute.Disk) error {
 	const largestSmallGB = 4096
 	from, to := *old.Properties.DiskSizeGB, *disk.Properties.DiskSizeGB
 	switch {
 	case to < from:
 		return invalid("BadRequest", "A disk cannot shrink.")
-	case c.machineWithDisk(disk.ID) != nil && (*old.SKU.Name != *disk.SKU.Name || (from <= largestSmallGB && to > largestSmallGB)):
-		return refuse(http.StatusConflict, "OperationNotAllowed", "While it is attached to a running VM, a disk can neither change its SKU nor grow past 4 TiB.")
+	case c.machineWithDisk(disk.ID) != nil &&
+		(*old.SKU.Name != *disk.SKU.Name || (from <= largestSmallGB && to > largestSmallGB)):
+		return refuse(http.StatusConflict, "OperationNotAllowed",
+			"While it is attached to a running VM, a disk can neither change its SKU nor grow past 4 TiB.")
 	}
 	return nil
 }
@@ -80,7 +90,9 @@ func admitSnapshot(c *change, old, snapshot *armcompute.Snapshot) error {
 	given := ensure(&snapshot.Properties)
 	given.ProvisioningState = new("Succeeded")
 	if old != nil {
-		given.UniqueID, given.TimeCreated, given.DiskSizeGB = old.Properties.UniqueID, old.Properties.TimeCreated, old.Properties.DiskSizeGB
+		given.UniqueID = old.Properties.UniqueID
+		given.TimeCreated = old.Properties.TimeCreated
+		given.DiskSizeGB = old.Properties.DiskSizeGB
 		return keepSource(old.Properties.CreationData, given.CreationData)
 	}
 	sourceGB, err := c.admitCopy(given.CreationData, *snapshot.Location)
@@ -97,14 +109,17 @@ func (c *change) admitCopy(creation *armcompute.CreationData, location string) (
 	if disk := get[armcompute.Disk](c.Cloud, creation.SourceResourceID); disk != nil {
 		creation.SourceUniqueID, sizeGB, region = disk.Properties.UniqueID, *disk.Properties.DiskSizeGB, *disk.Location
 	} else if snapshot := get[armcompute.Snapshot](c.Cloud, creation.SourceResourceID); snapshot != nil {
-		creation.SourceUniqueID, sizeGB, region = snapshot.Properties.UniqueID, *snapshot.Properties.DiskSizeGB, *snapshot.Location
+		creation.SourceUniqueID = snapshot.Properties.UniqueID
+		sizeGB = *snapshot.Properties.DiskSizeGB
+		region = *snapshot.Location
 	} else {
 		return 0, refuse(http.StatusNotFound, "NotFound", "The source %s is not found.", value(creation.SourceResourceID))
 	}
 	if region != location {
 		return 0, invalid("BadRequest", "The source of a copy must be in the same region.")
 	}
-	return sizeGB, c.authorizeLinked(c.caller, c.record.id, "Microsoft.Compute/disks/beginGetAccess/action", *creation.SourceResourceID)
+	return sizeGB, c.authorizeLinked(c.caller, c.record.id, "Microsoft.Compute/disks/beginGetAccess/action",
+		*creation.SourceResourceID)
 }
 
 // keepSource lets an update leave out what Azure has added.
@@ -120,10 +135,16 @@ func keepSource(old, given *armcompute.CreationData) error {
 func (c *Cloud) storedDisks() map[string]world.Disk {
 	disks := map[string]world.Disk{}
 	for _, disk := range all[armcompute.Disk](c, subscription) {
-		disks[*disk.Properties.UniqueID] = world.Disk{Bytes: int64(*disk.Properties.DiskSizeGB) << 30, Source: value(disk.Properties.CreationData.SourceUniqueID)}
+		disks[*disk.Properties.UniqueID] = world.Disk{
+			Bytes:  int64(*disk.Properties.DiskSizeGB) << 30,
+			Source: value(disk.Properties.CreationData.SourceUniqueID),
+		}
 	}
 	for _, snapshot := range all[armcompute.Snapshot](c, subscription) {
-		disks[*snapshot.Properties.UniqueID] = world.Disk{Bytes: int64(*snapshot.Properties.DiskSizeGB) << 30, Source: *snapshot.Properties.CreationData.SourceUniqueID}
+		disks[*snapshot.Properties.UniqueID] = world.Disk{
+			Bytes:  int64(*snapshot.Properties.DiskSizeGB) << 30,
+			Source: *snapshot.Properties.CreationData.SourceUniqueID,
+		}
 	}
 	return disks
 }

@@ -36,7 +36,9 @@ func TestDisksGrowAndAreCopied(t *testing.T) {
 	assert.Equal(t, "BadRequest", refusal(disk+"2", restored("8")))
 	assert.Empty(t, refusal(disk+"2", restored("32")))
 	assert.Equal(t, map[string]world.Disk{
-		uniqueID(disk): {Bytes: 16 << 30}, uniqueID(snapshot): {Bytes: 16 << 30, Source: uniqueID(disk)}, uniqueID(disk + "2"): {Bytes: 32 << 30, Source: uniqueID(snapshot)},
+		uniqueID(disk):       {Bytes: 16 << 30},
+		uniqueID(snapshot):   {Bytes: 16 << 30, Source: uniqueID(disk)},
+		uniqueID(disk + "2"): {Bytes: 32 << 30, Source: uniqueID(snapshot)},
 	}, c.world().Disks)
 
 	c.must("DELETE", snapshot, "")
@@ -49,12 +51,15 @@ func TestACopyNeedsAccessToItsSource(t *testing.T) {
 		const definition = group + "/providers/" + roleDefinitionType + guid
 		c := estate(t)
 		allow := func(actions string) {
-			c.must("PUT", definition, `"properties": {"roleName": "r", "assignableScopes": ["`+group+`"], "permissions": [{"actions": [`+actions+`]}]}`)
+			c.must("PUT", definition,
+				`"properties": {"roleName": "r", "assignableScopes": ["`+group+`"], "permissions": [{"actions": [`+
+					actions+`]}]}`)
 		}
 		allow(`"Microsoft.Compute/snapshots/write"`)
 		id, identity := at(c.must("GET", user, ""), "properties.principalId").(string), c
 		c.must("PUT", group+"/providers/Microsoft.Authorization/roleAssignments"+guid,
-			`"properties": {"principalId": "`+id+`", "principalType": "ServicePrincipal", "roleDefinitionId": "`+definition+`"}`)
+			`"properties": {"principalId": "`+id+`", "principalType": "ServicePrincipal", "roleDefinitionId": "`+
+				definition+`"}`)
 		time.Sleep(c.RoleDelay)
 		identity.token, _ = c.issueToken(principal{id: id}, "https://management.azure.com/")
 

@@ -11,24 +11,33 @@ import (
 
 func defineDNS() {
 	const public, private = "Microsoft.Network/dnsZones", "Microsoft.Network/privateDnsZones"
-	zoneName, recordName := regexp.MustCompile(`^[\w-]{1,63}(\.[\w-]{1,63})+$`), regexp.MustCompile(`^(@|[\w-]{1,63}(\.[\w-]{1,63})*)$`)
+	zoneName := regexp.MustCompile(`^[\w-]{1,63}(\.[\w-]{1,63})+$`)
+	recordName := regexp.MustCompile(`^(@|[\w-]{1,63}(\.[\w-]{1,63})*)$`)
 	define(public, rules[armdns.Zone]{name: zoneName, global: true})
 	define(private, rules[armprivatedns.PrivateZone]{name: zoneName, global: true})
 	define(private+"/virtualNetworkLinks", rules[armprivatedns.VirtualNetworkLink]{name: networkName, global: true})
-	define(public+"/A", rules[armdns.RecordSet]{name: recordName, global: true, admit: func(_ *change, _, set *armdns.RecordSet) error {
-		given := ensure(&set.Properties)
-		if len(given.ARecords) != 1 {
-			return unsupported("record sets of other than one address")
-		}
-		return checkRecord(given.TTL, given.Metadata, given.ARecords[0].IPv4Address)
-	}})
-	define(private+"/A", rules[armprivatedns.RecordSet]{name: recordName, global: true, admit: func(_ *change, _, set *armprivatedns.RecordSet) error {
-		given := ensure(&set.Properties)
-		if len(given.ARecords) != 1 {
-			return unsupported("record sets of other than one address")
-		}
-		return checkRecord(given.TTL, given.Metadata, given.ARecords[0].IPv4Address)
-	}})
+	define(public+"/A", rules[armdns.RecordSet]{
+		name:   recordName,
+		global: true,
+		admit: func(_ *change, _, set *armdns.RecordSet) error {
+			given := ensure(&set.Properties)
+			if len(given.ARecords) != 1 {
+				return unsupported("record sets of other than one address")
+			}
+			return checkRecord(given.TTL, given.Metadata, given.ARecords[0].IPv4Address)
+		},
+	})
+	define(private+"/A", rules[armprivatedns.RecordSet]{
+		name:   recordName,
+		global: true,
+		admit: func(_ *change, _, set *armprivatedns.RecordSet) error {
+			given := ensure(&set.Properties)
+			if len(given.ARecords) != 1 {
+				return unsupported("record sets of other than one address")
+			}
+			return checkRecord(given.TTL, given.Metadata, given.ARecords[0].IPv4Address)
+		},
+	})
 }
 
 func checkRecord(ttl *int64, metadata map[string]*string, address *string) error {
@@ -37,7 +46,8 @@ func checkRecord(ttl *int64, metadata map[string]*string, address *string) error
 	}
 	for key := range metadata {
 		if !metadataName.MatchString(key) {
-			return invalid("BadRequest", "The metadata key '%s' has other than lower-case letters, digits and underscores.", key)
+			return invalid("BadRequest",
+				"The metadata key '%s' has other than lower-case letters, digits and underscores.", key)
 		}
 	}
 	return nil

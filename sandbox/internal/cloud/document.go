@@ -130,7 +130,8 @@ func unchanged(old, updated any, paths ...string) error {
 	before, after := toDocument(old), toDocument(updated)
 	for _, path := range paths {
 		if !reflect.DeepEqual(at(before, path), at(after, path)) {
-			return refuse(409, "PropertyChangeNotAllowed", "Changing property '%s' is not allowed.", strings.TrimPrefix(path, "properties."))
+			return refuse(409, "PropertyChangeNotAllowed", "Changing property '%s' is not allowed.",
+				strings.TrimPrefix(path, "properties."))
 		}
 	}
 	return nil

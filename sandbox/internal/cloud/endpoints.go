@@ -9,7 +9,11 @@ func listEndpoints(apiVersion string) ([]document, error) {
 		return nil, unsupported(endpointsPath + " in the API version " + apiVersion)
 	}
 	return []document{{
-		"name": "AzureCloud", "resourceManager": "https://" + ManagementHost + "/",
-		"authentication": document{"loginEndpoint": "https://login.microsoftonline.com/", "audiences": managementAudiences},
+		"name":            "AzureCloud",
+		"resourceManager": "https://" + ManagementHost + "/",
+		"authentication": document{
+			"loginEndpoint": "https://login.microsoftonline.com/",
+			"audiences":     managementAudiences,
+		},
 	}}, nil
 }

@@ -12,7 +12,9 @@ import (
 
 func TestEndpointsAreListedWithoutSigningIn(t *testing.T) {
 	c, answer := estate(t), httptest.NewRecorder()
-	c.ServeManagement(answer, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metadata/endpoints?api-version=2019-05-01", http.NoBody))
+	c.ServeManagement(answer,
+		httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/metadata/endpoints?api-version=2019-05-01",
+			http.NoBody))
 	var clouds []struct{ Name, ResourceManager string }
 	require.NoError(t, json.Unmarshal(answer.Body.Bytes(), &clouds), answer.Body.String())
 	assert.Equal(t, []struct{ Name, ResourceManager string }{{"AzureCloud", "https://management.azure.com/"}}, clouds)

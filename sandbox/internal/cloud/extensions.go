@@ -12,18 +12,24 @@ import (
 )
 
 // checkExtensions returns the command of the custom script, which is the one extension that machines can run.
-func (c *Cloud) checkExtensions(profile *armcompute.VirtualMachineScaleSetExtensionProfile, isWindows bool) (command string, err error) {
-	const forLinux, forWindows, longestCommandLine = "microsoft.azure.extensions.customscript", "microsoft.compute.customscriptextension", 8191
+func (c *Cloud) checkExtensions(
+	profile *armcompute.VirtualMachineScaleSetExtensionProfile, isWindows bool,
+) (command string, err error) {
+	const forLinux, forWindows, longestCommandLine = "microsoft.azure.extensions.customscript",
+		"microsoft.compute.customscriptextension", 8191
 	var handlers []string
 	for _, extension := range value(profile).Extensions {
 		given := value(extension.Properties)
 		handler := strings.ToLower(value(given.Publisher) + "." + value(given.Type))
 		switch {
-		case extension.Name == nil || given.Publisher == nil || given.Type == nil || strings.Count(value(given.TypeHandlerVersion), ".") != 1:
-			return "", invalid("InvalidParameter", "An extension needs a name, a publisher, a type and a version as major.minor.")
+		case extension.Name == nil || given.Publisher == nil || given.Type == nil ||
+			strings.Count(value(given.TypeHandlerVersion), ".") != 1:
+			return "", invalid("InvalidParameter",
+				"An extension needs a name, a publisher, a type and a version as major.minor.")
 		case slices.Contains(handlers, handler):
 			return "", invalid("BadRequest", "Multiple extensions per handler are not supported.")
-		case (isWindows && (handler == forLinux || strings.Contains(handler, "linux"))) || (!isWindows && handler == forWindows):
+		case (isWindows && (handler == forLinux || strings.Contains(handler, "linux"))) ||
+			(!isWindows && handler == forWindows):
 			return "", invalid("OperationNotAllowed", "The extension %s is not for this machine's system.", handler)
 		case handler == forLinux || handler == forWindows:
 			open, _ := given.Settings.(document)
@@ -50,7 +56,8 @@ func (c *Cloud) provision(ctx context.Context, command string, vmIDs []string) e
 	}
 	for _, vmID := range vmIDs {
 		if output, err := c.run(ctx, vmID, command, nil, 90*time.Minute); err != nil || output.ExitCode != 0 {
-			return refuse(http.StatusOK, "VMExtensionProvisioningError", "VM has reported a failure when processing its custom script: %v %s", err, output.Stderr)
+			return refuse(http.StatusOK, "VMExtensionProvisioningError",
+				"VM has reported a failure when processing its custom script: %v %s", err, output.Stderr)
 		}
 	}
 	return nil

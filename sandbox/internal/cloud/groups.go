@@ -24,11 +24,35 @@ func groupID(id string) string {
 
 // regions says of each region that the sandbox knows whether it has zones.
 var regions = map[string]bool{
-	"australiaeast": true, "brazilsouth": true, "canadacentral": true, "centralindia": true, "centralus": true, "eastasia": true,
-	"eastus": true, "eastus2": true, "francecentral": true, "germanywestcentral": true, "japaneast": true, "koreacentral": true,
-	"northeurope": true, "norwayeast": true, "southafricanorth": true, "southcentralus": true, "southeastasia": true,
-	"swedencentral": true, "switzerlandnorth": true, "uaenorth": true, "uksouth": true, "westeurope": true, "westus2": true, "westus3": true,
-	"canadaeast": false, "northcentralus": false, "ukwest": false, "westcentralus": false, "westus": false,
+	"australiaeast":      true,
+	"brazilsouth":        true,
+	"canadacentral":      true,
+	"centralindia":       true,
+	"centralus":          true,
+	"eastasia":           true,
+	"eastus":             true,
+	"eastus2":            true,
+	"francecentral":      true,
+	"germanywestcentral": true,
+	"japaneast":          true,
+	"koreacentral":       true,
+	"northeurope":        true,
+	"norwayeast":         true,
+	"southafricanorth":   true,
+	"southcentralus":     true,
+	"southeastasia":      true,
+	"swedencentral":      true,
+	"switzerlandnorth":   true,
+	"uaenorth":           true,
+	"uksouth":            true,
+	"westeurope":         true,
+	"westus2":            true,
+	"westus3":            true,
+	"canadaeast":         false,
+	"northcentralus":     false,
+	"ukwest":             false,
+	"westcentralus":      false,
+	"westus":             false,
 }
 
 var zoneNames = []string{"1", "2", "3"}
@@ -47,7 +71,8 @@ func checkPlacement(kind *kind, doc document) error {
 	zones, _ := doc["zones"].([]any)
 	for _, zone := range zones {
 		if name, _ := zone.(string); !hasZones || !slices.Contains(zoneNames, name) {
-			return invalid("AvailabilityZoneNotSupported", "The zone '%v' is not supported in location '%s'.", zone, location)
+			return invalid("AvailabilityZoneNotSupported", "The zone '%v' is not supported in location '%s'.", zone,
+				location)
 		}
 	}
 
@@ -61,8 +86,10 @@ func checkPlacement(kind *kind, doc document) error {
 	}
 	seen := map[string]bool{}
 	for name := range tags {
-		if name == "" || utf8.RuneCountInString(name) > longestName || strings.ContainsAny(name, `<>%&\?/`) || seen[strings.ToLower(name)] {
-			return invalid("InvalidTagNameCharacters", "The tag name '%s' is too long, repeated or has a reserved character.", name)
+		if name == "" || utf8.RuneCountInString(name) > longestName || strings.ContainsAny(name, `<>%&\?/`) ||
+			seen[strings.ToLower(name)] {
+			return invalid("InvalidTagNameCharacters",
+				"The tag name '%s' is too long, repeated or has a reserved character.", name)
 		}
 		if seen[strings.ToLower(name)] = true; utf8.RuneCountInString(text(tags, name)) > 256 {
 			return invalid("InvalidTagValueLength", "The value of the tag '%s' is longer than 256 characters.", name)
@@ -76,8 +103,14 @@ func computeProvider() armresources.Provider {
 	machines := &armresources.ProviderResourceType{ResourceType: new("virtualMachines")}
 	for _, region := range slices.Sorted(maps.Keys(regions)) {
 		if regions[region] {
-			machines.ZoneMappings = append(machines.ZoneMappings, &armresources.ZoneMapping{Location: &region, Zones: []*string{new("1"), new("2"), new("3")}})
+			machines.ZoneMappings = append(machines.ZoneMappings, &armresources.ZoneMapping{
+				Location: &region,
+				Zones:    []*string{new("1"), new("2"), new("3")},
+			})
 		}
 	}
-	return armresources.Provider{Namespace: new("Microsoft.Compute"), ResourceTypes: []*armresources.ProviderResourceType{machines}}
+	return armresources.Provider{
+		Namespace:     new("Microsoft.Compute"),
+		ResourceTypes: []*armresources.ProviderResourceType{machines},
+	}
 }

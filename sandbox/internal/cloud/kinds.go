@@ -55,8 +55,12 @@ var kinds = map[string]*kind{}
 // define adds a type. One with no name rule is made only by Azure itself.
 func define[T any](resourceType string, r rules[T]) {
 	kinds[strings.ToLower(resourceType)] = &kind{
-		resourceType: resourceType, name: r.name, global: r.global, merges: r.merges, lists: r.lists,
-		newModel: func() any { return new(T) },
+		resourceType: resourceType,
+		name:         r.name,
+		global:       r.global,
+		merges:       r.merges,
+		lists:        r.lists,
+		newModel:     func() any { return new(T) },
 		admit: func(c *change, old, updated any) error {
 			before, _ := old.(*T)
 			if r.admit != nil {

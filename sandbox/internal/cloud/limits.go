@@ -50,7 +50,8 @@ func (c *Cloud) throttle(w http.ResponseWriter, request call) error {
 	}
 	err := c.spend(w, bucketKey{manager, request.caller.id})
 	// Network answers for a scale set's NICs.
-	if scope := machineScope.FindString(strings.ToLower(target)); err == nil && scope != "" && !strings.Contains(strings.ToLower(request.action()), "/networkinterfaces") {
+	if scope := machineScope.FindString(strings.ToLower(target)); err == nil && scope != "" &&
+		!strings.Contains(strings.ToLower(request.action()), "/networkinterfaces") {
 		return c.spend(w, bucketKey{compute, scope})
 	}
 	return err
@@ -65,7 +66,8 @@ func (c *Cloud) spend(w http.ResponseWriter, key bucketKey) error {
 	}
 	if held.spent == key.burst {
 		w.Header().Set("Retry-After", fmt.Sprint(math.Ceil(time.Until(held.refilled.Add(key.period)).Seconds())))
-		return refuse(http.StatusTooManyRequests, "TooManyRequests", "The allowance of %d calls for %s is used up.", key.burst, key.owner)
+		return refuse(http.StatusTooManyRequests, "TooManyRequests", "The allowance of %d calls for %s is used up.",
+			key.burst, key.owner)
 	}
 	held.spent++
 	c.buckets[key] = held

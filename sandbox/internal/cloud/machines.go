@@ -34,10 +34,14 @@ var (
 
 func defineMachines() {
 	define("Microsoft.Compute/availabilitySets", rules[armcompute.AvailabilitySet]{
-		name: networkName, fixed: []string{"properties"},
+		name:  networkName,
+		fixed: []string{"properties"},
 		admit: func(_ *change, _, set *armcompute.AvailabilitySet) error {
-			if domains := value(value(set.Properties).PlatformFaultDomainCount); value(value(set.SKU).Name) != "Aligned" || domains < 1 || domains > 2 {
-				return invalid("InvalidParameter", "Managed disks need an Aligned availability set, and a region may have only two fault domains.")
+			if domains := value(
+				value(set.Properties).PlatformFaultDomainCount); value(value(set.SKU).Name) != "Aligned" ||
+				domains < 1 || domains > 2 {
+				return invalid("InvalidParameter",
+					"Managed disks need an Aligned availability set, and a region may have only two fault domains.")
 			}
 			return nil
 		},
@@ -53,14 +57,21 @@ func defineMachines() {
 		},
 		fixed: []string{
 			"properties.osProfile", "properties.availabilitySet", "properties.priority", "properties.networkProfile",
-			"properties.storageProfile.imageReference", "properties.storageProfile.osDisk", "plan", "properties.securityProfile",
+			"properties.storageProfile.imageReference", "properties.storageProfile.osDisk", "plan",
+			"properties.securityProfile",
 		},
 		present: func(c *Cloud, vm *armcompute.VirtualMachine) {
 			vm.Properties.OSProfile.CustomData = nil
-			vm.Properties.InstanceView = &armcompute.VirtualMachineInstanceView{PlatformFaultDomain: new(int32(0)), Statuses: c.statuses(vm.ID)}
+			vm.Properties.InstanceView = &armcompute.VirtualMachineInstanceView{
+				PlatformFaultDomain: new(int32(0)),
+				Statuses:            c.statuses(vm.ID),
+			}
 		},
 	})
-	define("Microsoft.Compute/virtualMachines/runCommands", rules[armcompute.VirtualMachineRunCommand]{name: networkName, admit: admitRunCommand})
+	define("Microsoft.Compute/virtualMachines/runCommands", rules[armcompute.VirtualMachineRunCommand]{
+		name:  networkName,
+		admit: admitRunCommand,
+	})
 }
 
 func admitVM(c *change, old, vm *armcompute.VirtualMachine) error {
@@ -71,10 +82,21 @@ func admitVM(c *change, old, vm *armcompute.VirtualMachine) error {
 		return unsupported("VMs with other than one NIC")
 	}
 	customData, err := c.checkProfile(profile{
-		size: string(value(value(given.HardwareProfile).VMSize)), location: *vm.Location, zones: vm.Zones, image: storage.ImageReference, plan: vm.Plan,
-		diskGB: system.DiskSizeGB, ephemeral: system.DiffDiskSettings, caching: system.Caching, encryptionSet: value(system.ManagedDisk).DiskEncryptionSet,
-		security: given.SecurityProfile, secrets: os.Secrets, isAccelerated: value(get[armnetwork.Interface](c.Cloud, nics[0].ID).Properties.EnableAcceleratedNetworking),
-		admin: value(os.AdminUsername), linux: os.LinuxConfiguration, encodedBootData: value(os.CustomData),
+		size:            string(value(value(given.HardwareProfile).VMSize)),
+		location:        *vm.Location,
+		zones:           vm.Zones,
+		image:           storage.ImageReference,
+		plan:            vm.Plan,
+		diskGB:          system.DiskSizeGB,
+		ephemeral:       system.DiffDiskSettings,
+		caching:         system.Caching,
+		encryptionSet:   value(system.ManagedDisk).DiskEncryptionSet,
+		security:        given.SecurityProfile,
+		secrets:         os.Secrets,
+		isAccelerated:   value(get[armnetwork.Interface](c.Cloud, nics[0].ID).Properties.EnableAcceleratedNetworking),
+		admin:           value(os.AdminUsername),
+		linux:           os.LinuxConfiguration,
+		encodedBootData: value(os.CustomData),
 	})
 	if _, noticeErr := terminateNotice(given.ScheduledEventsProfile); cmp.Or(err, noticeErr) != nil {
 		return cmp.Or(err, noticeErr)
@@ -99,7 +121,12 @@ func admitVM(c *change, old, vm *armcompute.VirtualMachine) error {
 	}
 
 	if old == nil {
-		c.record.machine = &machineState{vmID: uuid.NewString(), computerName: *os.ComputerName, nicID: *nics[0].ID, customData: customData}
+		c.record.machine = &machineState{
+			vmID:         uuid.NewString(),
+			computerName: *os.ComputerName,
+			nicID:        *nics[0].ID,
+			customData:   customData,
+		}
 	} else if unchanged(old, vm, "properties.hardwareProfile") != nil {
 		c.stored = func() error { c.record.machine.boots++; return nil }
 	}

@@ -94,11 +94,19 @@ func (c *Cloud) describe(machine *record) document {
 	address := ipConfig(get[armnetwork.Interface](c, &machine.machine.nicID)).PrivateIPAddress
 	return document{
 		"compute": document{
-			"name": doc["name"], "location": doc["location"], "zone": zoneOf(machine), "vmId": machine.machine.vmID, "resourceId": machine.id,
-			"subscriptionId": SubscriptionID, "resourceGroupName": lastSegment(groupID(machine.id)),
-			"osProfile": document{"computerName": machine.machine.computerName},
+			"name":              doc["name"],
+			"location":          doc["location"],
+			"zone":              zoneOf(machine),
+			"vmId":              machine.machine.vmID,
+			"resourceId":        machine.id,
+			"subscriptionId":    SubscriptionID,
+			"resourceGroupName": lastSegment(groupID(machine.id)),
+			"osProfile":         document{"computerName": machine.machine.computerName},
 		},
-		"network": document{"interface": []document{{"ipv4": document{"ipAddress": []document{{"privateIpAddress": address, "publicIpAddress": ""}}}}}},
+		"network": document{"interface": []document{{"ipv4": document{"ipAddress": []document{{
+			"privateIpAddress": address,
+			"publicIpAddress":  "",
+		}}}}}},
 	}
 }
 
@@ -111,11 +119,18 @@ func (c *Cloud) token(r *http.Request, machine *record) (any, error) {
 	assigned, _ := at(toDocument(holder.model), "identity.userAssignedIdentities").(document)
 	query := r.URL.Query()
 	for id := range assigned {
-		if identity := get[armmsi.Identity](c, &id); identity != nil && *identity.Properties.ClientID == query.Get("client_id") {
+		if identity := get[armmsi.Identity](c, &id); identity != nil &&
+			*identity.Properties.ClientID == query.Get("client_id") {
 			subnet := ipConfig(get[armnetwork.Interface](c, &machine.machine.nicID)).Subnet
-			token, expires := c.issueToken(principal{id: *identity.Properties.PrincipalID, subnetID: *subnet.ID}, query.Get("resource"))
+			token, expires := c.issueToken(principal{
+				id:       *identity.Properties.PrincipalID,
+				subnetID: *subnet.ID,
+			}, query.Get("resource"))
 			return map[string]string{
-				"access_token": token, "token_type": "Bearer", "resource": query.Get("resource"), "expires_on": strconv.FormatInt(expires.Unix(), 10),
+				"access_token": token,
+				"token_type":   "Bearer",
+				"resource":     query.Get("resource"),
+				"expires_on":   strconv.FormatInt(expires.Unix(), 10),
 			}, nil
 		}
 	}
@@ -132,9 +147,16 @@ func (m Metadata) attest(r *http.Request, vmID string) (any, error) {
 	}
 	const layout = "01/02/06 15:04:05 -0000"
 	content, err := json.Marshal(document{
-		"vmId": vmID, "subscriptionId": SubscriptionID, "nonce": nonce, "sku": "server", "licenseType": "",
-		"plan":      document{"name": "", "product": "", "publisher": ""},
-		"timeStamp": document{"createdOn": now.Format(layout), "expiresOn": now.Add(5 * time.Second).Format(layout)},
+		"vmId":           vmID,
+		"subscriptionId": SubscriptionID,
+		"nonce":          nonce,
+		"sku":            "server",
+		"licenseType":    "",
+		"plan":           document{"name": "", "product": "", "publisher": ""},
+		"timeStamp": document{
+			"createdOn": now.Format(layout),
+			"expiresOn": now.Add(5 * time.Second).Format(layout),
+		},
 	})
 	if err != nil {
 		return nil, err

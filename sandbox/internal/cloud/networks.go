@@ -14,10 +14,20 @@ var networkName = regexp.MustCompile(`^[a-zA-Z0-9]([\w.-]{0,78}\w)?$`)
 
 func defineNetworks() {
 	define("Microsoft.Network/virtualNetworks", rules[armnetwork.VirtualNetwork]{
-		name: regexp.MustCompile(`^[a-zA-Z0-9][\w.-]{0,62}\w$`), lists: []string{"subnets"}, admit: admitVirtualNetwork,
+		name:  regexp.MustCompile(`^[a-zA-Z0-9][\w.-]{0,62}\w$`),
+		lists: []string{"subnets"},
+		admit: admitVirtualNetwork,
 	})
-	define("Microsoft.Network/routeTables", rules[armnetwork.RouteTable]{name: networkName, lists: []string{"routes"}, admit: admitRouteTable})
-	define("Microsoft.Network/publicIPAddresses", rules[armnetwork.PublicIPAddress]{name: networkName, fixed: []string{"sku.name"}, admit: admitPublicIP})
+	define("Microsoft.Network/routeTables", rules[armnetwork.RouteTable]{
+		name:  networkName,
+		lists: []string{"routes"},
+		admit: admitRouteTable,
+	})
+	define("Microsoft.Network/publicIPAddresses", rules[armnetwork.PublicIPAddress]{
+		name:  networkName,
+		fixed: []string{"sku.name"},
+		admit: admitPublicIP,
+	})
 	define("Microsoft.Network/natGateways", rules[armnetwork.NatGateway]{
 		name: networkName,
 		admit: func(_ *change, _, gateway *armnetwork.NatGateway) error {
@@ -29,7 +39,9 @@ func defineNetworks() {
 		},
 	})
 	define("Microsoft.Network/networkInterfaces", rules[armnetwork.Interface]{
-		name: networkName, lists: []string{"ipConfigurations"}, admit: admitNIC,
+		name:  networkName,
+		lists: []string{"ipConfigurations"},
+		admit: admitNIC,
 		present: func(c *Cloud, nic *armnetwork.Interface) {
 			if vm := c.vmWithNIC(nic.ID); vm != nil {
 				nic.Properties.VirtualMachine = &armnetwork.SubResource{ID: vm.ID}
@@ -67,12 +79,16 @@ func admitVirtualNetwork(c *change, _, vnet *armnetwork.VirtualNetwork) error {
 		}
 		own := ranges[0]
 		switch old := c.subnet(subnet.ID); {
-		case own.Bits() > 29 || !slices.ContainsFunc(space, func(outer netip.Prefix) bool { return outer.Overlaps(own) && outer.Bits() <= own.Bits() }):
-			return invalid("NetcfgSubnetRangeOutsideVnet", "Subnet '%s' is smaller than /29 or outside its virtual network.", *subnet.Name)
+		case own.Bits() > 29 || !slices.ContainsFunc(space, func(outer netip.Prefix) bool {
+			return outer.Overlaps(own) && outer.Bits() <= own.Bits()
+		}):
+			return invalid("NetcfgSubnetRangeOutsideVnet",
+				"Subnet '%s' is smaller than /29 or outside its virtual network.", *subnet.Name)
 		case slices.ContainsFunc(taken, own.Overlaps):
 			return invalid("NetcfgSubnetRangesOverlap", "Subnet '%s' overlaps another.", *subnet.Name)
 		case old != nil && subnetRange(old) != own && c.checkUnused(*subnet.ID, *vnet.ID) != nil:
-			return invalid("InUseSubnetCannotBeUpdated", "Subnet '%s' is in use and its range cannot change.", *subnet.Name)
+			return invalid("InUseSubnetCannotBeUpdated", "Subnet '%s' is in use and its range cannot change.",
+				*subnet.Name)
 		}
 		taken = append(taken, own)
 	}
@@ -114,7 +130,8 @@ func admitRouteTable(_ *change, _, table *armnetwork.RouteTable) error {
 		case hop != armnetwork.RouteNextHopTypeVirtualAppliance && hop != armnetwork.RouteNextHopTypeInternet:
 			return unsupported("next hops other than VirtualAppliance and Internet")
 		case (err == nil) != (hop == armnetwork.RouteNextHopTypeVirtualAppliance):
-			return invalid("InvalidNextHopIpAddress", "Route '%s' needs a next hop address if, and only if, it leads to an appliance.", *route.Name)
+			return invalid("InvalidNextHopIpAddress",
+				"Route '%s' needs a next hop address if, and only if, it leads to an appliance.", *route.Name)
 		}
 	}
 	return nil
@@ -122,8 +139,10 @@ func admitRouteTable(_ *change, _, table *armnetwork.RouteTable) error {
 
 func admitPublicIP(c *change, old, ip *armnetwork.PublicIPAddress) error {
 	given := ensure(&ip.Properties)
-	if value(value(ip.SKU).Name) != armnetwork.PublicIPAddressSKUNameStandard || value(given.PublicIPAllocationMethod) != armnetwork.IPAllocationMethodStatic {
-		return invalid("StandardSkuPublicIPAddressRequired", "Basic addresses are retired; use the Standard SKU with static allocation.")
+	if value(value(ip.SKU).Name) != armnetwork.PublicIPAddressSKUNameStandard ||
+		value(given.PublicIPAllocationMethod) != armnetwork.IPAllocationMethodStatic {
+		return invalid("StandardSkuPublicIPAddressRequired",
+			"Basic addresses are retired; use the Standard SKU with static allocation.")
 	}
 	if old != nil {
 		given.IPAddress = old.Properties.IPAddress
@@ -144,7 +163,8 @@ func admitPublicIP(c *change, old, ip *armnetwork.PublicIPAddress) error {
 
 func admitNIC(c *change, old, nic *armnetwork.Interface) error {
 	given := ensure(&nic.Properties)
-	if old != nil && c.vmWithNIC(nic.ID) != nil && value(old.Properties.EnableAcceleratedNetworking) != value(given.EnableAcceleratedNetworking) {
+	if old != nil && c.vmWithNIC(nic.ID) != nil &&
+		value(old.Properties.EnableAcceleratedNetworking) != value(given.EnableAcceleratedNetworking) {
 		return invalid("CannotChangeAcceleratedNetworkingOnNicOfRunningVm", "The NIC's VM must be deallocated first.")
 	}
 	if len(given.IPConfigurations) != 1 || given.IPConfigurations[0].Properties.PublicIPAddress != nil {

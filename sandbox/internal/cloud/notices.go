@@ -66,7 +66,8 @@ func (c *Cloud) setOf(instance *record) *armcompute.VirtualMachineScaleSet {
 
 // dismiss deletes an instance that its set no longer counts, after the notice that the set asks for.
 func (c *Cloud) dismiss(instance *record) {
-	period, _ := terminateNotice(c.setOf(instance).Properties.VirtualMachineProfile.ScheduledEventsProfile) // It was checked when it was written.
+	// It was checked when it was written.
+	period, _ := terminateNotice(c.setOf(instance).Properties.VirtualMachineProfile.ScheduledEventsProfile)
 	if period == 0 || c.Hardware == nil || instance.machine.hollow {
 		c.drop(instance)
 		return
@@ -83,12 +84,16 @@ func (c *Cloud) deleteInstances(instances ...*record) reply {
 			c.dismiss(instance)
 		}
 	}
-	return reply{status: http.StatusAccepted, work: func(ctx context.Context) (any, error) { return nil, c.awaitGone(ctx, instances) }}
+	return reply{
+		status: http.StatusAccepted,
+		work:   func(ctx context.Context) (any, error) { return nil, c.awaitGone(ctx, instances) },
+	}
 }
 
 // deleteVM gives a VM that runs the notice that it asks for.
 func (c *Cloud) deleteVM(vm *record) (reply, error) {
-	period, _ := terminateNotice(vm.model.(*armcompute.VirtualMachine).Properties.ScheduledEventsProfile) // It was checked when it was written.
+	// It was checked when it was written.
+	period, _ := terminateNotice(vm.model.(*armcompute.VirtualMachine).Properties.ScheduledEventsProfile)
 	if period == 0 || c.Hardware == nil || vm.machine.off {
 		return reply{status: http.StatusOK}, c.remove(vm)
 	}
@@ -96,7 +101,10 @@ func (c *Cloud) deleteVM(vm *record) (reply, error) {
 		vm.state = "Deleting"
 		c.announce(vm, terminate, period)
 	}
-	return reply{status: http.StatusAccepted, work: func(ctx context.Context) (any, error) { return nil, c.awaitGone(ctx, []*record{vm}) }}, nil
+	return reply{
+		status: http.StatusAccepted,
+		work:   func(ctx context.Context) (any, error) { return nil, c.awaitGone(ctx, []*record{vm}) },
+	}, nil
 }
 
 func (c *Cloud) evict(instance *record) (reply, error) {
@@ -164,7 +172,9 @@ func (c *Cloud) noticed(machine *record) []*record {
 	if c.setOf(machine) != nil {
 		seen = c.under(parentID(machine.id))
 	}
-	return slices.DeleteFunc(seen, func(other *record) bool { return other.machine == nil || other.machine.notice == nil })
+	return slices.DeleteFunc(seen, func(other *record) bool {
+		return other.machine == nil || other.machine.notice == nil
+	})
 }
 
 // scheduledEvents lets any machine approve any event that it sees, as Azure does.
@@ -180,8 +190,13 @@ func (c *Cloud) scheduledEvents(r *http.Request, machine *record) (any, error) {
 		event := instance.machine.notice
 		event.approved = event.approved || slices.Contains(approval.StartRequests, struct{ EventID string }{event.id})
 		events = append(events, document{
-			"EventId": event.id, "EventType": event.kind, "ResourceType": "VirtualMachine", "EventStatus": "Scheduled", "EventSource": "Platform",
-			"Resources": []string{text(toDocument(instance.model), "name")}, "NotBefore": event.notBefore.UTC().Format(http.TimeFormat),
+			"EventId":      event.id,
+			"EventType":    event.kind,
+			"ResourceType": "VirtualMachine",
+			"EventStatus":  "Scheduled",
+			"EventSource":  "Platform",
+			"Resources":    []string{text(toDocument(instance.model), "name")},
+			"NotBefore":    event.notBefore.UTC().Format(http.TimeFormat),
 		})
 	}
 	return document{"DocumentIncarnation": len(events), "Events": events}, nil

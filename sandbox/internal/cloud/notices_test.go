@@ -32,7 +32,8 @@ func setWith(profile string) string {
 // left returns the set's capacity and its count of instances, once the time has passed.
 func (c caller) left(id string, after time.Duration) string {
 	time.Sleep(after)
-	return fmt.Sprint(at(c.must("GET", id, ""), "sku.capacity"), len(c.must("GET", id+"/virtualMachines", "")["value"].([]any)))
+	return fmt.Sprint(at(c.must("GET", id, ""), "sku.capacity"),
+		len(c.must("GET", id+"/virtualMachines", "")["value"].([]any)))
 }
 
 func TestDeletionsWaitForEveryApprovalOrTheirTime(t *testing.T) {
@@ -44,7 +45,8 @@ func TestDeletionsWaitForEveryApprovalOrTheirTime(t *testing.T) {
 		events := func(method, body string) []document {
 			c.mutex.Lock()
 			defer c.mutex.Unlock()
-			answer, err := c.scheduledEvents(httptest.NewRequestWithContext(t.Context(), method, eventsPath, strings.NewReader(body)), c.find(set+"/virtualMachines/0"))
+			answer, err := c.scheduledEvents(httptest.NewRequestWithContext(t.Context(), method, eventsPath,
+				strings.NewReader(body)), c.find(set+"/virtualMachines/0"))
 			require.NoError(t, err)
 			return answer.(document)["Events"].([]document)
 		}

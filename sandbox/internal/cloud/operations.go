@@ -45,7 +45,8 @@ func (c *Cloud) mayPoll(caller principal, running *operation) error {
 	}
 	refusal := c.authorize(caller, action, subscription)
 	for _, assignment := range all[armauthorization.RoleAssignment](c, subscription) {
-		if scope := *assignment.Properties.Scope; refusal != nil && strings.Count(scope, "/") == 4 && c.authorize(caller, action, scope) == nil {
+		if scope := *assignment.Properties.Scope; refusal != nil && strings.Count(scope, "/") == 4 &&
+			c.authorize(caller, action, scope) == nil {
 			return nil
 		}
 	}
@@ -70,7 +71,10 @@ func (c *Cloud) poll(w http.ResponseWriter, caller principal, id string, wantRes
 	case !running.done:
 		return reply{status: http.StatusOK, body: document{"status": "InProgress"}}, nil
 	case running.err != nil:
-		return reply{status: http.StatusOK, body: document{"status": "Failed", "error": asError(running.err)}}, nil //nolint:nilerr // The poll itself succeeds.
+		return reply{
+			status: http.StatusOK,
+			body:   document{"status": "Failed", "error": asError(running.err)},
+		}, nil //nolint:nilerr // The poll itself succeeds.
 	case wantResult:
 		return reply{status: http.StatusOK, body: running.result}, nil
 	}

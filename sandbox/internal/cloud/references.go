@@ -10,7 +10,9 @@ import (
 type link struct{ action, inUseCode string }
 
 var links = map[string]link{
-	"microsoft.network/virtualnetworks":                   {"joinLoadBalancer/action", "InUseVirtualNetworkCannotBeDeleted"},
+	"microsoft.network/virtualnetworks": {
+		"joinLoadBalancer/action", "InUseVirtualNetworkCannotBeDeleted",
+	},
 	"microsoft.network/virtualnetworks/subnets":           {"join/action", "InUseSubnetCannotBeDeleted"},
 	"microsoft.network/networksecuritygroups":             {"join/action", "InUseNetworkSecurityGroupCannotBeDeleted"},
 	"microsoft.network/routetables":                       {"join/action", "InUseRouteTableCannotBeDeleted"},
@@ -40,7 +42,8 @@ func (c *Cloud) checkReferences(caller principal, written *record, doc document)
 			continue
 		}
 		if isWithin(id, written.id) || !c.exists(id) {
-			return invalid("InvalidResourceReference", "Resource %s referenced by resource %s was not found.", id, written.id)
+			return invalid("InvalidResourceReference", "Resource %s referenced by resource %s was not found.", id,
+				written.id)
 		}
 		target := c.find(id)
 		if target == nil {
@@ -48,8 +51,10 @@ func (c *Cloud) checkReferences(caller principal, written *record, doc document)
 		}
 		resourceType := parsePath(id).resourceType
 		needed := links[strings.ToLower(resourceType)]
-		if region := text(toDocument(target.model), "location"); needed.inUseCode != "" && !written.kind.global && region != text(doc, "location") {
-			return invalid("InvalidResourceReference", "Resource %s referenced by resource %s is in another region, %s.", id, written.id, region)
+		if region := text(toDocument(target.model), "location"); needed.inUseCode != "" && !written.kind.global &&
+			region != text(doc, "location") {
+			return invalid("InvalidResourceReference",
+				"Resource %s referenced by resource %s is in another region, %s.", id, written.id, region)
 		}
 		if needed.action != "" {
 			if err := c.authorizeLinked(caller, written.id, resourceType+"/"+needed.action, id); err != nil {
@@ -64,7 +69,9 @@ func (c *Cloud) authorizeLinked(caller principal, written, action, linked string
 	if c.authorize(caller, action, linked) == nil {
 		return nil
 	}
-	return refuse(http.StatusForbidden, "LinkedAuthorizationFailed", "The client '%s' may write %s, but may not perform '%s' on the linked scope '%s'.", caller.id, written, action, linked)
+	return refuse(http.StatusForbidden, "LinkedAuthorizationFailed",
+		"The client '%s' may write %s, but may not perform '%s' on the linked scope '%s'.", caller.id, written, action,
+		linked)
 }
 
 // checkUnused refuses if anything outside the scope of except refers to id or to what is below it.

@@ -13,7 +13,11 @@ import (
 )
 
 func defineSecurityGroups() {
-	define("Microsoft.Network/networkSecurityGroups", rules[armnetwork.SecurityGroup]{name: networkName, lists: []string{"securityRules"}, admit: admitSecurityGroup})
+	define("Microsoft.Network/networkSecurityGroups", rules[armnetwork.SecurityGroup]{
+		name:  networkName,
+		lists: []string{"securityRules"},
+		admit: admitSecurityGroup,
+	})
 }
 
 func admitSecurityGroup(_ *change, _, group *armnetwork.SecurityGroup) error {
@@ -24,7 +28,9 @@ func admitSecurityGroup(_ *change, _, group *armnetwork.SecurityGroup) error {
 			return invalid("SecurityRuleInvalidPriority", "Rule '%s' needs a priority from 100 to 4096.", *rule.Name)
 		}
 		if given.Access == nil || given.Direction == nil || given.Protocol == nil || len(value(given.Description)) > 140 {
-			return invalid("InvalidSecurityRule", "Rule '%s' needs an access, a direction and a protocol, and at most 140 characters of description.", *rule.Name)
+			return invalid("InvalidSecurityRule",
+				"Rule '%s' needs an access, a direction and a protocol, and at most 140 characters of description.",
+				*rule.Name)
 		}
 		// Whether Azure compares across directions is disputed.
 		if taken[*given.Priority] {
@@ -39,15 +45,20 @@ func admitSecurityGroup(_ *change, _, group *armnetwork.SecurityGroup) error {
 }
 
 // resolveRule checks a rule and spells out its service tags. virtualNetwork is what that tag means.
-func resolveRule(given *armnetwork.SecurityRulePropertiesFormat, virtualNetwork []netip.Prefix) (rule world.Rule, err error) {
+func resolveRule(
+	given *armnetwork.SecurityRulePropertiesFormat, virtualNetwork []netip.Prefix,
+) (rule world.Rule, err error) {
 	rule.Allow = *given.Access == armnetwork.SecurityRuleAccessAllow
-	if rule.Protocol = strings.ToLower(strings.Trim(string(*given.Protocol), "*")); !slices.Contains([]string{"", "tcp", "udp", "icmp"}, rule.Protocol) {
+	if rule.Protocol = strings.ToLower(strings.Trim(string(*given.Protocol), "*")); !slices.Contains(
+		[]string{"", "tcp", "udp", "icmp"}, rule.Protocol) {
 		return rule, unsupported("the protocol " + rule.Protocol)
 	}
-	if rule.From, err = resolveAddresses(given.SourceAddressPrefix, given.SourceAddressPrefixes, virtualNetwork); err != nil {
+	if rule.From, err = resolveAddresses(given.SourceAddressPrefix, given.SourceAddressPrefixes,
+		virtualNetwork); err != nil {
 		return rule, err
 	}
-	if rule.To, err = resolveAddresses(given.DestinationAddressPrefix, given.DestinationAddressPrefixes, virtualNetwork); err != nil {
+	if rule.To, err = resolveAddresses(given.DestinationAddressPrefix, given.DestinationAddressPrefixes,
+		virtualNetwork); err != nil {
 		return rule, err
 	}
 	if rule.FromPorts, err = resolvePorts(given.SourcePortRange, given.SourcePortRanges); err != nil {
@@ -59,7 +70,8 @@ func resolveRule(given *armnetwork.SecurityRulePropertiesFormat, virtualNetwork 
 
 func oneOrList(one *string, list []*string) ([]string, error) {
 	if (value(one) == "") == (len(list) == 0) {
-		return nil, invalid("SecurityRuleParameterContainsUnsupportedValue", "A rule needs either one value or a list for each address and port.")
+		return nil, invalid("SecurityRuleParameterContainsUnsupportedValue",
+			"A rule needs either one value or a list for each address and port.")
 	}
 	if len(list) > 0 {
 		return values(list...), nil
@@ -89,7 +101,8 @@ func resolveAddresses(one *string, list []*string, virtualNetwork []netip.Prefix
 			return set, err
 		}
 		if slices.ContainsFunc(set.Ranges, ranges[0].Overlaps) {
-			return set, invalid("OverlappingSubnetsNotPermittedInSecurityRule", "%s overlaps another range of the rule.", entry)
+			return set, invalid("OverlappingSubnetsNotPermittedInSecurityRule",
+				"%s overlaps another range of the rule.", entry)
 		}
 		set.Ranges = append(set.Ranges, ranges[0])
 	}
@@ -112,7 +125,9 @@ func resolvePorts(one *string, list []*string) ([]string, error) {
 }
 
 // filter lists a group's rules for one direction, followed by Azure's defaults.
-func filter(group *armnetwork.SecurityGroup, direction armnetwork.SecurityRuleDirection, virtualNetwork []netip.Prefix) []world.Rule {
+func filter(
+	group *armnetwork.SecurityGroup, direction armnetwork.SecurityRuleDirection, virtualNetwork []netip.Prefix,
+) []world.Rule {
 	var list []world.Rule
 	byPriority := func(a, b *armnetwork.SecurityRule) int {
 		return cmp.Compare(*a.Properties.Priority, *b.Properties.Priority)
@@ -124,7 +139,10 @@ func filter(group *armnetwork.SecurityGroup, direction armnetwork.SecurityRuleDi
 		}
 	}
 	inside := world.Addresses{Ranges: virtualNetwork}
-	other := world.Rule{Allow: true, From: world.Addresses{Ranges: []netip.Prefix{netip.PrefixFrom(world.Platform, 32)}}}
+	other := world.Rule{
+		Allow: true,
+		From:  world.Addresses{Ranges: []netip.Prefix{netip.PrefixFrom(world.Platform, 32)}},
+	}
 	if direction == armnetwork.SecurityRuleDirectionOutbound {
 		other = world.Rule{Allow: true, To: world.Addresses{Ranges: virtualNetwork, Except: true}}
 	}

@@ -47,7 +47,8 @@ func (c *Cloud) ServeManagement(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if answer.work != nil {
-		monitor := "https://" + ManagementHost + operationsPath + c.start(r.URL.Path, answer.work) + "?api-version=" + r.URL.Query().Get("api-version")
+		monitor := "https://" + ManagementHost + operationsPath + c.start(r.URL.Path, answer.work) + "?api-version=" +
+			r.URL.Query().Get("api-version")
 		w.Header().Set("Azure-AsyncOperation", monitor)
 		w.Header().Set("Location", monitor+"&monitor=true")
 		w.Header().Set("Retry-After", "1")
@@ -56,7 +57,13 @@ func (c *Cloud) ServeManagement(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *Cloud) handle(w http.ResponseWriter, r *http.Request) (reply, error) {
-	request := call{path: parsePath(r.URL.Path), method: r.Method, query: r.URL.Query(), ifMatch: r.Header.Get("If-Match"), body: document{}}
+	request := call{
+		path:    parsePath(r.URL.Path),
+		method:  r.Method,
+		query:   r.URL.Query(),
+		ifMatch: r.Header.Get("If-Match"),
+		body:    document{},
+	}
 	if err := json.NewDecoder(r.Body).Decode(&request.body); err != nil && !errors.Is(err, io.EOF) {
 		return reply{}, invalid("InvalidRequestContent", "The request content is not a JSON object: %v.", err)
 	}
@@ -79,9 +86,11 @@ func (c *Cloud) handle(w http.ResponseWriter, r *http.Request) (reply, error) {
 	}
 	switch {
 	case r.URL.Query().Get("api-version") == "":
-		return reply{}, invalid("MissingApiVersionParameter", "The api-version query parameter is required for all requests.")
+		return reply{}, invalid("MissingApiVersionParameter",
+			"The api-version query parameter is required for all requests.")
 	case !isWithin(request.id, subscription):
-		return reply{}, refuse(http.StatusNotFound, "SubscriptionNotFound", "The subscription could not be found; the sandbox's is %s.", SubscriptionID)
+		return reply{}, refuse(http.StatusNotFound, "SubscriptionNotFound",
+			"The subscription could not be found; the sandbox's is %s.", SubscriptionID)
 	case strings.HasPrefix(request.id, operationsPath):
 		return c.poll(w, request.caller, lastSegment(request.id), r.URL.Query().Has("monitor"))
 	case strings.EqualFold(request.resourceType, roleDefinitionType):
@@ -92,14 +101,17 @@ func (c *Cloud) handle(w http.ResponseWriter, r *http.Request) (reply, error) {
 }
 
 func (c *Cloud) route(request call) (reply, error) {
-	if request.method == http.MethodGet && request.verb == "" && strings.EqualFold(request.id, subscription+"/providers/Microsoft.Compute") {
+	if request.method == http.MethodGet && request.verb == "" &&
+		strings.EqualFold(request.id, subscription+"/providers/Microsoft.Compute") {
 		return reply{status: http.StatusOK, body: computeProvider()}, nil
 	}
 	if err := c.authorize(request.caller, request.action(), request.id); err != nil {
 		return reply{}, err
 	}
-	if group := groupID(request.id); group != "" && c.find(group) == nil && (request.method == http.MethodGet || !strings.EqualFold(group, request.id)) {
-		return reply{}, refuse(http.StatusNotFound, "ResourceGroupNotFound", "Resource group '%s' could not be found.", lastSegment(group))
+	if group := groupID(request.id); group != "" && c.find(group) == nil &&
+		(request.method == http.MethodGet || !strings.EqualFold(group, request.id)) {
+		return reply{}, refuse(http.StatusNotFound, "ResourceGroupNotFound", "Resource group '%s' could not be found.",
+			lastSegment(group))
 	}
 	switch {
 	case request.method == http.MethodGet && strings.EqualFold(request.action(), "Microsoft.Compute/skus/read"):
@@ -163,7 +175,8 @@ func notFound(id string) error {
 func (c *Cloud) view(stored *record) document {
 	doc := stored.kind.present(c, stored.model)
 	doc["type"] = stored.kind.resourceType
-	if strings.HasPrefix(stored.kind.resourceType, "Microsoft.Network/") || strings.HasPrefix(stored.kind.resourceType, "Microsoft.Compute/virtualMachine") {
+	if strings.HasPrefix(stored.kind.resourceType, "Microsoft.Network/") ||
+		strings.HasPrefix(stored.kind.resourceType, "Microsoft.Compute/virtualMachine") {
 		properties(doc)["provisioningState"] = stored.state
 		if !strings.HasSuffix(stored.kind.resourceType, "/runCommands") {
 			doc["etag"] = stored.etag

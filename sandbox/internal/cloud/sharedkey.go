@@ -30,7 +30,9 @@ func isSignedWithKey(r *http.Request, account *armstorage.Account) bool {
 		}
 	}
 	sorted := func(values map[string][]string, prefix string) {
-		names := slices.SortedFunc(maps.Keys(values), func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
+		names := slices.SortedFunc(maps.Keys(values), func(a, b string) int {
+			return strings.Compare(strings.ToLower(a), strings.ToLower(b))
+		})
 		for _, name := range names {
 			if strings.HasPrefix(strings.ToLower(name), prefix) {
 				lines = append(lines, strings.ToLower(name)+":"+strings.Join(values[name], ","))

@@ -13,7 +13,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
 )
 
-// size is a VM size. Its figures follow each family's rule in Azure's tables, and are no record of what a region offers.
+// size is a VM size. Its figures follow each family's rule in Azure's tables, and are no record of what a region
+// offers.
 type size struct {
 	name                                                    string
 	arm, premium, generation2, nvme, burstable, noTrustedVM bool
@@ -32,9 +33,14 @@ var sizes = func() map[string]size {
 		for _, count := range cpus {
 			has := func(letter string) bool { return strings.Contains(features, letter) }
 			made := size{
-				name: fmt.Sprintf("Standard_%s%d%s%s", family, count, features, version), dataDisks: min(2*count, 32),
-				cores: count, memoryGB: count * cmp.Or(map[string]int{"A": 2, "F": 2, "E": 8, "L": 8, "NC": 7}[family], 4),
-				arm: has("p"), premium: has("s") || family == "DS", nvme: version == "_v6", burstable: family == "B",
+				name:      fmt.Sprintf("Standard_%s%d%s%s", family, count, features, version),
+				dataDisks: min(2*count, 32),
+				cores:     count,
+				memoryGB:  count * cmp.Or(map[string]int{"A": 2, "F": 2, "E": 8, "L": 8, "NC": 7}[family], 4),
+				arm:       has("p"),
+				premium:   has("s") || family == "DS",
+				nvme:      version == "_v6",
+				burstable: family == "B",
 			}
 			older := version < "_v4"
 			made.generation2 = made.premium || !older
@@ -52,8 +58,10 @@ var sizes = func() map[string]size {
 		}
 	}
 	for version, variants := range map[string][]string{
-		"_v3": {"", "s"}, "_v4": {"", "s", "d", "ds"},
-		"_v5": {"", "s", "d", "ds", "as", "ads", "ps", "pds"}, "_v6": {"s", "ds", "as", "ads", "ps", "pds"},
+		"_v3": {"", "s"},
+		"_v4": {"", "s", "d", "ds"},
+		"_v5": {"", "s", "d", "ds", "as", "ads", "ps", "pds"},
+		"_v6": {"s", "ds", "as", "ads", "ps", "pds"},
 	} {
 		for _, features := range variants {
 			add("D", features, version, 2, 4, 8, 16, 32, 48, 64, 96)
@@ -104,28 +112,40 @@ func listSKUs(query url.Values) (armcompute.ResourceSKUsResult, error) {
 	flag := func(on bool) string { return map[bool]string{true: "True", false: "False"}[on] }
 	for _, key := range slices.Sorted(maps.Keys(sizes)) {
 		each := sizes[key]
-		sku := &armcompute.ResourceSKU{ResourceType: new("virtualMachines"), Name: &each.name, LocationInfo: []*armcompute.ResourceSKULocationInfo{{Location: &location}}}
+		sku := &armcompute.ResourceSKU{
+			ResourceType: new("virtualMachines"),
+			Name:         &each.name,
+			LocationInfo: []*armcompute.ResourceSKULocationInfo{{Location: &location}},
+		}
 		if hasZones {
 			sku.LocationInfo[0].Zones = []*string{new("3"), new("1"), new("2")}
 		}
 		for name, text := range map[string]string{
-			"CpuArchitectureType": map[bool]string{true: "Arm64", false: "x64"}[each.arm],
-			"HyperVGenerations":   map[bool]string{true: "V2", false: "V1"}[each.generation2],
-			"vCPUs":               strconv.Itoa(each.cores), "MemoryGB": strconv.Itoa(each.memoryGB),
-			"MaxDataDiskCount": strconv.Itoa(each.dataDisks), "PremiumIO": flag(each.premium),
-			"CachedDiskBytes": strconv.Itoa(each.cacheGB << 30), "MaxResourceVolumeMB": strconv.Itoa(each.temporaryGB << 10),
-			"EphemeralOSDiskSupported": flag(each.ephemeralGB() > 0), "AcceleratedNetworkingEnabled": flag(each.hasAcceleratedNetworking()),
-			"LowPriorityCapable": flag(!each.burstable), "TrustedLaunchDisabled": flag(each.noTrustedVM),
+			"CpuArchitectureType":          map[bool]string{true: "Arm64", false: "x64"}[each.arm],
+			"HyperVGenerations":            map[bool]string{true: "V2", false: "V1"}[each.generation2],
+			"vCPUs":                        strconv.Itoa(each.cores),
+			"MemoryGB":                     strconv.Itoa(each.memoryGB),
+			"MaxDataDiskCount":             strconv.Itoa(each.dataDisks),
+			"PremiumIO":                    flag(each.premium),
+			"CachedDiskBytes":              strconv.Itoa(each.cacheGB << 30),
+			"MaxResourceVolumeMB":          strconv.Itoa(each.temporaryGB << 10),
+			"EphemeralOSDiskSupported":     flag(each.ephemeralGB() > 0),
+			"AcceleratedNetworkingEnabled": flag(each.hasAcceleratedNetworking()),
+			"LowPriorityCapable":           flag(!each.burstable),
+			"TrustedLaunchDisabled":        flag(each.noTrustedVM),
 		} {
 			sku.Capabilities = append(sku.Capabilities, &armcompute.ResourceSKUCapabilities{Name: &name, Value: &text})
 		}
-		restriction := &armcompute.ResourceSKURestrictions{ReasonCode: new(armcompute.ResourceSKURestrictionsReasonCodeNotAvailableForSubscription)}
+		restriction := &armcompute.ResourceSKURestrictions{
+			ReasonCode: new(armcompute.ResourceSKURestrictionsReasonCodeNotAvailableForSubscription),
+		}
 		switch {
 		case each.isWithheld(nil):
 			restriction.Type = new(armcompute.ResourceSKURestrictionsTypeLocation)
 			sku.Restrictions = append(sku.Restrictions, restriction)
 		case each.isWithheld([]string{inZone}):
-			restriction.Type, restriction.RestrictionInfo = new(armcompute.ResourceSKURestrictionsTypeZone), &armcompute.ResourceSKURestrictionInfo{Zones: []*string{new(inZone)}}
+			restriction.Type, restriction.RestrictionInfo = new(armcompute.ResourceSKURestrictionsTypeZone),
+				&armcompute.ResourceSKURestrictionInfo{Zones: []*string{new(inZone)}}
 			sku.Restrictions = append(sku.Restrictions, restriction)
 		}
 		list.Value = append(list.Value, sku)

@@ -17,16 +17,20 @@ const (
 
 func defineStorage() {
 	define(storageAccountType, rules[armstorage.Account]{
-		name: regexp.MustCompile(`^[a-z0-9]{3,24}$`), fixed: []string{"kind", "sku.name"}, admit: admitStorageAccount,
+		name:  regexp.MustCompile(`^[a-z0-9]{3,24}$`),
+		fixed: []string{"kind", "sku.name"},
+		admit: admitStorageAccount,
 	})
 	define(storageAccountType+"/blobServices", rules[armstorage.BlobServiceProperties]{
-		name: regexp.MustCompile(`^default$`), global: true,
+		name:   regexp.MustCompile(`^default$`),
+		global: true,
 		release: func(*Cloud, *armstorage.BlobServiceProperties) error {
 			return refuse(http.StatusMethodNotAllowed, "MethodNotAllowed", "The blob service goes only with its account.")
 		},
 	})
 	define(storageAccountType+"/managementPolicies", rules[armstorage.ManagementPolicy]{
-		name: regexp.MustCompile(`^default$`), global: true,
+		name:   regexp.MustCompile(`^default$`),
+		global: true,
 		admit: func(_ *change, _, policy *armstorage.ManagementPolicy) error {
 			// Azurite keeps no versions, so a rule about them has nothing to do.
 			for _, rule := range value(value(policy.Properties).Policy).Rules {
@@ -38,9 +42,11 @@ func defineStorage() {
 		},
 	})
 	define(storageAccountType+"/blobServices/containers", rules[armstorage.BlobContainer]{
-		name: regexp.MustCompile(`^[a-z0-9](-?[a-z0-9]){2,62}$`), global: true,
+		name:   regexp.MustCompile(`^[a-z0-9](-?[a-z0-9]){2,62}$`),
+		global: true,
 		admit: func(_ *change, _, container *armstorage.BlobContainer) error {
-			if access := value(value(container.ContainerProperties).PublicAccess); access != "" && access != armstorage.PublicAccessNone {
+			if access := value(value(container.ContainerProperties).PublicAccess); access != "" &&
+				access != armstorage.PublicAccessNone {
 				return unsupported("public containers")
 			}
 			return nil
@@ -52,7 +58,8 @@ var reservedWords = regexp.MustCompile(`microsoft|windows|^login|^xbox`)
 
 func admitStorageAccount(c *change, old, account *armstorage.Account) error {
 	if other := c.storageAccount(*account.Name); other != nil && !sameID(other.ID, account.ID) {
-		return refuse(http.StatusConflict, "StorageAccountAlreadyTaken", "The storage account named %s is already taken.", *account.Name)
+		return refuse(http.StatusConflict, "StorageAccountAlreadyTaken",
+			"The storage account named %s is already taken.", *account.Name)
 	}
 	if reservedWords.MatchString(*account.Name) {
 		return invalid("ReservedResourceName", "The name '%s' has a trademarked or reserved word.", *account.Name)
@@ -62,7 +69,8 @@ func admitStorageAccount(c *change, old, account *armstorage.Account) error {
 		return invalid("MissingRequiredAccountProperty", "An account needs a kind and a SKU.")
 	}
 	if strings.HasSuffix(sku, "ZRS") && !regions[*account.Location] {
-		return invalid("RedundancyConfigurationNotAvailableInRegion", "%s is not available in %s.", sku, *account.Location)
+		return invalid("RedundancyConfigurationNotAvailableInRegion", "%s is not available in %s.", sku,
+			*account.Location)
 	}
 	given := ensure(&account.Properties)
 	if given.NetworkRuleSet == nil && old != nil {

@@ -22,7 +22,9 @@ func TestAnUpgradedInstanceCountsAsCurrentButKeepsItsCustomData(t *testing.T) {
 	}
 	assert.Equal(t, true, isCurrent("0"))
 
-	c.must("PUT", set, located(strings.NewReplacer(`"capacity": 3`, `"capacity": 4`, `"computerNamePrefix"`, `"customData": "aGk=", "computerNamePrefix"`).Replace(setBody)))
+	c.must("PUT", set,
+		located(strings.NewReplacer(`"capacity": 3`, `"capacity": 4`, `"computerNamePrefix"`,
+			`"customData": "aGk=", "computerNamePrefix"`).Replace(setBody)))
 	assert.Equal(t, []any{false, true}, []any{isCurrent("0"), isCurrent("15")})
 	c.must("POST", set+"/manualupgrade", `"instanceIds": ["0"]`)
 	assert.Equal(t, []any{true, false}, []any{isCurrent("0"), isCurrent("5")})
@@ -51,7 +53,8 @@ func TestCallsAreThrottled(t *testing.T) {
 		assert.Equal(t, 12, allowed("PATCH", set, `"tags": {}`))
 		time.Sleep(time.Minute)
 		assert.Equal(t, 12, allowed("GET", vm, ""))
-		assert.Equal(t, 45, allowed("GET", operationsPath+c.start(vm, func(context.Context) (any, error) { return nil, nil }), ""))
+		assert.Equal(t, 45,
+			allowed("GET", operationsPath+c.start(vm, func(context.Context) (any, error) { return nil, nil }), ""))
 	})
 }
 
@@ -75,7 +78,8 @@ func TestContainerMetadataIsOneStateForBothServices(t *testing.T) {
 	c.must("PUT", account, located(`"kind": "StorageV2", "sku": {"name": "Standard_LRS"}`))
 	c.must("PUT", container, "")
 	write := func(name, text string) string {
-		request := httptest.NewRequestWithContext(t.Context(), "PUT", "https://store"+BlobDomain+"/box?restype=container&comp=metadata", nil)
+		request := httptest.NewRequestWithContext(t.Context(), "PUT",
+			"https://store"+BlobDomain+"/box?restype=container&comp=metadata", nil)
 		request.Header.Set("x-ms-meta-"+name, text)
 		answer := httptest.NewRecorder()
 		(&Blobs{cloud: c.Cloud}).ServeHTTP(answer, AsDeployer(request))

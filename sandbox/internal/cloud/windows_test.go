@@ -15,7 +15,8 @@ func TestWindowsRules(t *testing.T) {
 			"typeHandlerVersion": "1.10", "settings": {"commandToExecute": "dir"}}}]}, "networkProfile"`
 	)
 	c, id := estate(t), set+"2"
-	body := located(strings.NewReplacer(signIn, windowsSignIn, image, windowsImage, `"networkProfile"`, extension, `"set"`, `"ninechars"`).Replace(setBody))
+	body := located(strings.NewReplacer(signIn, windowsSignIn, image, windowsImage, `"networkProfile"`, extension,
+		`"set"`, `"ninechars"`).Replace(setBody))
 	for _, mistake := range []struct{ right, wrong, message string }{
 		{"ninechars", "tenletters", "prefix has 1 to 9"},
 		{"ninechars", "123", "not only digits"},
@@ -36,7 +37,8 @@ func TestWindowsRules(t *testing.T) {
 
 	assert.Nil(t, at(c.must("PUT", id, body), "properties.virtualMachineProfile.osProfile.adminPassword"))
 	c.must("PATCH", id, `"sku": {"capacity": 4}`)
-	assert.Equal(t, "ninechars00000A", at(c.must("GET", id+"/virtualMachines/10", ""), "properties.osProfile.computerName"))
+	assert.Equal(t, "ninechars00000A",
+		at(c.must("GET", id+"/virtualMachines/10", ""), "properties.osProfile.computerName"))
 	_, code := c.call("POST", id+"/virtualMachines/10/runCommand", `"commandId": "RunShellScript"`)
 	assert.Equal(t, "NotFound", code)
 	c.must("POST", id+"/virtualMachines/10/runCommand", `"commandId": "RunPowerShellScript"`)

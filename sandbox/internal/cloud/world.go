@@ -21,7 +21,14 @@ func (c *Cloud) world() world.World {
 		if state == nil || state.hollow {
 			continue
 		}
-		machine := world.Machine{ID: state.vmID, Name: state.computerName, CustomData: state.customData, Boots: state.boots, Off: state.off, Disks: map[int]string{}}
+		machine := world.Machine{
+			ID:         state.vmID,
+			Name:       state.computerName,
+			CustomData: state.customData,
+			Boots:      state.boots,
+			Off:        state.off,
+			Disks:      map[int]string{},
+		}
 		holding := holderOf(stored)
 		machine.NVMe = holding.size.nvme
 		for _, attached := range holding.disks {
@@ -46,7 +53,12 @@ func (c *Cloud) world() world.World {
 	}
 	for _, vnet := range all[armnetwork.VirtualNetwork](c, subscription) {
 		id := strings.ToLower(*vnet.ID)
-		wanted.Networks = append(wanted.Networks, world.Network{ID: id, Ports: ports[id], Balancers: balancers[id], Names: c.names(id)})
+		wanted.Networks = append(wanted.Networks, world.Network{
+			ID:        id,
+			Ports:     ports[id],
+			Balancers: balancers[id],
+			Names:     c.names(id),
+		})
 	}
 	return wanted
 }
@@ -54,16 +66,21 @@ func (c *Cloud) world() world.World {
 func (c *Cloud) port(vmID string, nic *armnetwork.Interface) world.Port {
 	subnet := c.subnet(ipConfig(nic).Subnet.ID)
 	port := world.Port{
-		MachineID: vmID, Address: netip.MustParseAddr(*ipConfig(nic).PrivateIPAddress), Gateway: subnetRange(subnet).Addr().Next(),
+		MachineID:  vmID,
+		Address:    netip.MustParseAddr(*ipConfig(nic).PrivateIPAddress),
+		Gateway:    subnetRange(subnet).Addr().Next(),
 		Forwarding: value(nic.Properties.EnableIPForwarding),
 	}
-	if gateway := get[armnetwork.NatGateway](c, value(subnet.Properties.NatGateway).ID); gateway != nil && len(gateway.Properties.PublicIPAddresses) > 0 {
-		port.Egress = netip.MustParseAddr(*get[armnetwork.PublicIPAddress](c, gateway.Properties.PublicIPAddresses[0].ID).Properties.IPAddress)
+	if gateway := get[armnetwork.NatGateway](c, value(subnet.Properties.NatGateway).ID); gateway != nil &&
+		len(gateway.Properties.PublicIPAddresses) > 0 {
+		port.Egress = netip.MustParseAddr(*get[armnetwork.PublicIPAddress](c,
+			gateway.Properties.PublicIPAddresses[0].ID).Properties.IPAddress)
 	}
 
 	// The tag VirtualNetwork also covers the ranges of the subnet's routes.
 	vnet := get[armnetwork.VirtualNetwork](c, new(parentID(*subnet.ID)))
-	inside, _ := parseRanges("", vnet.Properties.AddressSpace.AddressPrefixes...) // They were checked when they were written.
+	// They were checked when they were written.
+	inside, _ := parseRanges("", vnet.Properties.AddressSpace.AddressPrefixes...)
 	for _, own := range inside {
 		port.Routes = append(port.Routes, world.Route{To: own})
 	}
@@ -71,7 +88,11 @@ func (c *Cloud) port(vmID string, nic *armnetwork.Interface) world.Port {
 		for _, route := range table.Properties.Routes {
 			to := netip.MustParsePrefix(*route.Properties.AddressPrefix)
 			via, _ := netip.ParseAddr(value(route.Properties.NextHopIPAddress)) // A route to Internet has none.
-			port.Routes = append(slices.DeleteFunc(port.Routes, func(system world.Route) bool { return system.To == to }), world.Route{To: to, Via: via})
+			port.Routes = append(slices.DeleteFunc(port.Routes,
+				func(system world.Route) bool { return system.To == to }), world.Route{
+				To:  to,
+				Via: via,
+			})
 			inside = append(inside, to)
 		}
 	}
@@ -82,7 +103,9 @@ func (c *Cloud) port(vmID string, nic *armnetwork.Interface) world.Port {
 	}
 	if port.Inbound == nil {
 		// Standard addresses admit nothing from outside until a security group allows it.
-		port.Inbound = [][]world.Rule{filter(&armnetwork.SecurityGroup{}, armnetwork.SecurityRuleDirectionInbound, inside)}
+		port.Inbound = [][]world.Rule{
+			filter(&armnetwork.SecurityGroup{}, armnetwork.SecurityRuleDirectionInbound, inside),
+		}
 	}
 	return port
 }

@@ -21,8 +21,10 @@ func (c *Cloud) put(request call) (reply, error) {
 			doc = mergeSections(toDocument(previous.model), doc)
 		}
 	}
-	if etag := cmp.Or(request.ifMatch, text(doc, "etag")); etag != "" && etag != "*" && previous != nil && etag != previous.etag {
-		return reply{}, refuse(http.StatusPreconditionFailed, "PreconditionFailed", "The resource was changed after ETag %s was read.", etag)
+	if etag := cmp.Or(request.ifMatch, text(doc, "etag")); etag != "" && etag != "*" && previous != nil &&
+		etag != previous.etag {
+		return reply{}, refuse(http.StatusPreconditionFailed, "PreconditionFailed",
+			"The resource was changed after ETag %s was read.", etag)
 	}
 	if err := c.checkEnvelope(next, doc); err != nil {
 		return reply{}, err
@@ -78,7 +80,8 @@ func (c *Cloud) finish(written *record, err error) (any, error) {
 func mergeSections(old, given document) document {
 	for key, section := range given {
 		inner, isObject := section.(document)
-		if kept, wasObject := old[key].(document); isObject && wasObject && (key == "properties" || key == "virtualMachineProfile") {
+		if kept, wasObject := old[key].(document); isObject && wasObject &&
+			(key == "properties" || key == "virtualMachineProfile") {
 			section = mergeSections(kept, inner)
 		}
 		old[key] = section
@@ -93,7 +96,8 @@ func (c *Cloud) checkEnvelope(written *record, doc document) error {
 		return unsupported("writing a " + kind.resourceType)
 	}
 	if !kind.name.MatchString(name) {
-		return invalid("InvalidResourceName", "'%s' is not a valid name for a %s: it must match %s.", name, kind.resourceType, kind.name)
+		return invalid("InvalidResourceName", "'%s' is not a valid name for a %s: it must match %s.", name,
+			kind.resourceType, kind.name)
 	}
 	if parent := parentID(written.id); !strings.EqualFold(parent, subscription) && !c.exists(parent) {
 		return refuse(http.StatusNotFound, "ParentResourceNotFound", "The parent resource '%s' was not found.", parent)
@@ -139,7 +143,8 @@ func childIDs(kind *kind, doc document) []string {
 
 func (c *Cloud) exists(id string) bool {
 	parent := c.find(parentID(id))
-	return c.find(id) != nil || (parent != nil && slices.Contains(childIDs(parent.kind, toDocument(parent.model)), strings.ToLower(id)))
+	return c.find(id) != nil ||
+		(parent != nil && slices.Contains(childIDs(parent.kind, toDocument(parent.model)), strings.ToLower(id)))
 }
 
 // routeChild serves an inline child by rewriting its parent.
@@ -157,7 +162,8 @@ func (c *Cloud) routeChild(request call) (reply, error) {
 
 	if request.method == http.MethodPut || request.method == http.MethodDelete {
 		if time.Now().Before(parent.busyUntil) {
-			return reply{}, refuse(http.StatusConflict, "AnotherOperationInProgress", "Another operation on '%s' is in progress.", parent.id)
+			return reply{}, refuse(http.StatusConflict, "AnotherOperationInProgress",
+				"Another operation on '%s' is in progress.", parent.id)
 		}
 		doc, members := toDocument(parent.model), []any{}
 		for _, item := range slices.DeleteFunc(items(doc, list), isThis) {
@@ -168,13 +174,21 @@ func (c *Cloud) routeChild(request call) (reply, error) {
 			members = append(members, request.body)
 		}
 		properties(doc)[list] = members
-		if _, err := c.put(call{path: path{id: parent.id, resourceType: parentType}, caller: request.caller, ifMatch: request.ifMatch, body: doc}); err != nil {
+		if _, err := c.put(call{
+			path:    path{id: parent.id, resourceType: parentType},
+			caller:  request.caller,
+			ifMatch: request.ifMatch,
+			body:    doc,
+		}); err != nil {
 			return reply{}, err
 		}
 		parent = c.find(parent.id)
 		const busyFor = 150 * time.Millisecond
 		parent.busyUntil = time.Now().Add(busyFor)
-		answer := reply{status: http.StatusOK, work: func(context.Context) (any, error) { time.Sleep(busyFor); return nil, nil }}
+		answer := reply{
+			status: http.StatusOK,
+			work:   func(context.Context) (any, error) { time.Sleep(busyFor); return nil, nil },
+		}
 		if request.method == http.MethodDelete {
 			answer.status = http.StatusAccepted
 		} else {

@@ -96,9 +96,12 @@ func Serve(ctx context.Context, h home.Home) error {
 		return fmt.Errorf("%w; if the path is too long, set %s to a shorter one", err, home.Variable)
 	}
 	azure := d.azure(d.control())
-	server := http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		azure.ServeHTTP(w, cloud.AsDeployer(r))
-	})}
+	server := http.Server{
+		ReadHeaderTimeout: time.Minute,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			azure.ServeHTTP(w, cloud.AsDeployer(r))
+		}),
+	}
 	return server.Serve(socket)
 }
 
@@ -147,7 +150,9 @@ func (d *daemon) control() http.Handler {
 		}
 		return d.machines.PID(id)
 	})
-	handle("GET "+home.ControlHost+"/token", func(*http.Request) (any, error) { return map[string]string{"token": d.cloud.DeployerToken()}, nil })
+	handle("GET "+home.ControlHost+"/token", func(*http.Request) (any, error) {
+		return map[string]string{"token": d.cloud.DeployerToken()}, nil
+	})
 	handle("PUT "+home.ControlHost+"/faults", func(r *http.Request) (any, error) {
 		var faults Faults
 		if err := json.NewDecoder(r.Body).Decode(&faults); err != nil {
@@ -171,7 +176,8 @@ var azuriteAddress = regexp.MustCompile(`listens on http://(\S+)`)
 func startAzurite(ctx context.Context, h home.Home, script string, c *cloud.Cloud) (*cloud.Blobs, error) {
 	const account = "sandbox"
 	key := base64.StdEncoding.EncodeToString([]byte(rand.Text()))
-	command := exec.CommandContext(ctx, "node", script, "--blobHost", "127.0.0.1", "--blobPort", "0", "--location", h.Path("blobs"),
+	command := exec.CommandContext(ctx, "node", script, "--blobHost", "127.0.0.1", "--blobPort", "0", "--location",
+		h.Path("blobs"),
 		"--silent", "--disableTelemetry", "--skipApiVersionCheck", "--blobKeepAliveTimeout", "600")
 	command.Env, command.Stderr = append(os.Environ(), "AZURITE_ACCOUNTS="+account+":"+key), os.Stderr
 	output, err := command.StdoutPipe()

@@ -73,13 +73,18 @@ func warnOfDiskPressure(h home.Home, progress io.Writer) {
 	if syscall.Statfs(filepath.Dir(string(h)), &disk) != nil {
 		return
 	}
-	if lacking := (kubeletsShare*float64(disk.Blocks)-float64(disk.Bavail))*float64(disk.Bsize) + machinesBytes; lacking > 0 {
-		fmt.Fprintf(progress, "warning: nodes take no pods once under 15%% of the disk is free; free %.0f GB more, or set %s to a folder on another\n", lacking/1e9+1, home.Variable)
+	if lacking := (kubeletsShare*float64(disk.Blocks)-float64(disk.Bavail))*float64(disk.Bsize) +
+		machinesBytes; lacking > 0 {
+		fmt.Fprintf(progress,
+			"warning: nodes take no pods once under 15%% of the disk is free; "+
+				"free %.0f GB more, or set %s to a folder on another\n", lacking/1e9+1, home.Variable)
 	}
 }
 
 // gather returns the sandbox's state and the programs for its bin folder, by name.
-func gather(ctx context.Context, h home.Home, options Options, progress io.Writer) (state home.State, programs map[string]string, err error) {
+func gather(
+	ctx context.Context, h home.Home, options Options, progress io.Writer,
+) (state home.State, programs map[string]string, err error) {
 	tools, err := toolcache.Open(progress)
 	if err != nil {
 		return state, nil, err
@@ -90,7 +95,8 @@ func gather(ctx context.Context, h home.Home, options Options, progress io.Write
 		if err != nil {
 			return state, nil, err
 		}
-		err = errors.Join(tools.NeedPackage(ctx, "ip", "iproute2"), tools.NeedPackage(ctx, "nft", "nftables"), tools.NeedPackage(ctx, "nsenter", "util-linux"))
+		err = errors.Join(tools.NeedPackage(ctx, "ip", "iproute2"), tools.NeedPackage(ctx, "nft", "nftables"),
+			tools.NeedPackage(ctx, "nsenter", "util-linux"))
 		if err != nil {
 			return state, nil, err
 		}
@@ -141,7 +147,8 @@ func exists(path string) bool {
 }
 
 func launch(ctx context.Context, h home.Home, state home.State, programs map[string]string) error {
-	if err := errors.Join(os.MkdirAll(string(h), 0o700), h.Save(state), os.Mkdir(h.Path("bin"), 0o755), os.Mkdir(h.Path("backend"), 0o700)); err != nil {
+	if err := errors.Join(os.MkdirAll(string(h), 0o700), h.Save(state), os.Mkdir(h.Path("bin"), 0o755),
+		os.Mkdir(h.Path("backend"), 0o700)); err != nil {
 		return err
 	}
 	for name, target := range programs {

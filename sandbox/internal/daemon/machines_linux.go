@@ -41,7 +41,8 @@ func checkHost() (cgroups.Group, error) {
 	}
 	for path, module := range map[string]string{"/dev/loop-control": "loop", "/proc/sys/net/bridge": "br_netfilter"} {
 		if _, err := os.Stat(path); err != nil {
-			return nil, fmt.Errorf("machines need a kernel module, and the sandbox loads none; run modprobe %s%s", module, without)
+			return nil, fmt.Errorf("machines need a kernel module, and the sandbox loads none; run modprobe %s%s",
+				module, without)
 		}
 	}
 	membership, err := os.ReadFile("/proc/self/cgroup")
@@ -63,17 +64,21 @@ func isolation(withMachines bool) *syscall.SysProcAttr {
 // hasEnded also counts a process that nobody has reaped.
 func hasEnded(pid int) bool {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	return err != nil || (strings.Contains(string(status), "State:\tZ") && strings.Contains(string(status), "Threads:\t1\n"))
+	return err != nil ||
+		(strings.Contains(string(status), "State:\tZ") && strings.Contains(string(status), "Threads:\t1\n"))
 }
 
-func (d *daemon) startMachines(ctx context.Context, h home.Home, state home.State, authority *site.Authority) (machines, error) {
+func (d *daemon) startMachines(
+	ctx context.Context, h home.Home, state home.State, authority *site.Authority,
+) (machines, error) {
 	if os.Getpid() != 1 {
 		return nil, errors.New("the daemon must be started by lazuli-sandbox start, which seals it off from the host")
 	}
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(unix.Mount("proc", "/proc", "proc", 0, ""), unix.Mount("tmpfs", "/run", "tmpfs", 0, "mode=755")); err != nil {
+	if err := errors.Join(unix.Mount("proc", "/proc", "proc", 0, ""),
+		unix.Mount("tmpfs", "/run", "tmpfs", 0, "mode=755")); err != nil {
 		return nil, err
 	}
 	downloads, err := site.New(h.Path("site"), authority, askSupplier())
@@ -87,13 +92,22 @@ func (d *daemon) startMachines(ctx context.Context, h home.Home, state home.Stat
 	if err != nil {
 		return nil, err
 	}
-	_, secureErr := serveAt(ctx, netip.AddrPortFrom(world.Services, 443).String(), &tls.Config{GetCertificate: authority.ServerCertificate}, d.azure(downloads))
+	_, secureErr := serveAt(ctx, netip.AddrPortFrom(world.Services, 443).String(), &tls.Config{
+		GetCertificate: authority.ServerCertificate,
+	}, d.azure(downloads))
 	_, plainErr := serveAt(ctx, netip.AddrPortFrom(world.Services, 80).String(), nil, downloads)
 	if err := errors.Join(secureErr, plainErr); err != nil {
 		return nil, err
 	}
 
-	hardware := &machine.Hardware{Root: state.Root, Dir: string(h), TrustedCA: authority.RootPEM(), OwnBuilds: state.OwnBuilds, Cgroups: state.Cgroups, Fabric: network}
+	hardware := &machine.Hardware{
+		Root:      state.Root,
+		Dir:       string(h),
+		TrustedCA: authority.RootPEM(),
+		OwnBuilds: state.OwnBuilds,
+		Cgroups:   state.Cgroups,
+		Fabric:    network,
+	}
 	d.cloud.Hardware, d.cloud.Throttles = hardware, true
 	return struct {
 		*machine.Hardware

@@ -26,22 +26,28 @@ func serveAt(ctx context.Context, address string, secure *tls.Config, handler ht
 		listener = tls.NewListener(listener, secure)
 	}
 	go func() {
-		slog.Error("a service ended", "error", (&http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}).Serve(listener))
+		slog.Error("a service ended", "error", (&http.Server{
+			Handler:           handler,
+			ReadHeaderTimeout: time.Minute,
+		}).Serve(listener))
 	}()
 	return listener.Addr(), nil
 }
 
-// startProxy is how the deployer's programs reach hosts by name: Resource Manager, the blob service and, with machines, what public zones list. It refuses all else.
+// startProxy is how the deployer's programs reach hosts by name: Resource Manager, the blob service and, with machines,
+// what public zones list. It refuses all else.
 func (d *daemon) startProxy(ctx context.Context, h home.Home, authority *site.Authority) error {
 	const loopback = "127.0.0.1:0"
-	azure, err := serveAt(ctx, loopback, &tls.Config{GetCertificate: authority.ServerCertificate}, d.azure(http.NotFoundHandler()))
+	azure, err := serveAt(ctx, loopback, &tls.Config{GetCertificate: authority.ServerCertificate},
+		d.azure(http.NotFoundHandler()))
 	if err != nil {
 		return err
 	}
 	proxy, err := serveAt(ctx, loopback, nil, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host, port, _ := net.SplitHostPort(r.Host) // What has no port is refused below.
 		switch address, listed := d.cloud.Resolve(host); {
-		case r.Method == http.MethodConnect && (host == cloud.ManagementHost || strings.HasSuffix(host, cloud.BlobDomain)):
+		case r.Method == http.MethodConnect &&
+			(host == cloud.ManagementHost || strings.HasSuffix(host, cloud.BlobDomain)):
 			tunnel(w, r, azure.String())
 		case r.Method == http.MethodConnect && listed && d.machines != nil:
 			tunnel(w, r, net.JoinHostPort(address.String(), port))
@@ -52,7 +58,8 @@ func (d *daemon) startProxy(ctx context.Context, h home.Home, authority *site.Au
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(h.Proxy(), []byte("http://"+proxy.String()), 0o600), os.WriteFile(h.PublicCAs(), authority.RootPEM(), 0o600))
+	return errors.Join(os.WriteFile(h.Proxy(), []byte("http://"+proxy.String()), 0o600),
+		os.WriteFile(h.PublicCAs(), authority.RootPEM(), 0o600))
 }
 
 func tunnel(w http.ResponseWriter, r *http.Request, address string) {

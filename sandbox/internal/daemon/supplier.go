@@ -30,7 +30,8 @@ func GetKubernetes(ctx context.Context, h home.Home, version string, progress io
 		return "", err
 	}
 	draft := h.Path("bin", fmt.Sprint("kubectl.", os.Getpid()))
-	return release.Site, errors.Join(os.Symlink(release.Kubectl, draft), os.Rename(draft, h.Path("bin", "kubectl")), nameStandIns(progress, release.Site))
+	return release.Site, errors.Join(os.Symlink(release.Kubectl, draft), os.Rename(draft, h.Path("bin", "kubectl")),
+		nameStandIns(progress, release.Site))
 }
 
 func nameStandIns(progress io.Writer, sites ...toolcache.Site) error {
@@ -49,7 +50,8 @@ func nameStandIns(progress io.Writer, sites ...toolcache.Site) error {
 // supplied answers a request, which is a version.
 type supplied struct{ Dir, Error string }
 
-// Supply gets versions of Kubernetes for the daemon, which has no way out of its namespaces. It ends with its input, and so with the daemon.
+// Supply gets versions of Kubernetes for the daemon, which has no way out of its namespaces. It ends with its input,
+// and so with the daemon.
 func Supply(ctx context.Context, h home.Home) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -90,7 +92,8 @@ func askSupplier() site.Supply {
 	answers := json.NewDecoder(os.Stdin)
 	return func(version string) (string, error) {
 		var answer supplied
-		if err := errors.Join(json.NewEncoder(os.Stdout).Encode(version), answers.Decode(&answer)); err != nil || answer.Error == "" {
+		if err := errors.Join(json.NewEncoder(os.Stdout).Encode(version), answers.Decode(&answer)); err != nil ||
+			answer.Error == "" {
 			return answer.Dir, err
 		}
 		return "", errors.New(answer.Error)

@@ -33,11 +33,18 @@ type Fabric struct {
 }
 
 // New sets up the internet in the daemon's namespace.
-func New(metadata func(w http.ResponseWriter, r *http.Request, machineID string), isServed func(host string) bool) (*Fabric, error) {
+func New(
+	metadata func(w http.ResponseWriter, r *http.Request, machineID string), isServed func(host string) bool,
+) (*Fabric, error) {
 	internet := Namespace("")
-	return &Fabric{metadata: metadata, isServed: isServed, routers: map[string]*router{}}, errors.Join(internet.forward(),
-		internet.ip("link set lo up", "address add "+world.Services.String()+" dev lo", "address add "+world.Deployer.String()+" dev lo",
-			"address add "+world.Stranger.String()+" dev lo"))
+	return &Fabric{
+			metadata: metadata,
+			isServed: isServed,
+			routers:  map[string]*router{},
+		}, errors.Join(internet.forward(),
+			internet.ip("link set lo up", "address add "+world.Services.String()+" dev lo",
+				"address add "+world.Deployer.String()+" dev lo",
+				"address add "+world.Stranger.String()+" dev lo"))
 }
 
 // Apply rewires until the networks are as given.
@@ -58,7 +65,8 @@ func (f *Fabric) Apply(networks []world.Network) error {
 			return err
 		}
 		for _, address := range publicAddresses(network) {
-			routes = append(routes, fmt.Sprintf("%s via %s dev %s onlink src %s", address, r.uplink, r.name, world.Deployer))
+			routes = append(routes,
+				fmt.Sprintf("%s via %s dev %s onlink src %s", address, r.uplink, r.name, world.Deployer))
 		}
 	}
 	if err := Namespace("").ip(routeChanges(f.publicRoutes, routes)...); err != nil {

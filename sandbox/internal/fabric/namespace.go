@@ -83,7 +83,8 @@ func (n Namespace) forward() error {
 	return n.do(func() error {
 		set := func(name, value string) error { return os.WriteFile("/proc/sys/net/ipv4/"+name, []byte(value), 0) }
 		return errors.Join(set("ip_forward", "1"), set("conf/all/rp_filter", "0"), set("conf/default/rp_filter", "0"),
-			set("conf/all/send_redirects", "0"), set("conf/default/send_redirects", "0"), set("fib_multipath_hash_policy", "1"))
+			set("conf/all/send_redirects", "0"), set("conf/default/send_redirects", "0"),
+			set("fib_multipath_hash_policy", "1"))
 	})
 }
 

@@ -32,9 +32,12 @@ func (r *router) servePlatform() error {
 		if err != nil {
 			return err
 		}
-		server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-			r.fabric.metadata(w, request, r.machineAt(netip.MustParseAddrPort(request.RemoteAddr).Addr()))
-		})}
+		server := &http.Server{
+			ReadHeaderTimeout: time.Minute,
+			Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+				r.fabric.metadata(w, request, r.machineAt(netip.MustParseAddrPort(request.RemoteAddr).Addr()))
+			}),
+		}
 		// Both return only when they are closed.
 		go func() { _ = server.Serve(metadata) }()
 		go func() { _ = dns.ActivateAndServe(nil, names, dns.HandlerFunc(r.resolve)) }()
@@ -54,9 +57,12 @@ func (r *router) machineAt(address netip.Addr) string {
 	return ""
 }
 
-var servedDomains = []string{"azure.com.", "windows.net.", "microsoft.com.", "k8s.io.", "github.com.", "docker.io.", "sandbox.test."}
+var servedDomains = []string{
+	"azure.com.", "windows.net.", "microsoft.com.", "k8s.io.", "github.com.", "docker.io.", "sandbox.test.",
+}
 
-// resolve answers from the network's zones, sends the names that the sandbox stands in for to its services, and knows no others.
+// resolve answers from the network's zones, sends the names that the sandbox stands in for to its services, and knows
+// no others.
 func (r *router) resolve(w dns.ResponseWriter, query *dns.Msg) {
 	r.fabric.mutex.Lock()
 	names := r.network.Names
@@ -66,11 +72,16 @@ func (r *router) resolve(w dns.ResponseWriter, query *dns.Msg) {
 	for _, question := range query.Question {
 		host := strings.ToLower(strings.TrimSuffix(question.Name, "."))
 		address, known := names[host]
-		if !known && !r.fabric.isServed(host) && !slices.ContainsFunc(servedDomains, func(domain string) bool { return dns.IsSubDomain(domain, question.Name) }) {
+		if !known && !r.fabric.isServed(host) && !slices.ContainsFunc(servedDomains, func(domain string) bool {
+			return dns.IsSubDomain(domain, question.Name)
+		}) {
 			continue
 		}
 		if answer.Rcode = dns.RcodeSuccess; question.Qtype == dns.TypeA {
-			answer.Answer = append(answer.Answer, &dns.A{Hdr: dns.RR_Header{Name: question.Name, Rrtype: dns.TypeA, Class: dns.ClassINET, Ttl: 60}, A: cmp.Or(address, world.Services).AsSlice()})
+			answer.Answer = append(answer.Answer, &dns.A{
+				Hdr: dns.RR_Header{Name: question.Name, Rrtype: dns.TypeA, Class: dns.ClassINET, Ttl: 60},
+				A:   cmp.Or(address, world.Services).AsSlice(),
+			})
 		}
 	}
 	_ = w.WriteMsg(answer) // The caller will ask again.
@@ -138,7 +149,8 @@ func (r *router) probe(ctx context.Context, target probeTarget, limit time.Durat
 	address := netip.AddrPortFrom(target.backend, target.Port).String()
 	var connection net.Conn
 	err := r.name.do(func() (err error) {
-		connection, err = (&net.Dialer{LocalAddr: &net.TCPAddr{IP: world.Platform.AsSlice()}}).DialContext(ctx, "tcp", address)
+		connection, err = (&net.Dialer{LocalAddr: &net.TCPAddr{IP: world.Platform.AsSlice()}}).DialContext(ctx, "tcp",
+			address)
 		return err
 	})
 	if err != nil {
@@ -153,8 +165,9 @@ func (r *router) probe(ctx context.Context, target probeTarget, limit time.Durat
 		return err
 	}
 	response, err := (&http.Transport{
-		DialContext:     func(context.Context, string, string) (net.Conn, error) { return connection, nil },
-		TLSClientConfig: &tls.Config{InsecureSkipVerify: true, MaxVersion: tls.VersionTLS12}, DisableKeepAlives: true,
+		DialContext:       func(context.Context, string, string) (net.Conn, error) { return connection, nil },
+		TLSClientConfig:   &tls.Config{InsecureSkipVerify: true, MaxVersion: tls.VersionTLS12},
+		DisableKeepAlives: true,
 	}).RoundTrip(request)
 	if err != nil {
 		return err

@@ -41,16 +41,21 @@ const guard = `table ip guard {
 func (f *Fabric) newRouter() (*router, error) {
 	f.serial++
 	r := &router{
-		fabric: f, name: Namespace(fmt.Sprint("net", f.serial)), uplink: netip.AddrFrom4([4]byte{198, 19, byte(f.serial >> 8), byte(f.serial)}),
-		links: map[string]int{}, probes: map[probeTarget]*probeState{},
+		fabric: f,
+		name:   Namespace(fmt.Sprint("net", f.serial)),
+		uplink: netip.AddrFrom4([4]byte{198, 19, byte(f.serial >> 8), byte(f.serial)}),
+		links:  map[string]int{},
+		probes: map[probeTarget]*probeState{},
 	}
 	r.ctx, r.stop = context.WithCancel(context.Background())
 	name := string(r.name)
-	if err := Namespace("").ip("netns add "+name, "link add "+name+" up type veth peer name uplink netns "+name); err != nil {
+	if err := Namespace("").ip("netns add "+name,
+		"link add "+name+" up type veth peer name uplink netns "+name); err != nil {
 		return nil, err
 	}
 	err := errors.Join(r.name.forward(), r.name.nft(guard), r.name.ip(
-		"link set lo up", "link set uplink up", "address add "+world.Platform.String()+" dev lo", "address add "+r.uplink.String()+" dev uplink",
+		"link set lo up", "link set uplink up", "address add "+world.Platform.String()+" dev lo", "address add "+
+			r.uplink.String()+" dev uplink",
 		"route add default via "+world.Services.String()+" dev uplink onlink"))
 	if err != nil {
 		return nil, err
@@ -77,7 +82,8 @@ func (r *router) apply(network world.Network) error {
 			continue
 		}
 		delete(r.links, id)
-		err := errors.Join(r.name.ip(fmt.Sprint("rule delete table ", number), "link delete "+linkName(number)), Namespace("").ip("netns delete "+string(NamespaceOf(id))))
+		err := errors.Join(r.name.ip(fmt.Sprint("rule delete table ", number), "link delete "+linkName(number)),
+			Namespace("").ip("netns delete "+string(NamespaceOf(id))))
 		if err != nil {
 			return err
 		}
@@ -103,8 +109,10 @@ func (r *router) plug(port world.Port) error {
 		return err
 	}
 	return errors.Join(
-		r.name.ip(fmt.Sprintf("link add %s up type veth peer name eth0 netns %s", link, machine), fmt.Sprintf("address add %s dev %s", port.Gateway, link),
-			fmt.Sprintf("route add %s dev %s", port.Address, link), fmt.Sprintf("rule add iif %s table %d", link, number)),
+		r.name.ip(fmt.Sprintf("link add %s up type veth peer name eth0 netns %s", link, machine),
+			fmt.Sprintf("address add %s dev %s", port.Gateway, link),
+			fmt.Sprintf("route add %s dev %s", port.Address, link), fmt.Sprintf("rule add iif %s table %d", link,
+				number)),
 		machine.ip("link set lo up", "link set eth0 up", fmt.Sprintf("address add %s dev eth0", port.Address),
 			fmt.Sprintf("route add default via %s dev eth0 onlink", port.Gateway)),
 	)
@@ -112,7 +120,9 @@ func (r *router) plug(port world.Port) error {
 
 // pluggedPorts lists the wanted ports that have their links.
 func (r *router) pluggedPorts() []world.Port {
-	return slices.DeleteFunc(slices.Clone(r.network.Ports), func(port world.Port) bool { return r.links[port.MachineID] == 0 })
+	return slices.DeleteFunc(slices.Clone(r.network.Ports), func(port world.Port) bool {
+		return r.links[port.MachineID] == 0
+	})
 }
 
 // program brings the kernel's routes and rules in line with the network and the probes.

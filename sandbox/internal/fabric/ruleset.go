@@ -35,7 +35,9 @@ func (r *router) render(ports []world.Port) string {
 		}
 		if port.Egress.IsValid() {
 			// Only a NIC's own address is translated; a pod's gets nowhere.
-			mayLeave = append(mayLeave, fmt.Sprintf("oifname uplink ip saddr %s ip daddr { %s, %s, %s } accept", port.Address, world.Services, world.Deployer, world.PublicRange))
+			mayLeave = append(mayLeave,
+				fmt.Sprintf("oifname uplink ip saddr %s ip daddr { %s, %s, %s } accept", port.Address, world.Services,
+					world.Deployer, world.PublicRange))
 			egress = append(egress, fmt.Sprintf("oifname uplink ip saddr %s snat to %s", port.Address, port.Egress))
 		}
 	}
@@ -43,7 +45,8 @@ func (r *router) render(ports []world.Port) string {
 	chain("spoofed", "type filter hook prerouting priority raw;", spoofed)
 	chain("balance", "type nat hook prerouting priority dstnat;", r.balancerRules())
 	chain("probes", "type filter hook output priority filter;\n"+established, inbound)
-	chain("traffic", "type filter hook forward priority filter;\n"+established, slices.Concat(outbound, inbound, mayLeave, []string{"oifname uplink drop"}))
+	chain("traffic", "type filter hook forward priority filter;\n"+established,
+		slices.Concat(outbound, inbound, mayLeave, []string{"oifname uplink drop"}))
 	chain("lost", "type filter hook postrouting priority filter;", lost)
 	chain("egress", "type nat hook postrouting priority srcnat;", egress)
 	return "table ip fabric\ndelete table ip fabric\ntable ip fabric {\n" + chains.String() + "}\n"
@@ -69,7 +72,8 @@ func (r *router) balancerRules() []string {
 		if len(choices) > 0 {
 			verdict = fmt.Sprintf("dnat ip to numgen random mod %d map { %s }", len(choices), strings.Join(choices, ", "))
 		}
-		rules = append(rules, fmt.Sprintf("iifname %suplink ip daddr %s %s dport %d %s", side, balancer.Frontend.Addr(), balancer.Protocol, balancer.Frontend.Port(), verdict))
+		rules = append(rules, fmt.Sprintf("iifname %suplink ip daddr %s %s dport %d %s", side, balancer.Frontend.Addr(),
+			balancer.Protocol, balancer.Frontend.Port(), verdict))
 	}
 	return rules
 }

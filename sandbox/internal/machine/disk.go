@@ -35,7 +35,8 @@ func (h *Hardware) addDisks(wanted map[string]world.Disk) (err error) {
 			}
 		}
 		if attached := h.disks[id]; attached.bytes != spec.Bytes {
-			if err := errors.Join(os.Truncate(h.diskPath(id), spec.Bytes), unix.IoctlSetInt(int(attached.device.Fd()), unix.LOOP_SET_CAPACITY, 0)); err != nil {
+			if err := errors.Join(os.Truncate(h.diskPath(id), spec.Bytes),
+				unix.IoctlSetInt(int(attached.device.Fd()), unix.LOOP_SET_CAPACITY, 0)); err != nil {
 				return err
 			}
 			attached.bytes = spec.Bytes
@@ -61,7 +62,8 @@ func (h *Hardware) newDisk(id, source string) (*disk, error) {
 	}
 	if source != "" {
 		// As on Azure, the copy lacks what a machine has yet to write out.
-		if output, err := exec.Command("cp", "--sparse=always", h.diskPath(source), path).CombinedOutput(); err != nil { //nolint:noctx // The world is applied whole.
+		if output, err := exec.Command("cp", "--sparse=always", h.diskPath(source),
+			path).CombinedOutput(); err != nil { //nolint:noctx // The world is applied whole.
 			return nil, fmt.Errorf("copy a disk: %w: %s", err, output)
 		}
 	}
@@ -84,7 +86,10 @@ func (h *Hardware) newDisk(id, source string) (*disk, error) {
 		if err != nil {
 			return nil, err
 		}
-		err = unix.IoctlLoopConfigure(int(device.Fd()), &unix.LoopConfig{Fd: uint32(backing.Fd()), Info: unix.LoopInfo64{Flags: unix.LO_FLAGS_AUTOCLEAR}})
+		err = unix.IoctlLoopConfigure(int(device.Fd()), &unix.LoopConfig{
+			Fd:   uint32(backing.Fd()),
+			Info: unix.LoopInfo64{Flags: unix.LO_FLAGS_AUTOCLEAR},
+		})
 		if err == nil {
 			return &disk{number: number, device: device}, nil
 		}
@@ -107,7 +112,8 @@ func (s slot) names() (device, kernel, byLUN string) {
 	if device = fmt.Sprint("loop", s.loop); s.nvme {
 		return device, fmt.Sprint("/dev/nvme0n", 2+place), fmt.Sprint("/dev/disk/azure/data/by-lun/", s.lun)
 	}
-	return device, fmt.Sprintf("/dev/sd%s%c", strings.Repeat("a", place/24), 'b'+place%24), fmt.Sprint("/dev/disk/azure/scsi1/lun", s.lun)
+	return device, fmt.Sprintf("/dev/sd%s%c", strings.Repeat("a", place/24),
+		'b'+place%24), fmt.Sprint("/dev/disk/azure/scsi1/lun", s.lun)
 }
 
 func (b *builder) plug(s slot) {

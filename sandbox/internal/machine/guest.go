@@ -82,10 +82,17 @@ func (h *Hardware) Run(ctx context.Context, machineID, script string, env []stri
 	}
 	var stdout, stderr strings.Builder
 	command := exec.CommandContext(ctx, "nsenter", append(args, "/bin/sh", path)...)
-	command.Env, command.Stdout, command.Stderr, command.WaitDelay = []string{"PATH=/usr/bin"}, &stdout, &stderr, time.Second
+	command.Env = []string{"PATH=/usr/bin"}
+	command.Stdout = &stdout
+	command.Stderr = &stderr
+	command.WaitDelay = time.Second
 	err = command.Run()
 	if _, ran := errors.AsType[*exec.ExitError](err); ran {
 		err = ctx.Err()
 	}
-	return world.Output{Stdout: stdout.String(), Stderr: stderr.String(), ExitCode: command.ProcessState.ExitCode()}, err
+	return world.Output{
+		Stdout:   stdout.String(),
+		Stderr:   stderr.String(),
+		ExitCode: command.ProcessState.ExitCode(),
+	}, err
 }

@@ -59,7 +59,9 @@ func (h *Hardware) Apply(wanted world.World) error {
 	if err := h.stopUnwanted(wanted.Machines); err != nil {
 		return err
 	}
-	if err := errors.Join(h.wire(wanted, func(m world.Machine) bool { return h.machines[m.ID] != nil && h.machines[m.ID].process != nil }), h.addDisks(wanted.Disks)); err != nil {
+	if err := errors.Join(h.wire(wanted, func(m world.Machine) bool {
+		return h.machines[m.ID] != nil && h.machines[m.ID].process != nil
+	}), h.addDisks(wanted.Disks)); err != nil {
 		return err
 	}
 	if err := h.wire(wanted, func(m world.Machine) bool { return !m.Off }); err != nil {
@@ -91,7 +93,9 @@ func (h *Hardware) wire(wanted world.World, plugged func(world.Machine) bool) er
 	networks := slices.Clone(wanted.Networks)
 	for i := range networks {
 		networks[i].Ports = slices.DeleteFunc(slices.Clone(networks[i].Ports), func(port world.Port) bool {
-			return !slices.ContainsFunc(wanted.Machines, func(m world.Machine) bool { return m.ID == port.MachineID && plugged(m) })
+			return !slices.ContainsFunc(wanted.Machines, func(m world.Machine) bool {
+				return m.ID == port.MachineID && plugged(m)
+			})
 		})
 	}
 	return h.Fabric.Apply(networks)
@@ -132,8 +136,14 @@ func (h *Hardware) machineDir(id string) string { return filepath.Join(h.Dir, "m
 
 func (h *Hardware) start(m *machine) error {
 	boot := bootSpec{
-		Name: m.Name, Image: h.Root, Dir: h.machineDir(m.ID), Boots: m.Boots, NVMe: m.NVMe,
-		Namespace: fabric.NamespaceOf(m.ID), Cgroups: h.Cgroups.Child(m.ID), Loops: map[int]int{},
+		Name:      m.Name,
+		Image:     h.Root,
+		Dir:       h.machineDir(m.ID),
+		Boots:     m.Boots,
+		NVMe:      m.NVMe,
+		Namespace: fabric.NamespaceOf(m.ID),
+		Cgroups:   h.Cgroups.Child(m.ID),
+		Loops:     map[int]int{},
 	}
 	for lun, id := range m.Disks {
 		boot.Loops[lun] = h.disks[id].number
@@ -147,9 +157,13 @@ func (h *Hardware) start(m *machine) error {
 		return err
 	}
 	defer console.Close()
-	command := exec.Command("/proc/self/exe", InitCommand, string(encoded)) //nolint:noctx // It runs until the machine is stopped.
+	command := exec.Command("/proc/self/exe", InitCommand,
+		string(encoded)) //nolint:noctx // It runs until the machine is stopped.
 	command.Stdout, command.Stderr = console, console
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC}
+	command.SysProcAttr = &syscall.SysProcAttr{
+		Setsid:     true,
+		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
+	}
 	if err := command.Start(); err != nil {
 		return err
 	}

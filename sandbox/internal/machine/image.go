@@ -32,10 +32,13 @@ var losetup []byte
 
 // These would act on the host's kernel, clock or devices, or only waste its cores.
 var maskedUnits = []string{
-	"systemd-udevd.service", "systemd-udev-trigger.service", "systemd-binfmt.service", "proc-sys-fs-binfmt_misc.automount",
-	"systemd-timesyncd.service", "systemd-pstore.service", "systemd-random-seed.service", "systemd-journald-audit.socket",
+	"systemd-udevd.service", "systemd-udev-trigger.service", "systemd-binfmt.service",
+	"proc-sys-fs-binfmt_misc.automount",
+	"systemd-timesyncd.service", "systemd-pstore.service", "systemd-random-seed.service",
+	"systemd-journald-audit.socket",
 	"systemd-networkd.service", "systemd-networkd-wait-online.service", "systemd-logind.service", "getty.target",
-	"sys-kernel-config.mount", "sys-kernel-debug.mount", "sys-kernel-tracing.mount", "sys-fs-fuse-connections.mount", "dev-hugepages.mount",
+	"sys-kernel-config.mount", "sys-kernel-debug.mount", "sys-kernel-tracing.mount",
+	"sys-fs-fuse-connections.mount", "dev-hugepages.mount",
 	"apt-daily.timer", "apt-daily-upgrade.timer", "fstrim.timer", "e2scrub_all.timer", "e2scrub_reap.service",
 }
 
@@ -50,17 +53,19 @@ func (h *Hardware) writeImage(m world.Machine) error {
 		return path
 	}
 	files := map[string]string{
-		"etc/lazuli/own-builds":  h.OwnBuilds,
-		"etc/lazuli/environment": fmt.Sprintf("LAZULI_METADATA_URL=%s\nIDENTITY_ENDPOINT=%s\nIDENTITY_HEADER=%s\n", metadata, metadata+cloud.IdentityPath, cloud.IdentityHeader),
-		bundle:                   string(h.TrustedCA),
-		"etc/machine-id":         strings.ReplaceAll(m.ID, "-", "") + "\n",
-		"etc/hostname":           m.Name + "\n",
-		"etc/hosts":              "127.0.0.1 localhost\n",
+		"etc/lazuli/own-builds": h.OwnBuilds,
+		"etc/lazuli/environment": fmt.Sprintf("LAZULI_METADATA_URL=%s\nIDENTITY_ENDPOINT=%s\nIDENTITY_HEADER=%s\n",
+			metadata, metadata+cloud.IdentityPath, cloud.IdentityHeader),
+		bundle:           string(h.TrustedCA),
+		"etc/machine-id": strings.ReplaceAll(m.ID, "-", "") + "\n",
+		"etc/hostname":   m.Name + "\n",
+		"etc/hosts":      "127.0.0.1 localhost\n",
 
-		"etc/cloud/cloud.cfg.d/90-sandbox.cfg":     cloudInit,
-		"var/lib/cloud/seed/nocloud/meta-data":     fmt.Sprintf("instance-id: %s\nlocal-hostname: %s\n", m.ID, m.Name),
-		"var/lib/cloud/seed/nocloud/user-data":     string(m.CustomData),
-		"etc/systemd/resolved.conf.d/sandbox.conf": fmt.Sprintf("[Resolve]\nDNS=%s\nFallbackDNS=\nLLMNR=no\nMulticastDNS=no\n", world.Platform),
+		"etc/cloud/cloud.cfg.d/90-sandbox.cfg": cloudInit,
+		"var/lib/cloud/seed/nocloud/meta-data": fmt.Sprintf("instance-id: %s\nlocal-hostname: %s\n", m.ID, m.Name),
+		"var/lib/cloud/seed/nocloud/user-data": string(m.CustomData),
+		"etc/systemd/resolved.conf.d/sandbox.conf": fmt.Sprintf(
+			"[Resolve]\nDNS=%s\nFallbackDNS=\nLLMNR=no\nMulticastDNS=no\n", world.Platform),
 		"etc/systemd/journald.conf.d/sandbox.conf": "[Journal]\nReadKMsg=no\nAudit=no\n",
 		// No machine may load a module into the host's kernel.
 		"etc/systemd/system/systemd-modules-load.service.d/sandbox.conf": "[Service]\nExecStart=\nExecStart=/bin/true\n",

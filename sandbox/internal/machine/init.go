@@ -72,14 +72,17 @@ func Init(encoded string) error {
 	runtime.LockOSThread() // Namespaces belong to the thread, which then becomes systemd.
 	unix.Umask(0)
 	b := &builder{root: filepath.Join(boot.Dir, "root")}
-	b.do("part from the daemon's mounts", func() error { return unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "") })
+	b.do("part from the daemon's mounts", func() error {
+		return unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")
+	})
 	b.do("join the control groups", boot.Cgroups.Join)
 	b.do("join the network", boot.Namespace.Enter)
 	b.do("hide the host's control groups", func() error { return unix.Unshare(unix.CLONE_NEWCGROUP) })
 	b.do("set the host name", func() error { return unix.Sethostname([]byte(boot.Name)) })
 
 	b.mkdir(boot.Dir + "/work")
-	b.mount("overlay", "/", "overlay", 0, fmt.Sprintf("lowerdir=%s,upperdir=%[2]s/upper,workdir=%[2]s/work", boot.Image, boot.Dir))
+	b.mount("overlay", "/", "overlay", 0,
+		fmt.Sprintf("lowerdir=%s,upperdir=%[2]s/upper,workdir=%[2]s/work", boot.Image, boot.Dir))
 	// Containers' overlays cannot sit on an overlay.
 	for _, name := range []string{"containerd", "kubelet"} {
 		b.mkdir(filepath.Join(boot.Dir, name))
@@ -94,7 +97,9 @@ func Init(encoded string) error {
 	b.do("change the root", func() error { return unix.PivotRoot(".", ".") })
 	b.do("drop the host's root", func() error { return unix.Unmount(".", unix.MNT_DETACH) })
 	b.do("share the mounts", func() error { return unix.Mount("", "/", "", unix.MS_REC|unix.MS_SHARED, "") })
-	for _, capability := range []uintptr{unix.CAP_SYS_MODULE, unix.CAP_SYS_TIME, unix.CAP_SYS_RAWIO, unix.CAP_SYSLOG, unix.CAP_AUDIT_CONTROL} {
+	for _, capability := range []uintptr{
+		unix.CAP_SYS_MODULE, unix.CAP_SYS_TIME, unix.CAP_SYS_RAWIO, unix.CAP_SYSLOG, unix.CAP_AUDIT_CONTROL,
+	} {
 		b.do("drop a capability", func() error { return unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0) })
 	}
 	if b.err != nil {
@@ -103,7 +108,8 @@ func Init(encoded string) error {
 	unix.Umask(0o022)
 	args, env := []string{"/sbin/init"}, []string{"container=lazuli"}
 	if !boot.Cgroups.IsUnified() {
-		args = append(args, "systemd.unified_cgroup_hierarchy=0", "systemd.legacy_systemd_cgroup_controller=1", "SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1")
+		args = append(args, "systemd.unified_cgroup_hierarchy=0", "systemd.legacy_systemd_cgroup_controller=1",
+			"SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1")
 		env = append(env, "SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1")
 	}
 	return unix.Exec(args[0], args, env)
@@ -112,8 +118,15 @@ func Init(encoded string) error {
 func (b *builder) devices(boot bootSpec) {
 	b.mount("tmpfs", "/dev", "tmpfs", unix.MS_NOSUID, "mode=755")
 	for name, number := range map[string][2]int{
-		"null": {1, 3}, "zero": {1, 5}, "full": {1, 7}, "random": {1, 8}, "urandom": {1, 9}, "tty": {5, 0}, "loop-control": {10, 237},
-		"kmsg": {1, 3}, "console": {1, 3}, // Both are null: the host's are not the machine's to use.
+		"null":         {1, 3},
+		"zero":         {1, 5},
+		"full":         {1, 7},
+		"random":       {1, 8},
+		"urandom":      {1, 9},
+		"tty":          {5, 0},
+		"loop-control": {10, 237},
+		"kmsg":         {1, 3},
+		"console":      {1, 3}, // Both are null: the host's are not the machine's to use.
 	} {
 		b.device(name, unix.S_IFCHR|0o666, number[0], number[1])
 	}
@@ -127,9 +140,15 @@ func (b *builder) devices(boot bootSpec) {
 
 // hostSettings are host-wide, and the kubelet insists on their values. It gets plain files instead.
 var hostSettings = map[string]string{
-	"sys/vm/overcommit_memory": "1", "sys/vm/panic_on_oom": "0", "sys/kernel/panic": "10", "sys/kernel/panic_on_oops": "1",
-	"sys/kernel/keys/root_maxkeys": "1000000", "sys/kernel/keys/root_maxbytes": "25000000",
-	"sys/net/netfilter/nf_conntrack_max": "0", "sysrq-trigger": "", "swaps": "Filename Type Size Used Priority",
+	"sys/vm/overcommit_memory":           "1",
+	"sys/vm/panic_on_oom":                "0",
+	"sys/kernel/panic":                   "10",
+	"sys/kernel/panic_on_oops":           "1",
+	"sys/kernel/keys/root_maxkeys":       "1000000",
+	"sys/kernel/keys/root_maxbytes":      "25000000",
+	"sys/net/netfilter/nf_conntrack_max": "0",
+	"sysrq-trigger":                      "",
+	"swaps":                              "Filename Type Size Used Priority",
 }
 
 // kernel shows the machine the kernel, but lets it change only its own network.

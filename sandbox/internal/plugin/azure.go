@@ -34,7 +34,11 @@ func newAzure(engine string) (*azureProvider, error) {
 		return nil, err
 	}
 	connection, err := grpc.NewClient(engine, grpc.WithTransportCredentials(insecure.NewCredentials()))
-	return &azureProvider{provider: provider{version: "2.92.3"}, management: NewManagement(h), engine: rpc.NewEngineClient(connection)}, err
+	return &azureProvider{
+		provider:   provider{version: "2.92.3"},
+		management: NewManagement(h),
+		engine:     rpc.NewEngineClient(connection),
+	}, err
 }
 
 func (a *azureProvider) Configure(ctx context.Context, request *rpc.ConfigureRequest) (*rpc.ConfigureResponse, error) {
@@ -43,7 +47,8 @@ func (a *azureProvider) Configure(ctx context.Context, request *rpc.ConfigureReq
 		return nil, err
 	}
 	if subscription := text(config, "subscriptionId"); subscription != "" && subscription != cloud.SubscriptionID {
-		return nil, fmt.Errorf("the sandbox has one subscription, %s; use it, or leave subscriptionId unset", cloud.SubscriptionID)
+		return nil, fmt.Errorf("the sandbox has one subscription, %s; use it, or leave subscriptionId unset",
+			cloud.SubscriptionID)
 	}
 	a.location = text(config, "location")
 	return a.provider.Configure(ctx, request)
@@ -74,7 +79,8 @@ func (a *azureProvider) Check(_ context.Context, request *rpc.CheckRequest) (*rp
 			news[own] = resource.NewProperty(urn.Name())
 		}
 	}
-	if location := cmp.Or(text(olds, "location"), a.location); t.isLocated() && !news.HasValue("location") && location != "" {
+	if location := cmp.Or(text(olds, "location"), a.location); t.isLocated() && !news.HasValue("location") &&
+		location != "" {
 		news["location"] = resource.NewProperty(location)
 	}
 	inputs, err := encode(news)
@@ -107,7 +113,12 @@ func (a *azureProvider) Invoke(ctx context.Context, request *rpc.InvokeRequest) 
 func (a *azureProvider) invoke(ctx context.Context, request *rpc.InvokeRequest) (object, error) {
 	switch request.Tok {
 	case "azure-native:authorization:getClientConfig":
-		return object{"subscriptionId": cloud.SubscriptionID, "tenantId": cloud.TenantID, "objectId": cloud.DeployerID, "clientId": cloud.DeployerID}, nil
+		return object{
+			"subscriptionId": cloud.SubscriptionID,
+			"tenantId":       cloud.TenantID,
+			"objectId":       cloud.DeployerID,
+			"clientId":       cloud.DeployerID,
+		}, nil
 	case "azure-native:authorization:getClientToken":
 		token, _, err := a.management.send(ctx, http.MethodGet, home.ControlURL+"/token", nil)
 		return token, err

@@ -28,7 +28,8 @@ func (m Management) blobClient(ctx context.Context, id string) (_ *blockblob.Cli
 	if err != nil {
 		return nil, name, err
 	}
-	client, err := blockblob.NewClientWithSharedKeyCredential(fmt.Sprintf("https://%s%s/%s/%s", account, cloud.BlobDomain, container, name),
+	client, err := blockblob.NewClientWithSharedKeyCredential(fmt.Sprintf("https://%s%s/%s/%s", account,
+		cloud.BlobDomain, container, name),
 		credential, &blockblob.ClientOptions{ClientOptions: m.options})
 	return client, name, err
 }
@@ -48,8 +49,12 @@ func (m Management) readBlob(ctx context.Context, id string) (object, error) {
 		metadata[strings.ToLower(key)] = *value
 	}
 	return object{
-		"name": name, "url": client.URL(), "type": "Block", "metadata": metadata,
-		"contentType": *found.ContentType, "contentMd5": base64.StdEncoding.EncodeToString(found.ContentMD5),
+		"name":        name,
+		"url":         client.URL(),
+		"type":        "Block",
+		"metadata":    metadata,
+		"contentType": *found.ContentType,
+		"contentMd5":  base64.StdEncoding.EncodeToString(found.ContentMD5),
 	}, nil
 }
 
@@ -65,7 +70,10 @@ func (m Management) writeBlob(ctx context.Context, id string, inputs resource.Pr
 		}
 	}
 	sum := md5.Sum(content)
-	options := &blockblob.UploadBufferOptions{HTTPHeaders: &blob.HTTPHeaders{BlobContentMD5: sum[:]}, Metadata: map[string]*string{}}
+	options := &blockblob.UploadBufferOptions{
+		HTTPHeaders: &blob.HTTPHeaders{BlobContentMD5: sum[:]},
+		Metadata:    map[string]*string{},
+	}
 	if contentType := text(inputs, "contentType"); contentType != "" {
 		options.HTTPHeaders.BlobContentType = &contentType
 	}

@@ -39,7 +39,9 @@ func (a *azureProvider) get(ctx context.Context, typeName, id string) (object, e
 }
 
 // put sends all the inputs with no ETag, so the last writer wins.
-func (a *azureProvider) put(ctx context.Context, typeName, id string, inputs resource.PropertyMap) (outputs object, accepted bool, err error) {
+func (a *azureProvider) put(
+	ctx context.Context, typeName, id string, inputs resource.PropertyMap,
+) (outputs object, accepted bool, err error) {
 	if typeName == blobType {
 		outputs, err = a.management.writeBlob(ctx, id, inputs)
 		return outputs, false, err
@@ -82,7 +84,9 @@ func checkpoint(outputs object, inputs *structpb.Struct) (*structpb.Struct, erro
 }
 
 // write creates or updates. What Azure accepts and then fails stays in the state as a partial resource.
-func (a *azureProvider) write(ctx context.Context, urn, id string, properties *structpb.Struct) (*structpb.Struct, error) {
+func (a *azureProvider) write(
+	ctx context.Context, urn, id string, properties *structpb.Struct,
+) (*structpb.Struct, error) {
 	typeName, _, typeErr := typeOf(string(resource.URN(urn).Type()))
 	inputs, inputsErr := reveal(properties)
 	if err := errors.Join(typeErr, inputsErr); err != nil {
@@ -91,7 +95,12 @@ func (a *azureProvider) write(ctx context.Context, urn, id string, properties *s
 	outputs, accepted, failure := a.put(ctx, typeName, id, inputs)
 	if failure == nil {
 		if view, _ := outputs["instanceView"].(object); view["output"] == cloud.NotRun {
-			_, _ = a.engine.Log(ctx, &rpc.LogRequest{Severity: rpc.LogSeverity_WARNING, Urn: urn, Message: cloud.NotRun}) // It is only a notice.
+			// It is only a notice.
+			_, _ = a.engine.Log(ctx, &rpc.LogRequest{
+				Severity: rpc.LogSeverity_WARNING,
+				Urn:      urn,
+				Message:  cloud.NotRun,
+			})
 		}
 		return checkpoint(outputs, properties)
 	}

@@ -27,7 +27,9 @@ func (*languageHost) GetPluginInfo(context.Context, *emptypb.Empty) (*rpc.Plugin
 	return &rpc.PluginInfo{}, nil
 }
 
-func (*languageHost) GetRequiredPackages(context.Context, *rpc.GetRequiredPackagesRequest) (*rpc.GetRequiredPackagesResponse, error) {
+func (*languageHost) GetRequiredPackages(
+	context.Context, *rpc.GetRequiredPackagesRequest,
+) (*rpc.GetRequiredPackagesResponse, error) {
 	return &rpc.GetRequiredPackagesResponse{}, nil
 }
 
@@ -45,10 +47,16 @@ func (l *languageHost) Run(ctx context.Context, request *rpc.RunRequest) (*rpc.R
 	program := exec.CommandContext(ctx, binary)
 	program.Dir, program.Stdout, program.Stderr, program.Env = request.Pwd, os.Stdout, os.Stderr, os.Environ()
 	for name, value := range map[string]string{
-		pulumi.EnvOrganization: request.Organization, pulumi.EnvProject: request.Project, pulumi.EnvStack: request.Stack,
-		pulumi.EnvPulumiRootDirectory: request.Info.RootDirectory, pulumi.EnvConfig: string(config), pulumi.EnvConfigSecretKeys: string(secretKeys),
-		pulumi.EnvDryRun: strconv.FormatBool(request.DryRun), pulumi.EnvParallel: fmt.Sprint(request.Parallel),
-		pulumi.EnvMonitor: request.MonitorAddress, pulumi.EnvEngine: l.engine,
+		pulumi.EnvOrganization:        request.Organization,
+		pulumi.EnvProject:             request.Project,
+		pulumi.EnvStack:               request.Stack,
+		pulumi.EnvPulumiRootDirectory: request.Info.RootDirectory,
+		pulumi.EnvConfig:              string(config),
+		pulumi.EnvConfigSecretKeys:    string(secretKeys),
+		pulumi.EnvDryRun:              strconv.FormatBool(request.DryRun),
+		pulumi.EnvParallel:            fmt.Sprint(request.Parallel),
+		pulumi.EnvMonitor:             request.MonitorAddress,
+		pulumi.EnvEngine:              l.engine,
 	} {
 		program.Env = append(program.Env, name+"="+value)
 	}
@@ -72,7 +80,8 @@ func programOf(ctx context.Context, project *rpc.ProgramInfo) (string, error) {
 	}
 	// The file outlasts the sandbox, since Go does not link again while it is up to date.
 	cache, err := os.UserCacheDir()
-	binary := filepath.Join(cache, "lazuli", "programs", fmt.Sprintf("%.8x", sha256.Sum256([]byte(project.ProgramDirectory))))
+	binary := filepath.Join(cache, "lazuli", "programs",
+		fmt.Sprintf("%.8x", sha256.Sum256([]byte(project.ProgramDirectory))))
 	lock := flock.New(binary + ".lock")
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(binary), 0o755), lock.Lock()); err != nil {
 		return "", err
@@ -81,7 +90,8 @@ func programOf(ctx context.Context, project *rpc.ProgramInfo) (string, error) {
 	build := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", binary, ".")
 	build.Dir = project.ProgramDirectory
 	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build the program (the sandbox has no network, so run go mod download first): %w\n%s", err, output)
+		return "", fmt.Errorf("build the program (the sandbox has no network, so run go mod download first): %w\n%s",
+			err, output)
 	}
 	return binary, nil
 }

@@ -25,21 +25,28 @@ type Management struct {
 // NewManagement retries what the real provider does, as often, but with shorter pauses.
 func NewManagement(h home.Home) Management {
 	retried := []int{408, 429, 500, 502, 503, 504}
-	options := policy.ClientOptions{Transport: h.Client(), Retry: policy.RetryOptions{
-		MaxRetries: 3, RetryDelay: 200 * time.Millisecond,
-		ShouldRetry: func(response *http.Response, err error) bool {
-			if err != nil {
-				return !errors.Is(err, home.ErrNotRunning)
-			}
-			return slices.Contains(retried, response.StatusCode) ||
-				(response.StatusCode == http.StatusConflict && hasCode(runtime.NewResponseError(response), "AnotherOperationInProgress"))
+	options := policy.ClientOptions{
+		Transport: h.Client(),
+		Retry: policy.RetryOptions{
+			MaxRetries: 3,
+			RetryDelay: 200 * time.Millisecond,
+			ShouldRetry: func(response *http.Response, err error) bool {
+				if err != nil {
+					return !errors.Is(err, home.ErrNotRunning)
+				}
+				return slices.Contains(retried, response.StatusCode) ||
+					(response.StatusCode == http.StatusConflict &&
+						hasCode(runtime.NewResponseError(response), "AnotherOperationInProgress"))
+			},
 		},
-	}}
+	}
 	return Management{options, runtime.NewPipeline("sandbox", "v0", runtime.PipelineOptions{}, &options)}
 }
 
 // Call makes a call and waits for its end. accepted reports that Azure took it on, even if it then failed.
-func (m Management) Call(ctx context.Context, method, pathAndQuery string, body map[string]any) (result map[string]any, accepted bool, err error) {
+func (m Management) Call(
+	ctx context.Context, method, pathAndQuery string, body map[string]any,
+) (result map[string]any, accepted bool, err error) {
 	return m.send(ctx, method, "https://"+cloud.ManagementHost+pathAndQuery, body)
 }
 

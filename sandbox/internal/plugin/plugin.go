@@ -37,7 +37,9 @@ var Programs = map[string]func(engine string) error{
 		})
 	},
 	LanguageHost: func(engine string) error {
-		return serve(engine, func(server *grpc.Server) { rpc.RegisterLanguageRuntimeServer(server, &languageHost{engine: engine}) })
+		return serve(engine, func(server *grpc.Server) {
+			rpc.RegisterLanguageRuntimeServer(server, &languageHost{engine: engine})
+		})
 	},
 }
 
@@ -50,7 +52,10 @@ func serve(engine string, register func(*grpc.Server)) error {
 	if err := rpcutil.Healthcheck(ctx, engine, 5*time.Second, engineGone); err != nil {
 		return err
 	}
-	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{Cancel: cancel, Init: func(server *grpc.Server) error { register(server); return nil }})
+	handle, err := rpcutil.ServeWithOptions(rpcutil.ServeOptions{
+		Cancel: cancel,
+		Init:   func(server *grpc.Server) error { register(server); return nil },
+	})
 	if err != nil {
 		return err
 	}
@@ -86,7 +91,11 @@ func (*provider) Cancel(context.Context, *emptypb.Empty) (*emptypb.Empty, error)
 
 // decode keeps unknowns and secrets as they are.
 func decode(properties *structpb.Struct) (resource.PropertyMap, error) {
-	return plugin.UnmarshalProperties(properties, plugin.MarshalOptions{KeepUnknowns: true, KeepSecrets: true, SkipNulls: true})
+	return plugin.UnmarshalProperties(properties, plugin.MarshalOptions{
+		KeepUnknowns: true,
+		KeepSecrets:  true,
+		SkipNulls:    true,
+	})
 }
 
 // reveal drops the marks from secrets.
@@ -95,7 +104,11 @@ func reveal(properties *structpb.Struct) (resource.PropertyMap, error) {
 }
 
 func encode(properties resource.PropertyMap) (*structpb.Struct, error) {
-	return plugin.MarshalProperties(properties, plugin.MarshalOptions{KeepUnknowns: true, KeepSecrets: true, SkipNulls: true})
+	return plugin.MarshalProperties(properties, plugin.MarshalOptions{
+		KeepUnknowns: true,
+		KeepSecrets:  true,
+		SkipNulls:    true,
+	})
 }
 
 // diff compares old inputs with new ones and never looks at the resource itself. replaces says which
@@ -106,7 +119,11 @@ func diff(request *rpc.DiffRequest, replaces func(property string) bool) (*rpc.D
 	if err := errors.Join(oldsErr, newsErr); err != nil {
 		return nil, err
 	}
-	response := &rpc.DiffResponse{Changes: rpc.DiffResponse_DIFF_NONE, HasDetailedDiff: true, DetailedDiff: map[string]*rpc.PropertyDiff{}}
+	response := &rpc.DiffResponse{
+		Changes:         rpc.DiffResponse_DIFF_NONE,
+		HasDetailedDiff: true,
+		DetailedDiff:    map[string]*rpc.PropertyDiff{},
+	}
 	changes := olds.Diff(news) // An unknown value counts as changed.
 	for path, change := range plugin.NewDetailedDiffFromObjectDiff(changes, true) {
 		top := strings.FieldsFunc(path, func(r rune) bool { return r == '.' || r == '[' })[0]

@@ -13,8 +13,11 @@ type object = map[string]any
 
 // wireNames are the few properties that Pulumi and Azure's JSON call differently.
 var wireNames = map[string]string{
-	"enableHttpsTrafficOnly": "supportsHttpsTrafficOnly", "roleType": "type",
-	"networkRuleSet": "networkAcls", "iPAddressOrRange": "value", "virtualNetworkResourceId": "id",
+	"enableHttpsTrafficOnly":   "supportsHttpsTrafficOnly",
+	"roleType":                 "type",
+	"networkRuleSet":           "networkAcls",
+	"iPAddressOrRange":         "value",
+	"virtualNetworkResourceId": "id",
 }
 
 func rename(inAzuresShape object, from, to string) {
@@ -61,12 +64,17 @@ func nest(given object, model reflect.Type) (object, error) {
 		field, found := model.FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, key) })
 		// An extension has two types, and only the inner one is an input.
 		found = found && (key != "type" || !strings.HasSuffix(model.Name(), "Extension"))
-		if properties, hasProperties := model.FieldByNameFunc(func(name string) bool { return strings.HasSuffix(name, "Properties") }); !found && hasProperties {
+		if properties, hasProperties := model.FieldByNameFunc(func(name string) bool {
+			return strings.HasSuffix(name, "Properties")
+		}); !found && hasProperties {
 			target, nested["properties"] = inner, inner
-			field, found = properties.Type.Elem().FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, key) })
+			field, found = properties.Type.Elem().FieldByNameFunc(func(name string) bool {
+				return strings.EqualFold(name, key)
+			})
 		}
 		if !found {
-			return nil, fmt.Errorf("Azure's %s has no property %q", model.Name(), key) //nolint:staticcheck // A proper name.
+			return nil, fmt.Errorf("Azure's %s has no property %q", model.Name(),
+				key) //nolint:staticcheck // A proper name.
 		}
 		var err error
 		if target[cmp.Or(wireNames[key], key)], err = toAzure(value, field.Type); err != nil {
@@ -107,7 +115,8 @@ func toPulumi(value any) any {
 }
 
 var readOnly = []string{
-	"etag", "provisioningState", "instanceView", "managedBy", "diskState", "virtualMachine", "backendIPConfigurations", "networkInterfaceIPConfiguration",
+	"etag", "provisioningState", "instanceView", "managedBy", "diskState", "virtualMachine",
+	"backendIPConfigurations", "networkInterfaceIPConfiguration",
 }
 
 // fold carries what changed between two outputs over to the inputs, as a refresh does.

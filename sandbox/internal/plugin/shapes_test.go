@@ -18,7 +18,8 @@ func TestInputsAreNestedAsAzureWantsThem(t *testing.T) {
 	inputs := parse(t, `{"location": "a", "probes": [{"name": "p", "port": 80}]}`)
 	body, err := nest(inputs, azureTypes["network:LoadBalancer"].model)
 	require.NoError(t, err)
-	assert.Equal(t, parse(t, `{"location": "a", "properties": {"probes": [{"name": "p", "properties": {"port": 80}}]}}`), body)
+	assert.Equal(t,
+		parse(t, `{"location": "a", "properties": {"probes": [{"name": "p", "properties": {"port": 80}}]}}`), body)
 	assert.Equal(t, inputs, toPulumi(body))
 
 	_, err = nest(parse(t, `{"probes": [{"prot": 80}]}`), azureTypes["network:LoadBalancer"].model)

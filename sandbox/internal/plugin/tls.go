@@ -113,7 +113,10 @@ func (in tlsInputs) make(kind string) (resource.PropertyMap, error) {
 		if err != nil {
 			return nil, err
 		}
-		der, err := x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{Subject: subject, DNSNames: in.DNSNames}, key)
+		der, err := x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{
+			Subject:  subject,
+			DNSNames: in.DNSNames,
+		}, key)
 		return resource.PropertyMap{"certRequestPem": pemProperty("CERTIFICATE REQUEST", der)}, err
 	case "SelfSignedCert":
 		key, err := parseKey(in.PrivateKeyPem)
@@ -129,7 +132,10 @@ func (in tlsInputs) make(kind string) (resource.PropertyMap, error) {
 		if err := errors.Join(requestErr, issuerErr, keyErr); err != nil {
 			return nil, err
 		}
-		return in.sign(&x509.Certificate{Subject: request.Subject, DNSNames: request.DNSNames}, request.PublicKey, issuer, key)
+		return in.sign(&x509.Certificate{
+			Subject:  request.Subject,
+			DNSNames: request.DNSNames,
+		}, request.PublicKey, issuer, key)
 	}
 	return nil, fmt.Errorf("the sandbox's tls provider does not model a %s", kind)
 }
@@ -163,11 +169,14 @@ func (in tlsInputs) newKey() (resource.PropertyMap, error) {
 		return nil, err
 	}
 	return resource.PropertyMap{
-		"privateKeyPem": resource.MakeSecret(private), "publicKeyOpenssh": resource.NewProperty(string(ssh.MarshalAuthorizedKey(authorized))),
+		"privateKeyPem":    resource.MakeSecret(private),
+		"publicKeyOpenssh": resource.NewProperty(string(ssh.MarshalAuthorizedKey(authorized))),
 	}, nil
 }
 
-func (in tlsInputs) sign(template *x509.Certificate, key crypto.PublicKey, issuer *x509.Certificate, issuerKey crypto.Signer) (resource.PropertyMap, error) {
+func (in tlsInputs) sign(
+	template *x509.Certificate, key crypto.PublicKey, issuer *x509.Certificate, issuerKey crypto.Signer,
+) (resource.PropertyMap, error) {
 	template.NotBefore, template.NotAfter = time.Now(), time.Now().Add(time.Duration(in.ValidityPeriodHours)*time.Hour)
 	template.IsCA, template.BasicConstraintsValid = in.IsCaCertificate, true
 	for _, use := range in.AllowedUses {

@@ -46,7 +46,12 @@ const (
 )
 
 func inGroup[Model any](apiVersion, path string, alsoReplaces ...string) azureType {
-	return azureType{path: groupPath + "/providers/" + path, apiVersion: apiVersion, model: reflect.TypeFor[Model](), alsoReplaces: alsoReplaces}
+	return azureType{
+		path:         groupPath + "/providers/" + path,
+		apiVersion:   apiVersion,
+		model:        reflect.TypeFor[Model](),
+		alsoReplaces: alsoReplaces,
+	}
 }
 
 func network[Model any](path string, alsoReplaces ...string) azureType {
@@ -72,44 +77,67 @@ func (t azureType) renaming(names map[string]string) azureType {
 }
 
 var azureTypes = map[string]azureType{
-	groupType: {path: groupPath, apiVersion: "2022-09-01", model: reflect.TypeFor[armresources.ResourceGroup](), alsoReplaces: []string{"location"}},
+	groupType: {
+		path:         groupPath,
+		apiVersion:   "2022-09-01",
+		model:        reflect.TypeFor[armresources.ResourceGroup](),
+		alsoReplaces: []string{"location"},
+	},
 
-	"network:VirtualNetwork":       network[armnetwork.VirtualNetwork]("virtualNetworks/{virtualNetworkName}", "location").maintaining("subnets"),
-	"network:Subnet":               network[armnetwork.Subnet]("virtualNetworks/{virtualNetworkName}/subnets/{subnetName}"),
-	"network:RouteTable":           network[armnetwork.RouteTable]("routeTables/{routeTableName}").maintaining("routes"),
-	"network:Route":                network[armnetwork.Route]("routeTables/{routeTableName}/routes/{routeName}"),
-	"network:NetworkSecurityGroup": network[armnetwork.SecurityGroup]("networkSecurityGroups/{networkSecurityGroupName}").maintaining("securityRules"),
-	"network:SecurityRule":         network[armnetwork.SecurityRule]("networkSecurityGroups/{networkSecurityGroupName}/securityRules/{securityRuleName}"),
-	"network:NatGateway":           network[armnetwork.NatGateway]("natGateways/{natGatewayName}"),
-	"network:PublicIPAddress":      network[armnetwork.PublicIPAddress]("publicIPAddresses/{publicIpAddressName}", "location", "sku", "publicIPAddressVersion"),
-	"network:LoadBalancer":         network[armnetwork.LoadBalancer]("loadBalancers/{loadBalancerName}").maintaining("backendAddressPools"),
-	"network:NetworkInterface":     network[armnetwork.Interface]("networkInterfaces/{networkInterfaceName}"),
+	"network:VirtualNetwork": network[armnetwork.VirtualNetwork]("virtualNetworks/{virtualNetworkName}",
+		"location").maintaining("subnets"),
+	"network:Subnet": network[armnetwork.Subnet](
+		"virtualNetworks/{virtualNetworkName}/subnets/{subnetName}"),
+	"network:RouteTable": network[armnetwork.RouteTable]("routeTables/{routeTableName}").maintaining("routes"),
+	"network:Route":      network[armnetwork.Route]("routeTables/{routeTableName}/routes/{routeName}"),
+	"network:NetworkSecurityGroup": network[armnetwork.SecurityGroup](
+		"networkSecurityGroups/{networkSecurityGroupName}").maintaining("securityRules"),
+	"network:SecurityRule": network[armnetwork.SecurityRule](
+		"networkSecurityGroups/{networkSecurityGroupName}/securityRules/{securityRuleName}"),
+	"network:NatGateway": network[armnetwork.NatGateway]("natGateways/{natGatewayName}"),
+	"network:PublicIPAddress": network[armnetwork.PublicIPAddress]("publicIPAddresses/{publicIpAddressName}",
+		"location", "sku", "publicIPAddressVersion"),
+	"network:LoadBalancer": network[armnetwork.LoadBalancer]("loadBalancers/{loadBalancerName}").maintaining(
+		"backendAddressPools"),
+	"network:NetworkInterface": network[armnetwork.Interface]("networkInterfaces/{networkInterfaceName}"),
 
-	"network:Zone":             inGroup[armdns.Zone]("2018-05-01", publicZonePath),
-	"network:RecordSet":        inGroup[armdns.RecordSet]("2018-05-01", publicZonePath+recordPath).renaming(map[string]string{"ttl": "TTL", "aRecords": "ARecords"}),
+	"network:Zone": inGroup[armdns.Zone]("2018-05-01", publicZonePath),
+	"network:RecordSet": inGroup[armdns.RecordSet]("2018-05-01", publicZonePath+recordPath).renaming(map[string]string{
+		"ttl":      "TTL",
+		"aRecords": "ARecords",
+	}),
 	"network:PrivateZone":      inGroup[armprivatedns.PrivateZone]("2020-06-01", privateZonePath),
 	"network:PrivateRecordSet": inGroup[armprivatedns.RecordSet]("2020-06-01", privateZonePath+recordPath),
 
-	"compute:Disk":                                     inGroup[armcompute.Disk]("2022-07-02", "Microsoft.Compute/disks/{diskName}"),
-	"compute:AvailabilitySet":                          compute[armcompute.AvailabilitySet]("availabilitySets/{availabilitySetName}"),
-	"compute:VirtualMachine":                           compute[armcompute.VirtualMachine]("virtualMachines/{vmName}"),
-	"compute:VirtualMachineRunCommandByVirtualMachine": compute[armcompute.VirtualMachineRunCommand]("virtualMachines/{vmName}/runCommands/{runCommandName}"),
-	"compute:VirtualMachineScaleSet":                   compute[armcompute.VirtualMachineScaleSet]("virtualMachineScaleSets/{vmScaleSetName}"),
+	"compute:Disk": inGroup[armcompute.Disk]("2022-07-02",
+		"Microsoft.Compute/disks/{diskName}"),
+	"compute:AvailabilitySet": compute[armcompute.AvailabilitySet](
+		"availabilitySets/{availabilitySetName}"),
+	"compute:VirtualMachine": compute[armcompute.VirtualMachine]("virtualMachines/{vmName}"),
+	"compute:VirtualMachineRunCommandByVirtualMachine": compute[armcompute.VirtualMachineRunCommand](
+		"virtualMachines/{vmName}/runCommands/{runCommandName}"),
+	"compute:VirtualMachineScaleSet": compute[armcompute.VirtualMachineScaleSet](
+		"virtualMachineScaleSets/{vmScaleSetName}"),
 
 	"storage:StorageAccount":   storage[armstorage.Account]("", "location", "isHnsEnabled"),
 	serviceType:                storage[armstorage.BlobServiceProperties]("/blobServices/{blobServicesName}"),
 	"storage:ManagementPolicy": storage[armstorage.ManagementPolicy]("/managementPolicies/{managementPolicyName}"),
 	"storage:BlobContainer":    storage[armstorage.BlobContainer]("/blobServices/default/containers/{containerName}"),
-	blobType:                   storage[struct{}]("/blobServices/default/containers/{containerName}/blobs/{blobName}", "source", "contentMd5", "type"),
+	blobType: storage[struct{}]("/blobServices/default/containers/{containerName}/blobs/{blobName}",
+		"source", "contentMd5", "type"),
 
-	"managedidentity:UserAssignedIdentity": inGroup[armmsi.Identity]("2023-01-31", "Microsoft.ManagedIdentity/userAssignedIdentities/{resourceName}"),
+	"managedidentity:UserAssignedIdentity": inGroup[armmsi.Identity]("2023-01-31",
+		"Microsoft.ManagedIdentity/userAssignedIdentities/{resourceName}"),
 	"authorization:RoleAssignment": {
-		path: "{scope}/providers/Microsoft.Authorization/roleAssignments/{roleAssignmentName}", apiVersion: "2022-04-01",
-		model: reflect.TypeFor[armauthorization.RoleAssignment](), alsoReplaces: []string{"principalId"},
+		path:         "{scope}/providers/Microsoft.Authorization/roleAssignments/{roleAssignmentName}",
+		apiVersion:   "2022-04-01",
+		model:        reflect.TypeFor[armauthorization.RoleAssignment](),
+		alsoReplaces: []string{"principalId"},
 	},
 	"authorization:RoleDefinition": {
-		path: "{scope}/providers/Microsoft.Authorization/roleDefinitions/{roleDefinitionId}", apiVersion: "2022-05-01-preview",
-		model: reflect.TypeFor[armauthorization.RoleDefinition](),
+		path:       "{scope}/providers/Microsoft.Authorization/roleDefinitions/{roleDefinitionId}",
+		apiVersion: "2022-05-01-preview",
+		model:      reflect.TypeFor[armauthorization.RoleDefinition](),
 	},
 }
 
@@ -133,7 +161,9 @@ func (t azureType) parameters() (names []string) {
 }
 
 func (t azureType) id(inputs resource.PropertyMap) string {
-	return placeholder.ReplaceAllStringFunc(t.path, func(name string) string { return text(inputs, strings.Trim(name, "{}")) })
+	return placeholder.ReplaceAllStringFunc(t.path, func(name string) string {
+		return text(inputs, strings.Trim(name, "{}"))
+	})
 }
 
 func (t azureType) isLocated() bool {

@@ -44,13 +44,21 @@ func newCA(name string, parent *tls.Certificate) (*tls.Certificate, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sign(&x509.Certificate{Subject: pkix.Name{CommonName: name}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}, key, parent)
+	return sign(&x509.Certificate{
+		Subject:               pkix.Name{CommonName: name},
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		KeyUsage:              x509.KeyUsageCertSign,
+	}, key, parent)
 }
 
 func (a *Authority) leaf(host string, issuer *tls.Certificate) (*tls.Certificate, error) {
 	return sign(&x509.Certificate{
-		Subject: pkix.Name{CommonName: host}, DNSNames: []string{host}, IssuingCertificateURL: []string{issuerURL},
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		Subject:               pkix.Name{CommonName: host},
+		DNSNames:              []string{host},
+		IssuingCertificateURL: []string{issuerURL},
+		KeyUsage:              x509.KeyUsageDigitalSignature,
+		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}, a.key, issuer)
 }
 
@@ -74,7 +82,9 @@ func (a *Authority) RootPEM() []byte {
 
 // ServerCertificate vouches for whichever host a machine asks for.
 func (a *Authority) ServerCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
-	issue, _ := a.servers.LoadOrStore(hello.ServerName, sync.OnceValues(func() (*tls.Certificate, error) { return a.leaf(hello.ServerName, a.root) }))
+	issue, _ := a.servers.LoadOrStore(hello.ServerName, sync.OnceValues(func() (*tls.Certificate, error) {
+		return a.leaf(hello.ServerName, a.root)
+	}))
 	return issue.(func() (*tls.Certificate, error))()
 }
 

@@ -24,7 +24,10 @@ type Registry struct {
 }
 
 func newRegistry(blobs string) *Registry {
-	return &Registry{handler: registry.New(registry.WithBlobHandler(registry.NewDiskBlobHandler(blobs)), registry.Logger(log.New(io.Discard, "", 0)))}
+	return &Registry{
+		handler: registry.New(registry.WithBlobHandler(registry.NewDiskBlobHandler(blobs)),
+			registry.Logger(log.New(io.Discard, "", 0))),
+	}
 }
 
 // HasImagesOf reports whether any image is named after this host.
@@ -58,7 +61,8 @@ func (g *Registry) addManifest(ctx context.Context, name, path string) error {
 		return err
 	}
 	call := func(method string) *httptest.ResponseRecorder {
-		request := httptest.NewRequestWithContext(ctx, method, "/v2/"+strings.Replace(name, ":", "/manifests/", 1), bytes.NewReader(manifest))
+		request := httptest.NewRequestWithContext(ctx, method, "/v2/"+strings.Replace(name, ":", "/manifests/", 1),
+			bytes.NewReader(manifest))
 		request.Header.Set("Content-Type", string(types.OCIManifestSchema1))
 		answer := httptest.NewRecorder()
 		g.ServePush(answer, request)

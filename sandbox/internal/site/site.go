@@ -36,10 +36,16 @@ type Site struct {
 	supplied  sync.Map
 }
 
-// New serves the authority's intermediate certificate, and the versions of Kubernetes that are asked for. It keeps its files in dir.
+// New serves the authority's intermediate certificate, and the versions of Kubernetes that are asked for. It keeps its
+// files in dir.
 func New(dir string, authority *Authority, supply Supply) (*Site, error) {
 	blobs := filepath.Join(dir, "blobs")
-	return &Site{Registry: newRegistry(blobs), dir: dir, issuer: authority.intermediate.Leaf.Raw, supply: supply}, os.MkdirAll(blobs, 0o755)
+	return &Site{
+		Registry: newRegistry(blobs),
+		dir:      dir,
+		issuer:   authority.intermediate.Leaf.Raw,
+		supply:   supply,
+	}, os.MkdirAll(blobs, 0o755)
 }
 
 // Add also serves a folder's files and images.
@@ -53,7 +59,8 @@ func (s *Site) Add(ctx context.Context, dir string) error {
 		if image, isManifest := strings.CutPrefix(name, "manifests/"); isManifest {
 			return s.addManifest(ctx, image, source)
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(source, link)); !errors.Is(err, fs.ErrExist) {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(source, link)); !errors.Is(err,
+			fs.ErrExist) {
 			return err
 		}
 		return nil

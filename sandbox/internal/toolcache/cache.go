@@ -102,7 +102,8 @@ func (c Cache) install(ctx context.Context, needed, debianPackage string) error 
 	c.say("Installing the package %s", debianPackage)
 	// One unreachable source fails the update, though the others may have what is wanted.
 	updateErr := run(ctx, "", nil, "apt-get", "update")
-	if err := run(ctx, "", []string{"DEBIAN_FRONTEND=noninteractive"}, "apt-get", "install", "-y", "--no-install-recommends", debianPackage); err != nil {
+	if err := run(ctx, "", []string{"DEBIAN_FRONTEND=noninteractive"}, "apt-get", "install", "-y",
+		"--no-install-recommends", debianPackage); err != nil {
 		return errors.Join(updateErr, err)
 	}
 	return nil
@@ -115,7 +116,8 @@ func (c Cache) Azurite(ctx context.Context) (string, error) {
 		return "", err
 	}
 	dir, err := c.ensure("azurite", azurite, func(dir string) error {
-		return run(ctx, dir, nil, "npm", "install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund", azurite)
+		return run(ctx, dir, nil, "npm", "install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund",
+			azurite)
 	})
 	return filepath.Join(dir, "node_modules", "azurite", "dist", "src", "blob", "main.js"), err
 }

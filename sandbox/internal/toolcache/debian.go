@@ -10,11 +10,17 @@ import (
 )
 
 // What Azure's Ubuntu image has too. The runtime is not among them: the agent must install it.
-const rootPackages = "systemd,systemd-sysv,systemd-resolved,dbus,cloud-init,ca-certificates,curl,iproute2,iptables,nftables,e2fsprogs,xfsprogs,mount,procps,libseccomp2"
+const rootPackages = "systemd,systemd-sysv,systemd-resolved,dbus,cloud-init,ca-certificates," +
+	"curl,iproute2,iptables,nftables,e2fsprogs,xfsprogs,mount,procps,libseccomp2"
 
 // debian returns a folder with root/, the machines' image, and extra/, the packages that are served to them.
 func (c Cache) debian(ctx context.Context) (string, error) {
-	extra := map[string]string{"containerd": debianRuntime.containerd, "runc": debianRuntime.runc, "containernetworking-plugins": debianRuntime.cniPlugins, "busybox-static": ""}
+	extra := map[string]string{
+		"containerd":                  debianRuntime.containerd,
+		"runc":                        debianRuntime.runc,
+		"containernetworking-plugins": debianRuntime.cniPlugins,
+		"busybox-static":              "",
+	}
 	return c.ensure("debian", fmt.Sprint(rootPackages, extra), func(dir string) error {
 		fetch := `--customize-hook=APT_CONFIG="$MMDEBSTRAP_APT_CONFIG" apt-get -o APT::Sandbox::User=root download`
 		for name := range extra {
@@ -39,9 +45,12 @@ func (c Cache) debian(ctx context.Context) (string, error) {
 // bootstrap installs Debian as a folder or an archive in dir.
 func (c Cache) bootstrap(ctx context.Context, dir, name string, flags ...string) error {
 	const keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
-	if err := errors.Join(c.NeedPackage(ctx, "mmdebstrap", "mmdebstrap"), c.needFile(ctx, keyring, "debian-archive-keyring")); err != nil {
+	if err := errors.Join(c.NeedPackage(ctx, "mmdebstrap", "mmdebstrap"),
+		c.needFile(ctx, keyring, "debian-archive-keyring")); err != nil {
 		return err
 	}
 	// A mount namespace of its own keeps an interrupted run from leaving mounts behind.
-	return run(ctx, dir, nil, "unshare", slices.Concat([]string{"--mount", "mmdebstrap", "--keyring=" + keyring}, flags, []string{"trixie", filepath.Join(dir, name)})...)
+	return run(ctx, dir, nil, "unshare", slices.Concat([]string{
+		"--mount", "mmdebstrap", "--keyring=" + keyring,
+	}, flags, []string{"trixie", filepath.Join(dir, name)})...)
 }

@@ -57,8 +57,11 @@ func (s siteWriter) pause() image {
 
 func (s siteWriter) placeholder(path string) image {
 	return image{
-		programs: []string{s.busybox()}, links: []string{"sh", "sleep"}, entrypoint: []string{path}, idlesAs: path,
-		standsIn: "a placeholder that does nothing, until you load the real one",
+		programs:   []string{s.busybox()},
+		links:      []string{"sh", "sleep"},
+		entrypoint: []string{path},
+		idlesAs:    path,
+		standsIn:   "a placeholder that does nothing, until you load the real one",
 	}
 }
 
@@ -69,7 +72,10 @@ func (s siteWriter) publishImages(images map[string]image) error {
 		wanted := images[name]
 		layer, err := s.layerOf(wanted)
 		if err == nil {
-			err = s.publishImage(name, v1.Config{Entrypoint: wanted.entrypoint, Env: []string{"PATH=/usr/local/bin:/bin"}}, layer)
+			err = s.publishImage(name, v1.Config{
+				Entrypoint: wanted.entrypoint,
+				Env:        []string{"PATH=/usr/local/bin:/bin"},
+			}, layer)
 		}
 		if err != nil {
 			return fmt.Errorf("make the image %s: %w", name, err)
@@ -94,13 +100,18 @@ func (s siteWriter) layerOf(wanted image) (v1.Layer, error) {
 	}
 	if wanted.idlesAs != "" {
 		files[wanted.idlesAs[1:]] = filepath.Join(s.dir, "idle")
-		if err := s.write("idle", []byte("#!/bin/sh\necho 'a placeholder of the sandbox'\ntrap exit TERM\nsleep 2147483647 &\nwait\n")); err != nil {
+		if err := s.write("idle",
+			[]byte("#!/bin/sh\necho 'a placeholder of the sandbox'\ntrap exit TERM\nsleep 2147483647 &\nwait\n")); err != nil {
 			return nil, err
 		}
 	}
 	entries := []*tar.Header{{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777}}
 	for _, link := range wanted.links {
-		entries = append(entries, &tar.Header{Typeflag: tar.TypeSymlink, Name: "bin/" + link, Linkname: "/usr/local/bin/" + filepath.Base(wanted.programs[0])})
+		entries = append(entries, &tar.Header{
+			Typeflag: tar.TypeSymlink,
+			Name:     "bin/" + link,
+			Linkname: "/usr/local/bin/" + filepath.Base(wanted.programs[0]),
+		})
 	}
 	content, err := tarOf(files, entries...)
 	return uncompressed(content), err
@@ -112,7 +123,8 @@ func uncompressed(archive []byte) v1.Layer {
 }
 
 func (s siteWriter) publishImage(name string, config v1.Config, layers ...v1.Layer) error {
-	base, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON),
+	base, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1),
+		types.OCIConfigJSON),
 		&v1.ConfigFile{OS: "linux", Architecture: "amd64", RootFS: v1.RootFS{Type: "layers"}, Config: config})
 	if err != nil {
 		return err

@@ -15,7 +15,8 @@ import (
 	"golang.org/x/mod/semver"
 )
 
-// mainModule builds the newest Kubernetes and all else that can share its libraries, which the library's own module has too.
+// mainModule builds the newest Kubernetes and all else that can share its libraries, which the library's own module has
+// too.
 const mainModule = "kube37"
 
 // minor is what the sandbox has for one minor version of Kubernetes.
@@ -34,8 +35,14 @@ var minors = map[string]minor{
 	"v1.37": {"1.37.3", mainModule, "3.7.0-0", "v1.37.6", "v1.37.0"},
 }
 
-// formerCloudControllers are the tags that earlier releases of Lazuli ask for, so that an update from them can be rehearsed.
-var formerCloudControllers = map[string][]string{"v1.33": {"v1.33.12"}, "v1.34": {"v1.34.9"}, "v1.35": {"v1.35.4"}, "v1.36": {"v1.36.0"}}
+// formerCloudControllers are the tags that earlier releases of Lazuli ask for, so that an update from them can be
+// rehearsed.
+var formerCloudControllers = map[string][]string{
+	"v1.33": {"v1.33.12"},
+	"v1.34": {"v1.34.9"},
+	"v1.35": {"v1.35.4"},
+	"v1.36": {"v1.36.0"},
+}
 
 var newest = minors["v1.37"]
 
@@ -44,11 +51,18 @@ var etcdModules = map[string]string{"3.5.33": "etcd35", "3.6.15": "kube36", "3.7
 // What mainModule builds, under whichever tag is asked for.
 const coreDNSVersion, cloudControllerVersion = "1.14.6", "1.37.6"
 
-var controllersTool = tool{name: "controllers", module: mainModule, programs: map[string]string{
-	"coredns": "./coredns", "cloud-controller-manager": "sigs.k8s.io/cloud-provider-azure/cmd/cloud-controller-manager",
-}}
+var controllersTool = tool{
+	name:   "controllers",
+	module: mainModule,
+	programs: map[string]string{
+		"coredns":                  "./coredns",
+		"cloud-controller-manager": "sigs.k8s.io/cloud-provider-azure/cmd/cloud-controller-manager",
+	},
+}
 
-var kubernetesPrograms = []string{"kubeadm", "kubelet", "kubectl", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"}
+var kubernetesPrograms = []string{
+	"kubeadm", "kubelet", "kubectl", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy",
+}
 
 // Kubernetes is one release as the machines download it.
 type Kubernetes struct {
@@ -72,9 +86,11 @@ func (c Cache) Kubernetes(ctx context.Context, version string) (Kubernetes, erro
 	if err := errors.Join(etcdErr, controllersErr); err != nil {
 		return Kubernetes{}, err
 	}
-	site, err := c.site(ctx, "kubernetes-"+version, fmt.Sprint(known, programs, etcd, controllers), func(s siteWriter) error {
-		return errors.Join(s.publishKubernetes(version, programs), s.publishControlPlane(ctx, version, known, programs, etcd, controllers))
-	})
+	site, err := c.site(ctx, "kubernetes-"+version, fmt.Sprint(known, programs, etcd, controllers),
+		func(s siteWriter) error {
+			return errors.Join(s.publishKubernetes(version, programs),
+				s.publishControlPlane(ctx, version, known, programs, etcd, controllers))
+		})
 	return Kubernetes{site, filepath.Join(programs, "kubectl")}, err
 }
 
@@ -91,24 +107,38 @@ func etcdVersion(tag string) string { return strings.TrimSuffix(strings.TrimPref
 func etcdTool(tag string) tool {
 	version := etcdVersion(tag)
 	return tool{
-		name: "etcd-" + version, module: etcdModules[version], programs: map[string]string{"etcd": "go.etcd.io/etcd/server/v3"},
-		releases: map[string]release{"etcd": github("etcd-io/etcd", version, "etcd-v"+version+"-linux-amd64.tar.gz", "SHA256SUMS", "etcd")},
+		name:     "etcd-" + version,
+		module:   etcdModules[version],
+		programs: map[string]string{"etcd": "go.etcd.io/etcd/server/v3"},
+		releases: map[string]release{
+			"etcd": github("etcd-io/etcd", version, "etcd-v"+version+"-linux-amd64.tar.gz", "SHA256SUMS", "etcd"),
+		},
 	}
 }
 
 func kubernetesStamp(version string) (flags string) {
 	numbers := strings.Split(version, ".")
 	for _, variables := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
-		flags += fmt.Sprintf(" -X %[1]s.gitVersion=v%s -X %[1]s.gitMajor=%[3]s -X %[1]s.gitMinor=%[4]s", variables, version, numbers[0], numbers[1])
+		flags += fmt.Sprintf(" -X %[1]s.gitVersion=v%s -X %[1]s.gitMajor=%[3]s -X %[1]s.gitMinor=%[4]s", variables,
+			version, numbers[0], numbers[1])
 	}
 	return flags
 }
 
 func (c Cache) kubernetesPrograms(ctx context.Context, version string, known minor) (string, error) {
-	t := tool{name: "kubernetes-" + version, module: known.module, programs: map[string]string{}, releases: map[string]release{}, linkFlags: kubernetesStamp(version)}
+	t := tool{
+		name:      "kubernetes-" + version,
+		module:    known.module,
+		programs:  map[string]string{},
+		releases:  map[string]release{},
+		linkFlags: kubernetesStamp(version),
+	}
 	for _, program := range kubernetesPrograms {
 		url := "https://dl.k8s.io/release/v" + version + "/bin/linux/amd64/" + program
-		t.programs[program], t.releases[program] = "k8s.io/kubernetes/cmd/"+program, release{url: url, sumURL: url + ".sha256"}
+		t.programs[program], t.releases[program] = "k8s.io/kubernetes/cmd/"+program, release{
+			url:    url,
+			sumURL: url + ".sha256",
+		}
 	}
 	if version == known.version && known.module != "" {
 		return c.tool(ctx, t)
@@ -129,7 +159,8 @@ func installPackaged(ctx context.Context, version, dir string) error {
 		return errors.New("without dl.k8s.io, this version comes from conda-forge; install micromamba")
 	}
 	prefix := filepath.Join(dir, "conda")
-	if err := run(ctx, dir, nil, "micromamba", "create", "--yes", "--prefix", prefix, "--override-channels", "--channel", "conda-forge", "kubernetes="+version); err != nil {
+	if err := run(ctx, dir, nil, "micromamba", "create", "--yes", "--prefix", prefix, "--override-channels",
+		"--channel", "conda-forge", "kubernetes="+version); err != nil {
 		return err
 	}
 	for _, program := range kubernetesPrograms {
@@ -148,15 +179,19 @@ func (s siteWriter) publishKubernetes(version, programs string) error {
 		}
 		// Kubernetes publishes bare sums.
 		name := "files/dl.k8s.io/release/v" + version + "/bin/linux/amd64/" + program
-		if err := errors.Join(s.write(name, content), s.write(name+".sha256", fmt.Appendf(nil, "%x", sha256.Sum256(content)))); err != nil {
+		if err := errors.Join(s.write(name, content),
+			s.write(name+".sha256", fmt.Appendf(nil, "%x", sha256.Sum256(content)))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s siteWriter) publishControlPlane(ctx context.Context, version string, known minor, programs, etcd, controllers string) error {
-	listed, err := exec.CommandContext(ctx, filepath.Join(programs, "kubeadm"), "config", "images", "list", "--kubernetes-version", version).Output()
+func (s siteWriter) publishControlPlane(
+	ctx context.Context, version string, known minor, programs, etcd, controllers string,
+) error {
+	listed, err := exec.CommandContext(ctx, filepath.Join(programs, "kubeadm"), "config", "images", "list",
+		"--kubernetes-version", version).Output()
 	if err != nil {
 		return err
 	}
@@ -166,15 +201,23 @@ func (s siteWriter) publishControlPlane(ctx context.Context, version string, kno
 		return repository + tag
 	}
 	images := map[string]image{
-		kubeadmsChoice("registry.k8s.io/etcd:"):                              entering(etcd, "etcd").ofVersion(etcdVersion(known.etcd)),
-		kubeadmsChoice("registry.k8s.io/pause:"):                             s.pause(),
-		kubeadmsChoice("registry.k8s.io/coredns/coredns:"):                   entering(controllers, "coredns").ofVersion(coreDNSVersion),
+		kubeadmsChoice("registry.k8s.io/etcd:"): entering(etcd, "etcd").ofVersion(
+			etcdVersion(known.etcd)),
+		kubeadmsChoice("registry.k8s.io/pause:"): s.pause(),
+		kubeadmsChoice("registry.k8s.io/coredns/coredns:"): entering(controllers, "coredns").ofVersion(
+			coreDNSVersion),
 		"registry.k8s.io/autoscaling/cluster-autoscaler:" + known.autoscaler: s.placeholder("/cluster-autoscaler"),
-		// Without the protocols' names nft lists numbers, and a restarted kube-proxy deletes its own rules as strangers.
-		"registry.k8s.io/kube-proxy:v" + version: {programs: []string{filepath.Join(programs, "kube-proxy"), filepath.Join(s.root, "usr/sbin/nft")}, copied: []string{"etc/protocols"}},
+		// Without the protocols' names nft lists numbers, and a restarted kube-proxy deletes its own rules as
+		// strangers.
+		"registry.k8s.io/kube-proxy:v" + version: {
+			programs: []string{filepath.Join(programs, "kube-proxy"), filepath.Join(s.root, "usr/sbin/nft")},
+			copied:   []string{"etc/protocols"},
+		},
 	}
-	for _, tag := range append([]string{known.cloudController}, formerCloudControllers[semver.MajorMinor("v"+version)]...) {
-		images["mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager:"+tag] = entering(controllers, "cloud-controller-manager").ofVersion(cloudControllerVersion)
+	for _, tag := range append([]string{known.cloudController},
+		formerCloudControllers[semver.MajorMinor("v"+version)]...) {
+		images["mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager:"+tag] = entering(controllers,
+			"cloud-controller-manager").ofVersion(cloudControllerVersion)
 	}
 	images["registry.k8s.io/etcd:"+known.etcd] = entering(etcd, "etcd")
 	for _, program := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {

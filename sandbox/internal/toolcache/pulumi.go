@@ -19,13 +19,16 @@ func (c Cache) Pulumi(ctx context.Context) (string, error) {
 	if installed, err := exec.LookPath(name); err == nil {
 		command := exec.CommandContext(ctx, installed, "version")
 		command.Env = append(os.Environ(), "PULUMI_SKIP_UPDATE_CHECK=true")
-		if version, err := command.Output(); err == nil && semver.Compare(strings.TrimSpace(string(version)), pulumiVersion) >= 0 {
+		if version, err := command.Output(); err == nil &&
+			semver.Compare(strings.TrimSpace(string(version)), pulumiVersion) >= 0 {
 			return filepath.EvalSymlinks(installed)
 		}
 		c.say("%s is older than %s, so the sandbox uses its own", installed, pulumiVersion)
 	}
 	dir, err := c.tool(ctx, tool{
-		name: name, module: mainModule, programs: map[string]string{name: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi"},
+		name:      name,
+		module:    mainModule,
+		programs:  map[string]string{name: "github.com/pulumi/pulumi/pkg/v3/cmd/pulumi"},
 		linkFlags: "-X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=" + pulumiVersion,
 	})
 	return filepath.Join(dir, name), err
@@ -36,11 +39,20 @@ func (c Cache) KubernetesProvider(ctx context.Context) (string, error) {
 	const name, version = "pulumi-resource-kubernetes", "4.34.2"
 	archive := name + "-v" + version + "-" + runtime.GOOS + "-" + runtime.GOARCH + ".tar.gz"
 	dir, err := c.tool(ctx, tool{
-		name: name, module: mainModule, programs: map[string]string{name: "./provider"},
-		releases:  map[string]release{name: github("pulumi/pulumi-kubernetes", version, archive, "pulumi-kubernetes_"+version+"_checksums.txt", name)},
+		name:     name,
+		module:   mainModule,
+		programs: map[string]string{name: "./provider"},
+		releases: map[string]release{
+			name: github("pulumi/pulumi-kubernetes", version, archive, "pulumi-kubernetes_"+version+"_checksums.txt",
+				name),
+		},
 		linkFlags: "-X github.com/pulumi/pulumi-kubernetes/provider/v4/pkg/version.Version=v" + version,
-		// Only code generators run this line. Without the change the provider would need an older Pulumi, and a second build of all that it imports.
-		patch: patch{"github.com/pulumi/pulumi-kubernetes/provider/v4", "pkg/gen/schema.go", "Provider: pschema.ResourceSpec{", "Provider: &pschema.ResourceSpec{"},
+		// Only code generators run this line. Without the change the provider would need an older Pulumi, and a second
+		// build of all that it imports.
+		patch: patch{
+			"github.com/pulumi/pulumi-kubernetes/provider/v4", "pkg/gen/schema.go",
+			"Provider: pschema.ResourceSpec{", "Provider: &pschema.ResourceSpec{",
+		},
 	})
 	return filepath.Join(dir, name), err
 }

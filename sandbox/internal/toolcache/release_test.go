@@ -27,13 +27,17 @@ func TestAReleaseIsUsedOnlyIfItIsThereAndMatchesItsSum(t *testing.T) {
 	_, writeErr := zipper.Write(plain)
 	require.NoError(t, errors.Join(err, writeErr, zipper.Close()))
 	server := httptest.NewServer(http.FileServerFS(fstest.MapFS{
-		"etcd.tgz": {Data: packed.Bytes()}, "right": {Data: fmt.Appendf(nil, "%x  etcd.tgz\n", sha256.Sum256(packed.Bytes()))}, "wrong": {Data: []byte("0")},
+		"etcd.tgz": {Data: packed.Bytes()},
+		"right":    {Data: fmt.Appendf(nil, "%x  etcd.tgz\n", sha256.Sum256(packed.Bytes()))},
+		"wrong":    {Data: []byte("0")},
 	}))
 	defer server.Close()
 
 	try := func(sums string) string {
 		dir := t.TempDir()
-		used := Cache{progress: io.Discard}.tryReleases(t.Context(), map[string]release{"etcd": {server.URL + "/etcd.tgz", server.URL + "/" + sums, "etcd"}}, dir)
+		used := Cache{progress: io.Discard}.tryReleases(t.Context(), map[string]release{
+			"etcd": {server.URL + "/etcd.tgz", server.URL + "/" + sums, "etcd"},
+		}, dir)
 		content, err := os.ReadFile(filepath.Join(dir, "etcd"))
 		assert.Equal(t, used, err == nil)
 		return string(content)

@@ -17,10 +17,12 @@ import (
 type runtimeVersions struct{ containerd, runc, cniPlugins string }
 
 // Lazuli's defaults, and those of Debian trixie for stacks that choose older ones.
-var defaultRuntime, debianRuntime = runtimeVersions{"2.3.4", "1.4.3", "1.9.1"}, runtimeVersions{"1.7.24", "1.1.15", "1.1.1"}
+var defaultRuntime, debianRuntime = runtimeVersions{"2.3.4", "1.4.3", "1.9.1"},
+	runtimeVersions{"1.7.24", "1.1.15", "1.1.1"}
 
 func (v runtimeVersions) releases() (containerd, runc, cniPlugins release) {
-	containerdArchive, pluginsArchive := "containerd-"+v.containerd+"-linux-amd64.tar.gz", "cni-plugins-linux-amd64-v"+v.cniPlugins+".tgz"
+	containerdArchive := "containerd-" + v.containerd + "-linux-amd64.tar.gz"
+	pluginsArchive := "cni-plugins-linux-amd64-v" + v.cniPlugins + ".tgz"
 	return github("containerd/containerd", v.containerd, containerdArchive, containerdArchive+".sha256sum", ""),
 		github("opencontainers/runc", v.runc, "runc.amd64", "runc.sha256sum", ""),
 		github("containernetworking/plugins", v.cniPlugins, pluginsArchive, pluginsArchive+".sha256", "")
@@ -28,7 +30,9 @@ func (v runtimeVersions) releases() (containerd, runc, cniPlugins release) {
 
 var (
 	runtimeTool = tool{
-		name: "containerd", module: "runtime", tags: "no_devmapper,no_zfs",
+		name:   "containerd",
+		module: "runtime",
+		tags:   "no_devmapper,no_zfs",
 		programs: map[string]string{
 			"containerd":              "github.com/containerd/containerd/v2/cmd/containerd",
 			"containerd-shim-runc-v2": "github.com/containerd/containerd/v2/cmd/containerd-shim-runc-v2",
@@ -39,11 +43,16 @@ var (
 			"portmap":                 "github.com/containernetworking/plugins/plugins/meta/portmap",
 		},
 		linkFlags: "-X github.com/containerd/containerd/v2/version.Version=v" + defaultRuntime.containerd +
-			" -X github.com/containernetworking/plugins/pkg/utils/buildversion.BuildVersion=v" + defaultRuntime.cniPlugins,
+			" -X github.com/containernetworking/plugins/pkg/utils/buildversion.BuildVersion=v" +
+			defaultRuntime.cniPlugins,
 	}
 	runcTool = tool{
-		name: "runc", module: "runtime", programs: map[string]string{"runc": "github.com/opencontainers/runc"},
-		cgo: true, tags: "seccomp,netgo,osusergo", linkFlags: "-linkmode=external -extldflags=-static",
+		name:      "runc",
+		module:    "runtime",
+		programs:  map[string]string{"runc": "github.com/opencontainers/runc"},
+		cgo:       true,
+		tags:      "seccomp,netgo,osusergo",
+		linkFlags: "-linkmode=external -extldflags=-static",
 	}
 )
 
@@ -54,11 +63,13 @@ func (c Cache) runtime(ctx context.Context) (Site, error) {
 		return "", err
 	}
 	return c.site(ctx, "runtime", fmt.Sprint(recipe, runcTool), func(s siteWriter) error {
-		err := s.publishRuntime(debianRuntime, filepath.Join(s.extra, "usr/bin"), filepath.Join(s.extra, "usr/sbin"), filepath.Join(s.extra, "usr/lib/cni"))
+		err := s.publishRuntime(debianRuntime, filepath.Join(s.extra, "usr/bin"), filepath.Join(s.extra, "usr/sbin"),
+			filepath.Join(s.extra, "usr/lib/cni"))
 		if err != nil || c.copyReleases(ctx, s) {
 			return err
 		}
-		if err := errors.Join(c.NeedPackage(ctx, "gcc", "gcc"), c.NeedPackage(ctx, "pkg-config", "pkg-config"), c.needFile(ctx, "/usr/include/seccomp.h", "libseccomp-dev")); err != nil {
+		if err := errors.Join(c.NeedPackage(ctx, "gcc", "gcc"), c.NeedPackage(ctx, "pkg-config", "pkg-config"),
+			c.needFile(ctx, "/usr/include/seccomp.h", "libseccomp-dev")); err != nil {
 			return err
 		}
 		programs, programsErr := c.tool(ctx, runtimeTool)
@@ -66,7 +77,8 @@ func (c Cache) runtime(ctx context.Context) (Site, error) {
 		if err := errors.Join(programsErr, runcErr); err != nil {
 			return err
 		}
-		return errors.Join(s.publishRuntime(defaultRuntime, programs, runc, programs), s.listOwnBuilds(defaultRuntime.releases()))
+		return errors.Join(s.publishRuntime(defaultRuntime, programs, runc, programs),
+			s.listOwnBuilds(defaultRuntime.releases()))
 	})
 }
 
@@ -99,7 +111,8 @@ func filePath(url string) string { return "files/" + strings.TrimPrefix(url, "ht
 
 // publish puts a file at its URL, and its sum beside it in the form that sha256sum prints.
 func (s siteWriter) publish(file release, content []byte) error {
-	return errors.Join(s.write(filePath(file.url), content), s.write(filePath(file.sumURL), fmt.Appendf(nil, "%x  %s\n", sha256.Sum256(content), path.Base(file.url))))
+	return errors.Join(s.write(filePath(file.url), content),
+		s.write(filePath(file.sumURL), fmt.Appendf(nil, "%x  %s\n", sha256.Sum256(content), path.Base(file.url))))
 }
 
 func (s siteWriter) publishRuntime(versions runtimeVersions, containerdDir, runcDir, pluginsDir string) error {

@@ -53,7 +53,11 @@ func (c Cache) Machines(ctx context.Context) (Machines, error) {
 	}
 	addons, addonsErr := c.addons(ctx)
 	ownBuilds, err := runtime.read(ownBuildsFile)
-	return Machines{Root: filepath.Join(debian, "root"), Sites: []Site{runtime, addons}, OwnBuilds: ownBuilds}, errors.Join(addonsErr, err)
+	return Machines{
+		Root:      filepath.Join(debian, "root"),
+		Sites:     []Site{runtime, addons},
+		OwnBuilds: ownBuilds,
+	}, errors.Join(addonsErr, err)
 }
 
 // siteLayout changes when the code here lays out a site differently.
@@ -81,7 +85,8 @@ func (s siteWriter) write(name string, content []byte) error {
 	return os.WriteFile(target, content, 0o644)
 }
 
-// tarOf archives programs, given as a map from their names in the archive to their paths here. An entry adds a link or a folder, or gives a program another mode.
+// tarOf archives programs, given as a map from their names in the archive to their paths here. An entry adds a link or
+// a folder, or gives a program another mode.
 func tarOf(files map[string]string, entries ...*tar.Header) ([]byte, error) {
 	headers := map[string]*tar.Header{}
 	for name := range files {

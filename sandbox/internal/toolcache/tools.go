@@ -13,10 +13,12 @@ import (
 	"golang.org/x/mod/module"
 )
 
-// GoEnvironment is how the sandbox compiles everything. The Makefile and the library's build of the agent use the same flags, so all share Go's cache.
+// GoEnvironment is how the sandbox compiles everything. The Makefile and the library's build of the agent use the same
+// flags, so all share Go's cache.
 var GoEnvironment = []string{"CGO_ENABLED=0", "GOFLAGS=-trimpath -buildvcs=false -gcflags=all=-dwarf=false"}
 
-// tool is a group of Go programs: their makers' releases if all of them can be had, and otherwise built from a module under sandbox/tools.
+// tool is a group of Go programs: their makers' releases if all of them can be had, and otherwise built from a module
+// under sandbox/tools.
 type tool struct {
 	name, module string
 	// programs maps each one's name to its main package, and releases to its makers' file.
@@ -106,5 +108,7 @@ func Checkout() (string, error) {
 			}
 		}
 	}
-	return "", errors.Join(errors.New("the sandbox builds its tools from Lazuli's repository; run bin/lazuli-sandbox from a checkout"), programErr, workingErr)
+	return "", errors.Join(
+		errors.New("the sandbox builds its tools from Lazuli's repository; run bin/lazuli-sandbox from a checkout"),
+		programErr, workingErr)
 }

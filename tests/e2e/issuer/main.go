@@ -25,15 +25,21 @@ func main() {
 	}
 	modulus := base64.RawURLEncoding.EncodeToString(identity.PrivateKey.(*rsa.PrivateKey).N.Bytes())
 	for path, document := range map[string]string{
-		"/.well-known/openid-configuration": fmt.Sprintf(`{"issuer": %q, "jwks_uri": %q}`, os.Args[2], os.Args[2]+"/keys"),
-		"/keys":                             fmt.Sprintf(`{"keys": [{"kty": "RSA", "alg": "RS256", "use": "sig", "e": "AQAB", "n": %q}]}`, modulus),
+		"/.well-known/openid-configuration": fmt.Sprintf(`{"issuer": %q, "jwks_uri": %q}`, os.Args[2],
+			os.Args[2]+"/keys"),
+		"/keys": fmt.Sprintf(
+			`{"keys": [{"kty": "RSA", "alg": "RS256", "use": "sig", "e": "AQAB", "n": %q}]}`, modulus),
 	} {
 		http.HandleFunc(path, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = io.WriteString(w, document) // The caller may have gone.
 		})
 	}
-	server := http.Server{Addr: os.Args[1], ReadHeaderTimeout: time.Minute, TLSConfig: &tls.Config{Certificates: []tls.Certificate{identity}}}
+	server := http.Server{
+		Addr:              os.Args[1],
+		ReadHeaderTimeout: time.Minute,
+		TLSConfig:         &tls.Config{Certificates: []tls.Certificate{identity}},
+	}
 	go func() { log.Fatal(server.ListenAndServeTLS("", "")) }()
 	_, _ = io.Copy(io.Discard, os.Stdin) // Any end will do.
 }

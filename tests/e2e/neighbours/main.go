@@ -30,27 +30,47 @@ func main() {
 	})
 }
 
-func newCluster(ctx *pulumi.Context, name string, number int, at components.Placement, network *components.Network) error {
+func newCluster(
+	ctx *pulumi.Context, name string, number int, at components.Placement, network *components.Network,
+) error {
 	store, err := components.NewStateStore(ctx, name, &components.StateStoreArgs{Placement: at, Protect: protect})
 	if err != nil {
 		return err
 	}
-	disks, err := components.NewEtcdVolumes(ctx, name, &components.EtcdVolumesArgs{Placement: at, Count: 1, Protect: protect})
+	disks, err := components.NewEtcdVolumes(ctx, name, &components.EtcdVolumesArgs{
+		Placement: at,
+		Count:     1,
+		Protect:   protect,
+	})
 	if err != nil {
 		return err
 	}
 	plane, err := components.NewControlPlane(ctx, name, &components.ControlPlaneArgs{
 		Spec: spec.ControlPlane{Count: 1, Addresses: []string{fmt.Sprintf("10.0.0.%d1", number)}},
 		Common: spec.Common{
-			KubernetesVersion: "1.37.3", Protect: protect, PodCIDR: fmt.Sprintf("10.20%d.0.0/16", number),
-			API: spec.API{AllowedCIDRs: []string{"203.0.113.0/24"}, PrivateAddress: fmt.Sprintf("10.0.0.%d0", number)},
+			KubernetesVersion: "1.37.3",
+			Protect:           protect,
+			PodCIDR:           fmt.Sprintf("10.20%d.0.0/16", number),
+			API: spec.API{
+				AllowedCIDRs:   []string{"203.0.113.0/24"},
+				PrivateAddress: fmt.Sprintf("10.0.0.%d0", number),
+			},
 		},
-		Placement: at, StateStore: store, EtcdVolumes: disks,
-		SubnetID: network.ControlPlaneSubnetID, SubnetCIDR: network.ControlPlaneSubnetCIDR, NodeSubnetID: network.NodeSubnetID, RouteTableID: network.RouteTableID,
+		Placement:    at,
+		StateStore:   store,
+		EtcdVolumes:  disks,
+		SubnetID:     network.ControlPlaneSubnetID,
+		SubnetCIDR:   network.ControlPlaneSubnetCIDR,
+		NodeSubnetID: network.NodeSubnetID,
+		RouteTableID: network.RouteTableID,
 	})
 	if err != nil {
 		return err
 	}
-	_, err = components.NewNodePool(ctx, name, &components.NodePoolArgs{Spec: spec.NodePool{Count: new(1)}, Name: "nodes", ControlPlane: plane})
+	_, err = components.NewNodePool(ctx, name, &components.NodePoolArgs{
+		Spec:         spec.NodePool{Count: new(1)},
+		Name:         "nodes",
+		ControlPlane: plane,
+	})
 	return err
 }

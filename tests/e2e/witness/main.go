@@ -47,7 +47,10 @@ func run(kubeconfig, prefix, serviceURL string) error {
 		return err
 	}
 	// Unlike client-go's, this client retries nothing by itself, and passes the load balancer every time.
-	client := &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{TLSClientConfig: credentials, DisableKeepAlives: true}}
+	client := &http.Client{
+		Timeout:   10 * time.Second,
+		Transport: &http.Transport{TLSClientConfig: credentials, DisableKeepAlives: true},
+	}
 	ended, end := context.WithCancel(context.Background())
 	var report struct{ Writer, Caller tally }
 	var clients sync.WaitGroup
@@ -58,11 +61,14 @@ func run(kubeconfig, prefix, serviceURL string) error {
 				return err
 			}
 			// A conflict says that the first try was stored.
-			return send(client, http.MethodPost, config.Host+"/api/v1/namespaces/default/configmaps", body, http.StatusCreated, http.StatusConflict)
+			return send(client, http.MethodPost, config.Host+"/api/v1/namespaces/default/configmaps", body,
+				http.StatusCreated, http.StatusConflict)
 		})
 	})
 	clients.Go(func() {
-		report.Caller = repeat(ended, func(int) error { return send(client, http.MethodGet, serviceURL, nil, http.StatusOK) })
+		report.Caller = repeat(ended, func(int) error {
+			return send(client, http.MethodGet, serviceURL, nil, http.StatusOK)
+		})
 	})
 	_, err = io.Copy(io.Discard, os.Stdin)
 	end()
@@ -77,7 +83,8 @@ func repeat(ended context.Context, request func(number int) error) (t tally) {
 			t.Retried++
 			time.Sleep(time.Second)
 			if err = request(number); err != nil {
-				t.Failures = append(t.Failures, fmt.Sprintf("%s: %v, and then: %v", time.Now().Format(time.TimeOnly), first, err))
+				t.Failures = append(t.Failures,
+					fmt.Sprintf("%s: %v, and then: %v", time.Now().Format(time.TimeOnly), first, err))
 			}
 		}
 		if err == nil {

@@ -50,7 +50,10 @@ func main() {
 			return err
 		}
 		ctx.Export("kubeconfig", cluster.Kubeconfig)
-		_, err = components.NewNodePool(ctx, "extra", &components.NodePoolArgs{ControlPlane: cluster.ControlPlane, Spec: spec.NodePool{Count: new(0)}}, opts...)
+		_, err = components.NewNodePool(ctx, "extra", &components.NodePoolArgs{
+			ControlPlane: cluster.ControlPlane,
+			Spec:         spec.NodePool{Count: new(0)},
+		}, opts...)
 		return err
 	})
 }

@@ -26,7 +26,9 @@ func main() {
 		if err := json.Unmarshal([]byte(text), &s); err != nil {
 			return err
 		}
-		group := must(resources.NewResourceGroup(ctx, "naive", &resources.ResourceGroupArgs{ResourceGroupName: pulumi.String("naive")})).Name
+		group := must(resources.NewResourceGroup(ctx, "naive", &resources.ResourceGroupArgs{
+			ResourceGroupName: pulumi.String("naive"),
+		})).Name
 		s.declareMachines(ctx, group, s.declareNetwork(ctx, group))
 		s.declareAccess(ctx, group)
 		return nil
@@ -49,49 +51,96 @@ func (s settings) declareNetwork(ctx *pulumi.Context, group pulumi.StringOutput)
 	}
 	must(network.NewNetworkSecurityGroup(ctx, "firewall", firewall))
 	if s.Table {
-		must(network.NewRouteTable(ctx, "table", &network.RouteTableArgs{ResourceGroupName: group, RouteTableName: pulumi.String("table")}))
+		must(network.NewRouteTable(ctx, "table", &network.RouteTableArgs{
+			ResourceGroupName: group,
+			RouteTableName:    pulumi.String("table"),
+		}))
 	}
 	vnet := must(network.NewVirtualNetwork(ctx, "net", &network.VirtualNetworkArgs{
-		ResourceGroupName: group, AddressSpace: network.AddressSpaceArgs{AddressPrefixes: pulumi.ToStringArray([]string{"10.0.0.0/16"})},
+		ResourceGroupName: group,
+		AddressSpace:      network.AddressSpaceArgs{AddressPrefixes: pulumi.ToStringArray([]string{"10.0.0.0/16"})},
 	}))
-	return must(network.NewSubnet(ctx, "nodes", &network.SubnetArgs{ResourceGroupName: group, VirtualNetworkName: vnet.Name, AddressPrefix: pulumi.String("10.0.0.0/24")})).ID()
+	return must(network.NewSubnet(ctx, "nodes", &network.SubnetArgs{
+		ResourceGroupName:  group,
+		VirtualNetworkName: vnet.Name,
+		AddressPrefix:      pulumi.String("10.0.0.0/24"),
+	})).ID()
 }
 
 func (s settings) declareMachines(ctx *pulumi.Context, group pulumi.StringOutput, subnet pulumi.IDOutput) {
 	const user, size, primary = pulumi.String("me"), pulumi.String("Standard_D2s_v5"), pulumi.String("primary")
-	signIn := compute.LinuxConfigurationArgs{Ssh: compute.SshConfigurationArgs{PublicKeys: compute.SshPublicKeyTypeArray{compute.SshPublicKeyTypeArgs{
-		Path: pulumi.String("/home/me/.ssh/authorized_keys"), KeyData: pulumi.String("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"),
-	}}}}
+	signIn := compute.LinuxConfigurationArgs{
+		Ssh: compute.SshConfigurationArgs{PublicKeys: compute.SshPublicKeyTypeArray{compute.SshPublicKeyTypeArgs{
+			Path:    pulumi.String("/home/me/.ssh/authorized_keys"),
+			KeyData: pulumi.String("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"),
+		}}},
+	}
 	image := compute.ImageReferenceArgs{
-		Publisher: pulumi.String("Canonical"), Offer: pulumi.String("ubuntu-24_04-lts"), Sku: pulumi.String("server"), Version: pulumi.String(cmp.Or(s.Image, "1.0.0")),
+		Publisher: pulumi.String("Canonical"),
+		Offer:     pulumi.String("ubuntu-24_04-lts"),
+		Sku:       pulumi.String("server"),
+		Version:   pulumi.String(cmp.Or(s.Image, "1.0.0")),
 	}
 	nic := must(network.NewNetworkInterface(ctx, "nic", &network.NetworkInterfaceArgs{
 		ResourceGroupName: group,
-		IpConfigurations:  network.NetworkInterfaceIPConfigurationArray{network.NetworkInterfaceIPConfigurationArgs{Name: primary, Subnet: network.SubnetTypeArgs{Id: subnet}}},
+		IpConfigurations: network.NetworkInterfaceIPConfigurationArray{network.NetworkInterfaceIPConfigurationArgs{
+			Name:   primary,
+			Subnet: network.SubnetTypeArgs{Id: subnet},
+		}},
 	}))
 	var replaceOn []string
 	if s.ReplaceOnImage {
 		replaceOn = []string{"storageProfile.imageReference"}
 	}
 	must(compute.NewVirtualMachine(ctx, "vm", &compute.VirtualMachineArgs{
-		ResourceGroupName: group, VmName: pulumi.String("vm"), HardwareProfile: compute.HardwareProfileArgs{VmSize: size},
-		OsProfile:      compute.OSProfileArgs{ComputerName: pulumi.String("vm"), AdminUsername: user, LinuxConfiguration: signIn},
-		NetworkProfile: compute.NetworkProfileArgs{NetworkInterfaces: compute.NetworkInterfaceReferenceArray{compute.NetworkInterfaceReferenceArgs{Id: nic.ID()}}},
-		StorageProfile: compute.StorageProfileArgs{ImageReference: image, OsDisk: compute.OSDiskArgs{CreateOption: pulumi.String("FromImage"), DeleteOption: pulumi.String("Delete")}},
+		ResourceGroupName: group,
+		VmName:            pulumi.String("vm"),
+		HardwareProfile:   compute.HardwareProfileArgs{VmSize: size},
+		OsProfile: compute.OSProfileArgs{
+			ComputerName:       pulumi.String("vm"),
+			AdminUsername:      user,
+			LinuxConfiguration: signIn,
+		},
+		NetworkProfile: compute.NetworkProfileArgs{
+			NetworkInterfaces: compute.NetworkInterfaceReferenceArray{
+				compute.NetworkInterfaceReferenceArgs{Id: nic.ID()},
+			},
+		},
+		StorageProfile: compute.StorageProfileArgs{
+			ImageReference: image,
+			OsDisk: compute.OSDiskArgs{
+				CreateOption: pulumi.String("FromImage"),
+				DeleteOption: pulumi.String("Delete"),
+			},
+		},
 	}, pulumi.ReplaceOnChanges(replaceOn)))
 
 	must(compute.NewVirtualMachineScaleSet(ctx, "set", &compute.VirtualMachineScaleSetArgs{
-		ResourceGroupName: group, Tags: s.tags(), Sku: compute.SkuArgs{Name: size, Capacity: pulumi.Float64(3)},
-		OrchestrationMode: pulumi.String("Uniform"), Overprovision: pulumi.Bool(false), UpgradePolicy: compute.UpgradePolicyArgs{Mode: compute.UpgradeModeManual},
+		ResourceGroupName: group,
+		Tags:              s.tags(),
+		Sku:               compute.SkuArgs{Name: size, Capacity: pulumi.Float64(3)},
+		OrchestrationMode: pulumi.String("Uniform"),
+		Overprovision:     pulumi.Bool(false),
+		UpgradePolicy:     compute.UpgradePolicyArgs{Mode: compute.UpgradeModeManual},
 		VirtualMachineProfile: compute.VirtualMachineScaleSetVMProfileArgs{
-			OsProfile:      compute.VirtualMachineScaleSetOSProfileArgs{ComputerNamePrefix: pulumi.String("set"), AdminUsername: user, LinuxConfiguration: signIn},
+			OsProfile: compute.VirtualMachineScaleSetOSProfileArgs{
+				ComputerNamePrefix: pulumi.String("set"),
+				AdminUsername:      user,
+				LinuxConfiguration: signIn,
+			},
 			StorageProfile: compute.VirtualMachineScaleSetStorageProfileArgs{ImageReference: image},
 			NetworkProfile: compute.VirtualMachineScaleSetNetworkProfileArgs{
-				NetworkInterfaceConfigurations: compute.VirtualMachineScaleSetNetworkConfigurationArray{compute.VirtualMachineScaleSetNetworkConfigurationArgs{
-					Name: primary, IpConfigurations: compute.VirtualMachineScaleSetIPConfigurationArray{compute.VirtualMachineScaleSetIPConfigurationArgs{
-						Name: primary, Subnet: compute.ApiEntityReferenceArgs{Id: subnet},
-					}},
-				}},
+				NetworkInterfaceConfigurations: compute.VirtualMachineScaleSetNetworkConfigurationArray{
+					compute.VirtualMachineScaleSetNetworkConfigurationArgs{
+						Name: primary,
+						IpConfigurations: compute.VirtualMachineScaleSetIPConfigurationArray{
+							compute.VirtualMachineScaleSetIPConfigurationArgs{
+								Name:   primary,
+								Subnet: compute.ApiEntityReferenceArgs{Id: subnet},
+							},
+						},
+					},
+				},
 			},
 		},
 	}, pulumi.IgnoreChanges([]string{"sku.capacity"})))
@@ -99,18 +148,31 @@ func (s settings) declareMachines(ctx *pulumi.Context, group pulumi.StringOutput
 
 func (s settings) declareAccess(ctx *pulumi.Context, group pulumi.StringOutput) {
 	account := must(storage.NewStorageAccount(ctx, "store", &storage.StorageAccountArgs{
-		ResourceGroupName: group, Kind: pulumi.String("StorageV2"), Sku: storage.SkuArgs{Name: pulumi.String("Standard_LRS")}, AllowSharedKeyAccess: pulumi.Bool(!s.NoSharedKey),
+		ResourceGroupName:    group,
+		Kind:                 pulumi.String("StorageV2"),
+		Sku:                  storage.SkuArgs{Name: pulumi.String("Standard_LRS")},
+		AllowSharedKeyAccess: pulumi.Bool(!s.NoSharedKey),
 	}))
-	container := must(storage.NewBlobContainer(ctx, "box", &storage.BlobContainerArgs{ResourceGroupName: group, AccountName: account.Name}))
+	container := must(storage.NewBlobContainer(ctx, "box", &storage.BlobContainerArgs{
+		ResourceGroupName: group,
+		AccountName:       account.Name,
+	}))
 	must(storage.NewBlob(ctx, "key", &storage.BlobArgs{
-		ResourceGroupName: group, AccountName: account.Name, ContainerName: container.Name, Source: pulumi.NewStringAsset("the password is " + s.Tag),
+		ResourceGroupName: group,
+		AccountName:       account.Name,
+		ContainerName:     container.Name,
+		Source:            pulumi.NewStringAsset("the password is " + s.Tag),
 	}))
 
-	identity := must(managedidentity.NewUserAssignedIdentity(ctx, "user", &managedidentity.UserAssignedIdentityArgs{ResourceGroupName: group}))
+	identity := must(managedidentity.NewUserAssignedIdentity(ctx, "user", &managedidentity.UserAssignedIdentityArgs{
+		ResourceGroupName: group,
+	}))
 	const blobReader = "2a2b9908-6ea1-4ae2-8e65-a410df84e7d1"
 	grant := &authorization.RoleAssignmentArgs{
-		PrincipalId: identity.PrincipalId, Scope: account.ID(),
-		RoleDefinitionId: pulumi.String("/providers/Microsoft.Authorization/roleDefinitions/" + cmp.Or(s.Role, blobReader)),
+		PrincipalId: identity.PrincipalId,
+		Scope:       account.ID(),
+		RoleDefinitionId: pulumi.String(
+			"/providers/Microsoft.Authorization/roleDefinitions/" + cmp.Or(s.Role, blobReader)),
 	}
 	if s.PrincipalType != "" {
 		grant.PrincipalType = pulumi.String(s.PrincipalType)

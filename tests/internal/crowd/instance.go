@@ -39,9 +39,12 @@ func (i instance) live(ctx context.Context, config nodeconfig.Config) error {
 	}
 	endpoint := func(port int) string { return fmt.Sprintf("https://%s:%d", naming.APIHost(config.Cluster.Name), port) }
 	certificate, err := join.Client{
-		URL: endpoint(layout.JoinPort), ClusterCA: roots, From: &net.TCPAddr{IP: i.Address.AsSlice()},
+		URL:       endpoint(layout.JoinPort),
+		ClusterCA: roots,
+		From:      &net.TCPAddr{IP: i.Address.AsSlice()},
 		Attest: func(ctx context.Context, nonce string) ([]byte, error) {
-			document, err := askMetadata[struct{ Signature []byte }](ctx, "/metadata/attested/document?hollow="+i.VMID+"&nonce="+nonce+"&")
+			document, err := askMetadata[struct{ Signature []byte }](ctx,
+				"/metadata/attested/document?hollow="+i.VMID+"&nonce="+nonce+"&")
 			return document.Signature, err
 		},
 	}.Join(ctx, key)
@@ -49,7 +52,12 @@ func (i instance) live(ctx context.Context, config nodeconfig.Config) error {
 		return err
 	}
 	client, err := kubernetes.NewForConfig(&rest.Config{
-		Host: endpoint(layout.APIPort), TLSClientConfig: rest.TLSClientConfig{CAData: []byte(config.Cluster.CA), CertData: certificate, KeyData: keyPEM},
+		Host: endpoint(layout.APIPort),
+		TLSClientConfig: rest.TLSClientConfig{
+			CAData:   []byte(config.Cluster.CA),
+			CertData: certificate,
+			KeyData:  keyPEM,
+		},
 	})
 	if err != nil {
 		return err
@@ -58,7 +66,8 @@ func (i instance) live(ctx context.Context, config nodeconfig.Config) error {
 		return err
 	}
 	leases := client.CoordinationV1().Leases(corev1.NamespaceNodeLease)
-	lease, err := leases.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: i.Name}}, metav1.CreateOptions{})
+	lease, err := leases.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: i.Name}},
+		metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
@@ -78,14 +87,27 @@ func (i instance) live(ctx context.Context, config nodeconfig.Config) error {
 func (i instance) register(ctx context.Context, client kubernetes.Interface, key crypto.Signer) error {
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: i.Name},
-		Spec:       corev1.NodeSpec{ProviderID: naming.ProviderID(i.ID), Taints: []corev1.Taint{{Key: kube.UninitializedTaint, Value: "true", Effect: corev1.TaintEffectNoSchedule}}},
+		Spec: corev1.NodeSpec{
+			ProviderID: naming.ProviderID(i.ID),
+			Taints: []corev1.Taint{{
+				Key:    kube.UninitializedTaint,
+				Value:  "true",
+				Effect: corev1.TaintEffectNoSchedule,
+			}},
+		},
 		Status: corev1.NodeStatus{
-			Addresses:  []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: i.Address.String()}},
-			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}},
+			Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: i.Address.String()}},
+			Conditions: []corev1.NodeCondition{{
+				Type:              corev1.NodeReady,
+				Status:            corev1.ConditionTrue,
+				LastHeartbeatTime: metav1.Now(),
+			}},
 		},
 	}
 	for image := range 50 {
-		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("registry.example/team/service@sha256:%064d", image)}})
+		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{
+			Names: []string{fmt.Sprintf("registry.example/team/service@sha256:%064d", image)},
+		})
 	}
 	request, err := certutil.MakeCSR(key, new(pki.NodeSubject(i.Name)), []string{i.Name}, []net.IP{i.Address.AsSlice()})
 	if err != nil {
@@ -101,8 +123,9 @@ func (i instance) register(ctx context.Context, client kubernetes.Interface, key
 	_, err = client.CertificatesV1().CertificateSigningRequests().Create(ctx, &certificatesv1.CertificateSigningRequest{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "csr-"},
 		Spec: certificatesv1.CertificateSigningRequestSpec{
-			Request: request, SignerName: certificatesv1.KubeletServingSignerName,
-			Usages: []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageServerAuth},
+			Request:    request,
+			SignerName: certificatesv1.KubeletServingSignerName,
+			Usages:     []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageServerAuth},
 		},
 	}, metav1.CreateOptions{})
 	return err

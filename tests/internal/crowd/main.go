@@ -1,4 +1,5 @@
-// Command crowd runs on a member in the sandbox, and does for each hollow instance what its agent and kubelet would ask of the cluster.
+// Command crowd runs on a member in the sandbox, and does for each hollow instance what its agent and kubelet would ask
+// of the cluster.
 package main
 
 import (
@@ -44,7 +45,8 @@ func main() {
 	ctx := context.Background()
 	content, readErr := os.ReadFile(layout.Config)
 	config, err := nodeconfig.Decode[nodeconfig.Config](content)
-	// The instances' addresses become this machine's own, so that each can call from its own. The real worker has the first.
+	// The instances' addresses become this machine's own, so that each can call from its own. The real worker has the
+	// first.
 	routeErr := errors.Join(
 		host.Do(ctx, "ip", "route", "add", "local", "10.0.128.0/17", "dev", "lo"),
 		host.Do(ctx, "ip", "route", "add", "throw", "10.0.128.4", "table", "local"),

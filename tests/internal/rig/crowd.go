@@ -15,8 +15,10 @@ func (s Sandbox) StartCrowd(t testing.TB) {
 	content, err := os.ReadFile(s.Build(t, "tests/internal/crowd"))
 	require.NoError(t, err)
 	// The kubelet's firewall keeps other addresses from loopback, where the member's own hosts file has the API.
-	start := s.Shell(naming.Member("sandbox", 0), "cat >/root/crowd && chmod +x /root/crowd && echo 10.0.0.5 "+naming.APIHost("sandbox")+" >/root/hosts && "+
-		"systemd-run --unit=crowd --property=EnvironmentFile=/etc/lazuli/environment --property=BindReadOnlyPaths=/root/hosts:/etc/hosts /root/crowd")
+	start := s.Shell(naming.Member("sandbox", 0),
+		"cat >/root/crowd && chmod +x /root/crowd && echo 10.0.0.5 "+naming.APIHost("sandbox")+" >/root/hosts && "+
+			"systemd-run --unit=crowd --property=EnvironmentFile=/etc/lazuli/environment "+
+			"--property=BindReadOnlyPaths=/root/hosts:/etc/hosts /root/crowd")
 	start.Stdin = string(content)
 	start.Must(t)
 }

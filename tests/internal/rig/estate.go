@@ -17,7 +17,8 @@ const (
 	estateCompute = EstateGroup + "/providers/Microsoft.Compute/"
 
 	VirtualNetwork = estateNetwork + "virtualNetworks/corp"
-	// RouteTable sends all that leaves the network to Firewall. Subnets members, nodes, batch and tiny have it, and bare does not.
+	// RouteTable sends all that leaves the network to Firewall. Subnets members, nodes, batch and tiny have it, and
+	// bare does not.
 	RouteTable    = estateNetwork + "routeTables/corp"
 	Firewall      = "firewall"
 	PublicZone    = estateNetwork + "dnsZones/corp.example"
@@ -48,10 +49,13 @@ func (s Sandbox) Putting(id, body string) Command {
 
 // PuttingVM boots a bare machine in the estate's group.
 func (s Sandbox) PuttingVM(name, nicID string) Command {
-	return s.Putting(estateCompute+"virtualMachines/"+name, here+"properties: {hardwareProfile: {vmSize: Standard_D2s_v5}, "+
-		"networkProfile: {networkInterfaces: [{id: "+nicID+"}]}, "+
-		"osProfile: {computerName: "+name+", adminUsername: ops, linuxConfiguration: {ssh: {publicKeys: [{path: /home/ops/.ssh/authorized_keys, keyData: "+SSHKey+"A}]}}}, "+
-		"storageProfile: {osDisk: {deleteOption: Delete}, imageReference: {publisher: Canonical, offer: ubuntu-24_04-lts, sku: server, version: 1.0.0}}}")
+	return s.Putting(estateCompute+"virtualMachines/"+name,
+		here+"properties: {hardwareProfile: {vmSize: Standard_D2s_v5}, "+
+			"networkProfile: {networkInterfaces: [{id: "+nicID+"}]}, "+
+			"osProfile: {computerName: "+name+
+			", adminUsername: ops, linuxConfiguration: {ssh: {publicKeys: [{path: /home/ops/.ssh/authorized_keys, keyData: "+SSHKey+"A}]}}}, "+
+			"storageProfile: {osDisk: {deleteOption: Delete}, imageReference: {publisher: Canonical, "+
+			"offer: ubuntu-24_04-lts, sku: server, version: 1.0.0}}}")
 }
 
 const here = "location: westeurope, "
@@ -60,26 +64,41 @@ const here = "location: westeurope, "
 func (s Sandbox) MakeEstate(t testing.TB) {
 	t.Helper()
 	routed := func(name, cidr string) string {
-		return "{name: " + name + ", properties: {addressPrefix: " + cidr + ", routeTable: {id: " + RouteTable + "}, serviceEndpoints: [{service: Microsoft.Storage}]}}"
+		return "{name: " + name + ", properties: {addressPrefix: " + cidr + ", routeTable: {id: " + RouteTable +
+			"}, serviceEndpoints: [{service: Microsoft.Storage}]}}"
 	}
-	const gateway, address, open = estateNetwork + "natGateways/corp", estateNetwork + "publicIPAddresses/corp", estateNetwork + "networkSecurityGroups/open"
+	const gateway, address, open = estateNetwork + "natGateways/corp", estateNetwork + "publicIPAddresses/corp",
+		estateNetwork + "networkSecurityGroups/open"
 	for _, resource := range [][2]string{
 		{EstateGroup, here},
-		{RouteTable, here + "properties: {routes: [{name: out, properties: {addressPrefix: 0.0.0.0/0, nextHopType: VirtualAppliance, nextHopIpAddress: 172.16.0.4}}]}"},
+		{
+			RouteTable,
+			here + "properties: {routes: [{name: out, properties: {addressPrefix: 0.0.0.0/0, " +
+				"nextHopType: VirtualAppliance, nextHopIpAddress: 172.16.0.4}}]}",
+		},
 		{address, here + "sku: {name: Standard}, properties: {publicIPAllocationMethod: Static}"},
 		{gateway, here + "sku: {name: Standard}, properties: {publicIpAddresses: [{id: " + address + "}]}"},
-		{open, here + `properties: {securityRules: [{name: all, properties: {priority: 100, access: Allow, direction: Inbound, protocol: '*',
+		{open,
+			here + `properties: {securityRules: [{name: all, properties: {priority: 100, access: Allow, direction: Inbound, protocol: '*',
 			sourceAddressPrefix: VirtualNetwork, destinationAddressPrefix: '*', sourcePortRange: '*', destinationPortRange: '*'}}]}`},
-		{VirtualNetwork, here + "tags: {owner: network-team}, properties: {addressSpace: {addressPrefixes: [172.16.0.0/16]}, subnets: [" + strings.Join([]string{
-			"{name: edge, properties: {addressPrefix: 172.16.0.0/24, natGateway: {id: " + gateway + "}}}",
-			routed("members", "172.16.1.0/24"), routed("nodes", "172.16.2.0/24"), routed("batch", "172.16.3.0/24"), routed("tiny", "172.16.4.0/28"),
-			"{name: bare, properties: {addressPrefix: 172.16.5.0/24}}",
-		}, ", ") + "]}"},
-		{estateNetwork + "networkInterfaces/" + Firewall, here + "properties: {enableIPForwarding: true, networkSecurityGroup: {id: " + open + `},
+		{VirtualNetwork,
+			here + "tags: {owner: network-team}, properties: {addressSpace: {addressPrefixes: [172.16.0.0/16]}, subnets: [" + strings.Join([]string{
+				"{name: edge, properties: {addressPrefix: 172.16.0.0/24, natGateway: {id: " + gateway + "}}}",
+				routed("members", "172.16.1.0/24"),
+				routed("nodes", "172.16.2.0/24"),
+				routed("batch", "172.16.3.0/24"),
+				routed("tiny", "172.16.4.0/28"),
+				"{name: bare, properties: {addressPrefix: 172.16.5.0/24}}",
+			}, ", ") + "]}"},
+		{estateNetwork + "networkInterfaces/" + Firewall,
+			here + "properties: {enableIPForwarding: true, networkSecurityGroup: {id: " + open + `},
 			ipConfigurations: [{name: a, properties: {subnet: {id: ` + Subnet("edge") + "}}}]}"},
 		{PublicZone, "location: global"},
 		{PrivateZone, "location: global"},
-		{PrivateZone + "/virtualNetworkLinks/corp", "location: global, properties: {virtualNetwork: {id: " + VirtualNetwork + "}}"},
+		{
+			PrivateZone + "/virtualNetworkLinks/corp",
+			"location: global, properties: {virtualNetwork: {id: " + VirtualNetwork + "}}",
+		},
 		{EncryptionSet, here},
 		{ManagedImage, here + "properties: {hyperVGeneration: V2}"},
 		{estateCompute + "galleries/corp", here},
@@ -95,7 +114,8 @@ func (s Sandbox) MakeEstate(t testing.TB) {
 func (s Sandbox) StartFirewall(t testing.TB) {
 	t.Helper()
 	s.PuttingVM(Firewall, estateNetwork+"networkInterfaces/"+Firewall).Must(t)
-	s.Shell(Firewall, `echo 1 >/proc/sys/net/ipv4/ip_forward && nft 'table ip out { chain out { type nat hook postrouting priority srcnat; oifname eth0 ip daddr != 172.16.0.0/16 masquerade; }; }'`).Must(t)
+	s.Shell(Firewall,
+		`echo 1 >/proc/sys/net/ipv4/ip_forward && nft 'table ip out { chain out { type nat hook postrouting priority srcnat; oifname eth0 ip daddr != 172.16.0.0/16 masquerade; }; }'`).Must(t)
 }
 
 // Snapshot returns every resource of the subscription whole, by its ID.
@@ -111,7 +131,9 @@ func (s Sandbox) Snapshot(t testing.TB) map[string]string {
 }
 
 // Borrowing is an edit that puts a stack in the estate's network.
-const Borrowing = "network: {existing: {controlPlaneSubnetId: " + VirtualNetwork + "/subnets/members, nodeSubnetId: " + VirtualNetwork + "/subnets/nodes, routeTableId: " + RouteTable + "}}"
+const Borrowing = "network: {existing: {controlPlaneSubnetId: " + VirtualNetwork + "/subnets/members, nodeSubnetId: " +
+	VirtualNetwork + "/subnets/nodes, routeTableId: " + RouteTable + "}}"
 
 // NoAddons is an edit for a cluster whose API the deployer cannot reach.
-const NoAddons = "addons: {metricsServer: {enabled: false}, azureDisk: {enabled: false}, clusterAutoscaler: {enabled: false}}"
+const NoAddons = "addons: {metricsServer: {enabled: false}, azureDisk: {enabled: false}, " +
+	"clusterAutoscaler: {enabled: false}}"

@@ -26,7 +26,9 @@ func (c Change) String() string { return string(c.Op) + " " + c.Type + " " + c.N
 func (s Stack) Changes(t testing.TB, args ...string) []Change {
 	t.Helper()
 	log := filepath.Join(t.TempDir(), "events")
-	command := s.Exec(append(append([]string{"env", "PULUMI_DEBUG_COMMANDS=true", "pulumi", "--non-interactive"}, args...), "--event-log", log)...)
+	command := s.Exec(append(append([]string{
+		"env", "PULUMI_DEBUG_COMMANDS=true", "pulumi", "--non-interactive",
+	}, args...), "--event-log", log)...)
 	command.Dir = s.Dir
 	command.Must(t)
 	content, err := os.ReadFile(log)

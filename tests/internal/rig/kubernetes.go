@@ -83,10 +83,13 @@ func (s Sandbox) EtcdVoters(t testing.TB, member string) []string {
 	return Voters(s.Shell(member, ListEtcdMembers).Must(t))
 }
 
-// CheckOnePerMember wants an add-on to have this many pods, each on a member of its own: two on one would both win its leader election.
+// CheckOnePerMember wants an add-on to have this many pods, each on a member of its own: two on one would both win its
+// leader election.
 func (s Sandbox) CheckOnePerMember(t testing.TB, app string, count int) {
 	t.Helper()
-	pods, members := Decode[corev1.PodList](t, s.Kubectl("get", "pods", "--namespace=kube-system", "--output=json", "--selector=k8s-app="+app)).Items, map[string]bool{}
+	pods := Decode[corev1.PodList](t,
+		s.Kubectl("get", "pods", "--namespace=kube-system", "--output=json", "--selector=k8s-app="+app)).Items
+	members := map[string]bool{}
 	for _, pod := range pods {
 		assert.Equal(t, corev1.PodRunning, pod.Status.Phase, pod.Name)
 		members[pod.Spec.NodeName] = true

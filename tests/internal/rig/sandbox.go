@@ -113,7 +113,9 @@ func (s Sandbox) ARM(method, path string, body ...string) Command {
 // Prepare returns the process, for a test that starts and ends it itself.
 func (c Command) Prepare(ctx context.Context) *exec.Cmd {
 	command := exec.CommandContext(ctx, c.args[0], c.args[1:]...)
-	command.Dir, command.Env, command.Stdin = c.Dir, append(os.Environ(), "LAZULI_SANDBOX_HOME="+c.home), strings.NewReader(c.Stdin)
+	command.Dir = c.Dir
+	command.Env = append(os.Environ(), "LAZULI_SANDBOX_HOME="+c.home)
+	command.Stdin = strings.NewReader(c.Stdin)
 	command.WaitDelay = 5 * time.Second
 	return command
 }
@@ -127,7 +129,8 @@ func (c Command) Try() (string, error) {
 	command.Stdout, command.Stderr = &stdout, &stderr
 	if err := command.Run(); err != nil {
 		printed := stdout.String() + stderr.String()
-		return stdout.String(), fmt.Errorf("%s: %w\n%s", strings.Join(c.args, " "), err, printed[max(0, len(printed)-12000):])
+		return stdout.String(), fmt.Errorf("%s: %w\n%s", strings.Join(c.args, " "), err,
+			printed[max(0, len(printed)-12000):])
 	}
 	return stdout.String(), nil
 }
@@ -152,7 +155,8 @@ func (c Command) Once(t testing.TB) {
 	require.NoError(t, err)
 }
 
-// Build returns the program in one of the repository's folders. Its file stays, so that Go links it again only after a change.
+// Build returns the program in one of the repository's folders. Its file stays, so that Go links it again only after a
+// change.
 func (s Sandbox) Build(t testing.TB, dir string) string {
 	t.Helper()
 	program := filepath.Join(Checkout(), "bin", "tests", filepath.Base(dir))

@@ -177,7 +177,8 @@ func (s Sandbox) CheckTagged(t testing.TB, name, value string, madeByOthers ...R
 	var checked int
 	for _, resource := range s.Resources(t, "") {
 		foreign := slices.ContainsFunc(madeByOthers, func(other Resource) bool { return other.ID == resource.ID })
-		if strings.Count(resource.Type, "/") == 1 && !strings.HasPrefix(resource.Type, "Microsoft.Authorization/") && !foreign {
+		if strings.Count(resource.Type, "/") == 1 && !strings.HasPrefix(resource.Type, "Microsoft.Authorization/") &&
+			!foreign {
 			assert.Equal(t, value, resource.Tags[name], resource.ID)
 			checked++
 		}

@@ -53,7 +53,8 @@ func (l Ledger) Run(script string) Command {
 	return l.Kubectl("exec", l.Name+"-0", "--", "sh", "-c", script)
 }
 
-// Nodes waits for the pod, and lists the nodes that it has started on. It waits less long than Kubernetes takes to give up on a lost node's volume.
+// Nodes waits for the pod, and lists the nodes that it has started on. It waits less long than Kubernetes takes to give
+// up on a lost node's volume.
 func (l Ledger) Nodes(t testing.TB) (nodes []string) {
 	t.Helper()
 	Eventually(t, 4*time.Minute, func() error {
@@ -68,10 +69,12 @@ func (l Ledger) Nodes(t testing.TB) (nodes []string) {
 func (l Ledger) Disk(t testing.TB) Resource {
 	t.Helper()
 	volume := l.Kubectl("get", "pvc/"+l.Claim(), "--output=jsonpath={.spec.volumeName}").Must(t)
-	return Decode[Resource](t, l.ARM("GET", l.Kubectl("get", "pv/"+volume, "--output=jsonpath={.spec.csi.volumeHandle}").Must(t)))
+	return Decode[Resource](t,
+		l.ARM("GET", l.Kubectl("get", "pv/"+volume, "--output=jsonpath={.spec.csi.volumeHandle}").Must(t)))
 }
 
-// CheckMoved wants the ledger to have gone on from these nodes to another, with its disk attached there in the same zone.
+// CheckMoved wants the ledger to have gone on from these nodes to another, with its disk attached there in the same
+// zone.
 func (l Ledger) CheckMoved(t testing.TB, before []string) (after []string) {
 	t.Helper()
 	after = l.Nodes(t)

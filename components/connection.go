@@ -52,6 +52,11 @@ func connect(
 	if plane.scope.args.Common.API.Access == spec.Private {
 		remedy = "run Pulumi on a network that is connected to the cluster's"
 	}
+	// A provider that a refresh has found unreachable skips every change for the rest of the update, unless its config
+	// changes. A restore usually begins so.
+	if backup := plane.preflight.monitor.Wanted.RestoreFrom; backup != "" {
+		kubeconfig = pulumi.Sprintf("%s# Restored from %s.\n", kubeconfig, backup)
+	}
 	reached := mapString(after(kubeconfig, args.After...), func(kubeconfig string) (string, error) {
 		if args.NeededBy == "" || !engine.IsLive(ctx) {
 			return kubeconfig, nil

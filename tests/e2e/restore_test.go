@@ -71,7 +71,7 @@ func TestRestore(t *testing.T) {
 			c.ARM("DELETE", disk.ID).Must(t)
 		}
 		assert.Contains(t, c.Pulumi("preview", "--refresh").Must(t), "set etcd.restoreFrom.backup; the newest is 2")
-		c.Edit(t, "controlPlane: {count: 1}")
+		c.Edit(t, "{controlPlane: {count: 1}, nodePools: {general: {count: 3}}}")
 		c.up(t, restoreFrom(newest), "--refresh")
 		checkObjects(t)
 		c.checkSettled(t, 1, 3)

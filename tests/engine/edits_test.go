@@ -39,10 +39,11 @@ func (e edit) patch() string {
 const (
 	newImage = "'Canonical:ubuntu-24_04-lts:server:24.04.202607010'"
 
-	reapplied  = "^replace " + gateType + " cluster-control-plane-0$"
-	replacedVM = "^replace " + vmType + " cluster-control-plane-0$"
-	rolledOut  = "^replace " + gateType + " cluster-rollout$"
-	newSet     = "^create .*:VirtualMachineScaleSet cluster-pool-general-"
+	reapplied   = "^replace " + gateType + " cluster-control-plane-0$"
+	replacedVM  = "^replace " + vmType + " cluster-control-plane-0$"
+	rolledOut   = "^replace " + gateType + " cluster-rollout$"
+	reconnected = "^update pulumi:providers:kubernetes cluster$"
+	newSet      = "^create .*:VirtualMachineScaleSet cluster-pool-general-"
 
 	// The base has what some edits need beside them.
 	editBase = "{kubernetesVersion: 1.36.8, ssh: {publicKeys: [" + rig.SSHKey +
@@ -97,7 +98,8 @@ var (
 		},
 		{path: "etcd.backup.every", value: "1h", effects: []string{reapplied}},
 		{path: "etcd.backup.keep", value: "1h", effects: []string{reapplied}},
-		{path: "etcd.restoreFrom.backup", value: "20260102T030405Z", effects: []string{reapplied, rolledOut}},
+		{path: "etcd.restoreFrom.backup", value: "20260102T030405Z",
+			effects: []string{reapplied, rolledOut, reconnected}},
 		{path: "controlPlane.certificateLifetime", value: "1h", effects: []string{reapplied}},
 		{
 			path:  "protect",
@@ -288,6 +290,8 @@ var harmful = regexp.MustCompile(
 
 func (e edit) disturbsMembers() bool { return slices.Contains(e.effects, reapplied) }
 
+func (e edit) reconnects() bool { return slices.Contains(e.effects, reconnected) }
+
 func (e edit) rollsAPool() bool {
 	return slices.ContainsFunc(e.effects, func(effect string) bool {
 		return strings.Contains(effect, ":VirtualMachineScaleSet ")
@@ -378,7 +382,9 @@ func checkRefusal(t *testing.T, failure string, made []edit) {
 func checkPlan(t *testing.T, changes []rig.Change, made []edit) {
 	var plan []string
 	for _, change := range changes {
-		assert.NotRegexp(t, harmful, change.String())
+		if !slices.ContainsFunc(made, edit.reconnects) || !regexp.MustCompile(reconnected).MatchString(change.String()) {
+			assert.NotRegexp(t, harmful, change.String())
+		}
 		plan = append(plan, change.String())
 	}
 	for _, e := range made {

@@ -16,9 +16,9 @@ func diskExists(ctx *pulumi.Context, group pulumi.StringInput, name string, pare
 	return engine.Found(err)
 }
 
-// steady returns an output that no update of its resource changes. The provider leaves it unknown
+// stableOutput returns an output that no update of its resource changes. The provider leaves it unknown
 // in the preview of any update, even of a tag, so there it is looked up.
-func steady(
+func stableOutput(
 	ctx *pulumi.Context,
 	output pulumi.StringOutput,
 	group, name pulumi.StringInput,

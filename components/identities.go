@@ -34,7 +34,7 @@ func newIdentity(ctx *pulumi.Context, s planeScope, role string) (identity, erro
 	}
 	type live = managedidentity.LookupUserAssignedIdentityResult
 	id := func(output pulumi.StringOutput, pick func(*live) string) pulumi.StringOutput {
-		return steady(ctx, output, at.ResourceGroupName, made.Name, func(group, name string) (string, error) {
+		return stableOutput(ctx, output, at.ResourceGroupName, made.Name, func(group, name string) (string, error) {
 			result, err := managedidentity.LookupUserAssignedIdentity(ctx,
 				&managedidentity.LookupUserAssignedIdentityArgs{
 					ResourceGroupName: group,

@@ -96,7 +96,7 @@ func (m *members) add(
 	if vm.VirtualMachine, err = m.newVM(ctx, name, index, nic, spread, inTurn); err != nil {
 		return err
 	}
-	m.vmIDs[index] = steady(ctx, vm.VmId, m.nodesGroup.Name, vm.Name, func(group, name string) (string, error) {
+	m.vmIDs[index] = stableOutput(ctx, vm.VmId, m.nodesGroup.Name, vm.Name, func(group, name string) (string, error) {
 		live, err := compute.LookupVirtualMachine(ctx, &compute.LookupVirtualMachineArgs{
 			ResourceGroupName: group,
 			VmName:            name,

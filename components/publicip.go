@@ -28,7 +28,7 @@ func newPublicIP(
 	if err != nil {
 		return ip, err
 	}
-	ip.address = steady(ctx, ip.IpAddress.Elem(), at.ResourceGroupName, ip.Name,
+	ip.address = stableOutput(ctx, ip.IpAddress.Elem(), at.ResourceGroupName, ip.Name,
 		func(group, name string) (string, error) {
 			live, err := network.LookupPublicIPAddress(ctx, &network.LookupPublicIPAddressArgs{
 				ResourceGroupName:   group,

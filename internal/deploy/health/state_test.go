@@ -16,7 +16,7 @@ var members = []string{"a", "b", "c"}
 
 type damage func(health.State)
 
-func surveyed(damages ...damage) health.State {
+func stateWith(damages ...damage) health.State {
 	s := health.State{
 		Group: "g",
 		VMs:   map[string]health.Power{},
@@ -96,36 +96,36 @@ func TestRefusals(t *testing.T) {
 		want  string
 	}{
 		"a first update":                   {health.State{}, image, ""},
-		"an upgrade":                       {surveyed(), upgrade(35, 0), ""},
-		"a downgrade":                      {surveyed(), upgrade(34, 2), "cannot be downgraded"},
-		"a skipped minor":                  {surveyed(), upgrade(36, 0), "upgrade to 1.35 first"},
-		"undoing half an upgrade":          {surveyed(halfUpgraded), none, "runs 1.35.0"},
-		"passing half an upgrade":          {surveyed(halfUpgraded), upgrade(36, 0), "runs 1.34.3"},
-		"finishing half an upgrade":        {surveyed(halfUpgraded), upgrade(35, 0), ""},
-		"a downgrade with only disks left": {surveyed(allGone), upgrade(33, 9), "cannot be downgraded"},
-		"a safe step of etcd":              {surveyed(on36(safe, safe, safe)), upgrade(37, 3), ""},
+		"an upgrade":                       {stateWith(), upgrade(35, 0), ""},
+		"a downgrade":                      {stateWith(), upgrade(34, 2), "cannot be downgraded"},
+		"a skipped minor":                  {stateWith(), upgrade(36, 0), "upgrade to 1.35 first"},
+		"undoing half an upgrade":          {stateWith(halfUpgraded), none, "runs 1.35.0"},
+		"passing half an upgrade":          {stateWith(halfUpgraded), upgrade(36, 0), "runs 1.34.3"},
+		"finishing half an upgrade":        {stateWith(halfUpgraded), upgrade(35, 0), ""},
+		"a downgrade with only disks left": {stateWith(allGone), upgrade(33, 9), "cannot be downgraded"},
+		"a safe step of etcd":              {stateWith(on36(safe, safe, safe)), upgrade(37, 3), ""},
 		"one member's etcd is not known": {
-			surveyed(on36(safe, safe, "")), upgrade(37, 3), "run pulumi up with 1.36.8 first",
+			stateWith(on36(safe, safe, "")), upgrade(37, 3), "run pulumi up with 1.36.8 first",
 		},
-		"the update that makes it safe": {surveyed(on36("", "", "")), upgrade(36, 8), ""},
-		"finishing a step of etcd":      {surveyed(on36("", "", ""), firstOn37), upgrade(37, 3), ""},
-		"an image":                      {surveyed(), image, ""},
+		"the update that makes it safe": {stateWith(on36("", "", "")), upgrade(36, 8), ""},
+		"finishing a step of etcd":      {stateWith(on36("", "", ""), firstOn37), upgrade(37, 3), ""},
+		"an image":                      {stateWith(), image, ""},
 		"an image with a VM stopped": {
-			surveyed(power("c", health.Stopped)), image, "az vm start --resource-group g --name c",
+			stateWith(power("c", health.Stopped)), image, "az vm start --resource-group g --name c",
 		},
-		"an image that repairs a lost VM": {surveyed(power("c", health.Absent)), image, ""},
-		"an image with etcd crashed":      {surveyed(crashed("b")), image, "b reports: etcd crashed"},
+		"an image that repairs a lost VM": {stateWith(power("c", health.Absent)), image, ""},
+		"an image with etcd crashed":      {stateWith(crashed("b")), image, "b reports: etcd crashed"},
 		"an image with no quorum": {
-			surveyed(power("a", health.Stopped), power("b", health.Stopped), crashed("c")),
+			stateWith(power("a", health.Stopped), power("b", health.Stopped), crashed("c")),
 			image, "the VM of b is stopped",
 		},
-		"an image with only disks left":      {surveyed(allGone), image, ""},
-		"an image that is halfway":           {surveyed(retired("a"), power("a", health.Absent)), image, ""},
-		"a repair":                           {surveyed(power("c", health.Absent)), none, ""},
-		"a flag with a VM stopped":           {surveyed(power("c", health.Stopped)), flag, "controlPlane.apiServer"},
-		"a flag that may repair a member":    {surveyed(crashed("b")), flag, ""},
-		"shrinking away a stopped member":    {surveyed(power("c", health.Stopped)), shrink, ""},
-		"growing with a member that is down": {surveyed(power("c", health.Stopped)), grow, "controlPlane.count"},
+		"an image with only disks left":      {stateWith(allGone), image, ""},
+		"an image that is halfway":           {stateWith(retired("a"), power("a", health.Absent)), image, ""},
+		"a repair":                           {stateWith(power("c", health.Absent)), none, ""},
+		"a flag with a VM stopped":           {stateWith(power("c", health.Stopped)), flag, "controlPlane.apiServer"},
+		"a flag that may repair a member":    {stateWith(crashed("b")), flag, ""},
+		"shrinking away a stopped member":    {stateWith(power("c", health.Stopped)), shrink, ""},
+		"growing with a member that is down": {stateWith(power("c", health.Stopped)), grow, "controlPlane.count"},
 	} {
 		wanted := health.Wanted{
 			Members:    members,
@@ -144,31 +144,31 @@ func TestRefusals(t *testing.T) {
 
 func TestMembersThatAreOutOfServiceGoFirst(t *testing.T) {
 	for want, found := range map[string]health.State{
-		"abc": surveyed(),
-		"cab": surveyed(power("c", health.Absent)),
-		"cba": surveyed(crashed("b"), power("c", health.Stopped)),
-		"bac": surveyed(retired("b")),
-		"bca": surveyed(silent("b"), retired("c")),
+		"abc": stateWith(),
+		"cab": stateWith(power("c", health.Absent)),
+		"cba": stateWith(crashed("b"), power("c", health.Stopped)),
+		"bac": stateWith(retired("b")),
+		"bca": stateWith(silent("b"), retired("c")),
 	} {
 		assert.Equal(t, want, strings.Join(found.Order(members), ""))
 	}
 }
 
 func TestOnlyWhatAGateCanCureIsAppliedAgain(t *testing.T) {
-	assert.True(t, surveyed(crashed("b")).NeedsApply("b", members))
-	assert.True(t, surveyed(silent("b")).NeedsApply("b", members))
-	assert.False(t, surveyed(crashed("b")).NeedsApply("a", members))
-	assert.False(t, surveyed(crashed("b"), power("c", health.Stopped)).NeedsApply("b", members))
+	assert.True(t, stateWith(crashed("b")).NeedsApply("b", members))
+	assert.True(t, stateWith(silent("b")).NeedsApply("b", members))
+	assert.False(t, stateWith(crashed("b")).NeedsApply("a", members))
+	assert.False(t, stateWith(crashed("b"), power("c", health.Stopped)).NeedsApply("b", members))
 }
 
 func TestAVMInServiceIsHeldUntilItRetires(t *testing.T) {
-	assert.ErrorContains(t, surveyed().CheckRetired("a", "new"), "has not seen the change")
-	assert.ErrorContains(t, surveyed(retired("a")).CheckRetired("a", "newer"), "has not left service")
-	assert.ErrorContains(t, surveyed(retired("a"), silent("a")).CheckRetired("a", "new"), "stopped reporting")
-	assert.NoError(t, surveyed().CheckRetired("a", "m"))
-	assert.NoError(t, surveyed(retired("a")).CheckRetired("a", "new"))
-	assert.NoError(t, surveyed(crashed("a")).CheckRetired("a", "new"))
-	assert.NoError(t, surveyed(power("a", health.Stopped)).CheckRetired("a", "new"))
+	assert.ErrorContains(t, stateWith().CheckRetired("a", "new"), "has not seen the change")
+	assert.ErrorContains(t, stateWith(retired("a")).CheckRetired("a", "newer"), "has not left service")
+	assert.ErrorContains(t, stateWith(retired("a"), silent("a")).CheckRetired("a", "new"), "stopped reporting")
+	assert.NoError(t, stateWith().CheckRetired("a", "m"))
+	assert.NoError(t, stateWith(retired("a")).CheckRetired("a", "new"))
+	assert.NoError(t, stateWith(crashed("a")).CheckRetired("a", "new"))
+	assert.NoError(t, stateWith(power("a", health.Stopped)).CheckRetired("a", "new"))
 }
 
 func TestRestores(t *testing.T) {
@@ -182,17 +182,17 @@ func TestRestores(t *testing.T) {
 	done := func(member string) damage {
 		return reporting(member, func(beat *heartbeat.Beat) { beat.RestoreFrom = "one" })
 	}
-	assert.True(t, surveyed(done("a"), done("b")).IsRestoring(wanted))
-	assert.False(t, surveyed(done("a"), done("b"), done("c")).IsRestoring(wanted))
-	assert.Empty(t, surveyed(power("a", health.Absent), crashed("b")).Refusals(wanted))
-	assert.ErrorContains(t, surveyed(power("c", health.Stopped)).Refusals(wanted),
+	assert.True(t, stateWith(done("a"), done("b")).IsRestoring(wanted))
+	assert.False(t, stateWith(done("a"), done("b"), done("c")).IsRestoring(wanted))
+	assert.Empty(t, stateWith(power("a", health.Absent), crashed("b")).Refusals(wanted))
+	assert.ErrorContains(t, stateWith(power("c", health.Stopped)).Refusals(wanted),
 		"a restore must reach every member, and the VM of c is stopped")
 }
 
 func TestWarnings(t *testing.T) {
 	failing := reporting("b", func(beat *heartbeat.Beat) { beat.Backup, beat.BackupProblem = "one", "no room" })
-	assert.Empty(t, surveyed().Warnings(members))
-	assert.Equal(t, []string{"b cannot back etcd up: no room"}, surveyed(failing).Warnings(members))
+	assert.Empty(t, stateWith().Warnings(members))
+	assert.Equal(t, []string{"b cannot back etcd up: no room"}, stateWith(failing).Warnings(members))
 	assert.Regexp(t, `^\[etcd has no quorum.*the newest is one\]$`,
-		surveyed(failing, func(s health.State) { clear(s.VMs) }).Warnings(members))
+		stateWith(failing, func(s health.State) { clear(s.VMs) }).Warnings(members))
 }

@@ -22,11 +22,11 @@ const (
 
 // await waits until a pool's workers are usable or others have taken their place, and fails as soon as one says that it
 // cannot boot.
-func (r Roller) await(ctx context.Context, lane *lane, workers []worker) error {
+func (r Roller) await(ctx context.Context, goal *setGoal, workers []worker) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {
-		if err := r.questionLaggards(ctx, lane, workers); err != nil {
+		if err := r.askUnregistered(ctx, goal, workers); err != nil {
 			stop(err)
 		}
 	}()
@@ -34,7 +34,7 @@ func (r Roller) await(ctx context.Context, lane *lane, workers []worker) error {
 	return retry.Poll(ctx, bootPatience, func() error {
 		if time.Since(listed) > quietPeriod {
 			listed = time.Now()
-			now, err := r.workers(ctx, lane.set)
+			now, err := r.workers(ctx, goal.set)
 			if err != nil || !slices.EqualFunc(now, workers, func(a, b worker) bool { return a.VMID == b.VMID }) {
 				return err
 			}
@@ -48,10 +48,10 @@ func (r Roller) await(ctx context.Context, lane *lane, workers []worker) error {
 	})
 }
 
-// questionLaggards runs the boot script again on workers that have not registered, one at a time.
+// askUnregistered runs the boot script again on workers that have not registered, one at a time.
 // That waits for a run in progress, repeats a failed one, and is the only way to hear from a
 // machine that may write to neither Azure nor the cluster.
-func (r Roller) questionLaggards(ctx context.Context, lane *lane, workers []worker) error {
+func (r Roller) askUnregistered(ctx context.Context, goal *setGoal, workers []worker) error {
 	for {
 		select {
 		case <-ctx.Done():
@@ -64,19 +64,19 @@ func (r Roller) questionLaggards(ctx context.Context, lane *lane, workers []work
 		if i < 0 {
 			return nil
 		}
-		if err := r.question(ctx, lane, workers[i].Machine); err != nil {
+		if err := r.rerunBootScript(ctx, goal, workers[i].Machine); err != nil {
 			return err
 		}
 		workers = append(slices.Clone(workers[i+1:]), workers[:i+1]...) // The others' turn comes first.
 	}
 }
 
-func (r Roller) question(ctx context.Context, lane *lane, laggard azure.Machine) error {
-	slog.Info("asking a worker why it has not registered", "node", laggard.Name)
-	output, err := r.Fleet.RunScript(ctx, laggard, lane.bootScript)
+func (r Roller) rerunBootScript(ctx context.Context, goal *setGoal, unregistered azure.Machine) error {
+	slog.Info("asking a worker why it has not registered", "node", unregistered.Name)
+	output, err := r.Fleet.RunScript(ctx, unregistered, goal.bootScript)
 	if err != nil {
 		// Its guest agent may not be up yet.
-		slog.Info("the worker did not answer", "node", laggard.Name, "error", err)
+		slog.Info("the worker did not answer", "node", unregistered.Name, "error", err)
 		return nil
 	}
 	if !strings.Contains(output, " failed at step ") {

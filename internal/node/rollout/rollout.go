@@ -46,15 +46,15 @@ type Roller struct {
 
 // Run returns once every wanted set has its count of usable workers and the owner's other sets are empty.
 func (r Roller) Run(ctx context.Context, plan nodeconfig.Rollout) error {
-	found, err := r.survey(ctx, plan)
+	found, err := r.readSets(ctx, plan)
 	if err != nil {
 		return err
 	}
 	// Dropped pools go last, so that their pods have somewhere to go when a pool is renamed.
-	for _, stage := range [][]*lane{found.lanes, found.dropped} {
+	for _, stage := range [][]*setGoal{found.goals, found.dropped} {
 		group, ctx := errgroup.WithContext(ctx)
-		for _, lane := range stage {
-			group.Go(func() error { return r.converge(ctx, lane) })
+		for _, goal := range stage {
+			group.Go(func() error { return r.converge(ctx, goal) })
 		}
 		if err := group.Wait(); err != nil {
 			return err
@@ -67,7 +67,7 @@ func (r Roller) records() kube.SetRecords { return kube.SetRecords{Client: r.Cli
 
 // retag also hands the autoscaler its sets. It must not fill those that Pulumi is about to delete, nor a new one before
 // its turn.
-func (r Roller) retag(ctx context.Context, found estate) (err error) {
+func (r Roller) retag(ctx context.Context, found ownedSets) (err error) {
 	for _, set := range found.unwanted {
 		if _, autoscaled := set.Tags[naming.AutoscaledTag]; autoscaled {
 			tags := maps.Clone(set.Tags)
@@ -75,52 +75,52 @@ func (r Roller) retag(ctx context.Context, found estate) (err error) {
 			err = errors.Join(err, r.Fleet.Retag(ctx, set, tags))
 		}
 	}
-	for _, lane := range found.lanes {
-		if tags := lane.tags(); !maps.Equal(lane.set.Tags, tags) {
-			err = errors.Join(err, r.Fleet.Retag(ctx, lane.set, tags))
+	for _, goal := range found.goals {
+		if tags := goal.tags(); !maps.Equal(goal.set.Tags, tags) {
+			err = errors.Join(err, r.Fleet.Retag(ctx, goal.set, tags))
 		}
 	}
 	return err
 }
 
-func (r Roller) converge(ctx context.Context, lane *lane) error {
-	if len(lane.former) > 0 {
+func (r Roller) converge(ctx context.Context, goal *setGoal) error {
+	if len(goal.former) > 0 {
 		// One zone at a time keeps the whole pool within its surge.
-		lane.turn.Lock()
-		defer lane.turn.Unlock()
+		goal.turn.Lock()
+		defer goal.turn.Unlock()
 	}
 	for first := true; ; first = false {
-		current, err := r.workers(ctx, lane.set)
+		current, err := r.workers(ctx, goal.set)
 		if err != nil {
 			return err
 		}
-		outdated, err := r.workers(ctx, lane.former...)
+		outdated, err := r.workers(ctx, goal.former...)
 		if err != nil {
 			return err
 		}
-		outdated = slices.DeleteFunc(outdated, func(old worker) bool { return !lane.succeeds(old.Machine) })
+		outdated = slices.DeleteFunc(outdated, func(old worker) bool { return !goal.succeeds(old.Machine) })
 		if first {
-			if err := r.begin(ctx, lane, current, outdated); err != nil {
+			if err := r.begin(ctx, goal, current, outdated); err != nil {
 				return err
 			}
 		}
-		limits, err := limitsAt(lane.wanted, cmp.Or(lane.record.RollingTo, len(current)))
+		limits, err := limitsAt(goal.wanted, cmp.Or(goal.record.RollingTo, len(current)))
 		if err != nil {
 			return err
 		}
 		switch next := nextMove(limits, current, outdated); {
 		case next.growTo > 0:
-			slog.Info("growing", "set", lane.set.Name, "to", next.growTo)
-			err = r.Fleet.Grow(ctx, lane.set, next.growTo)
+			slog.Info("growing", "set", goal.set.Name, "to", next.growTo)
+			err = r.Fleet.Grow(ctx, goal.set, next.growTo)
 		case len(next.remove) > 0:
-			err = r.remove(ctx, next.remove, current, time.Duration(lane.wanted.DrainTimeoutSeconds)*time.Second)
+			err = r.remove(ctx, next.remove, current, time.Duration(goal.wanted.DrainTimeoutSeconds)*time.Second)
 		case countUsable(current) < len(current):
-			err = r.await(ctx, lane, current)
+			err = r.await(ctx, goal, current)
 		default:
-			if lane.record.RollingTo = 0; lane.wanted.Refill {
-				lane.record.RefillTo = limits.Count
+			if goal.record.RollingTo = 0; goal.wanted.Refill {
+				goal.record.RefillTo = limits.Count
 			}
-			return errors.Join(r.records().Put(ctx, lane.record), r.awaitRoutes(ctx, r.nodesOf(current)))
+			return errors.Join(r.records().Put(ctx, goal.record), r.awaitRoutes(ctx, r.nodesOf(current)))
 		}
 		if err != nil {
 			return err
@@ -129,17 +129,17 @@ func (r Roller) converge(ctx context.Context, lane *lane) error {
 }
 
 // begin records a set in the cluster, so that its workers get their labels, and clears what an earlier run left.
-func (r Roller) begin(ctx context.Context, lane *lane, current, outdated []worker) error {
-	if len(outdated) > 0 && lane.record.RollingTo == 0 {
-		lane.record.RollingTo = len(current) + len(outdated)
+func (r Roller) begin(ctx context.Context, goal *setGoal, current, outdated []worker) error {
+	if len(outdated) > 0 && goal.record.RollingTo == 0 {
+		goal.record.RollingTo = len(current) + len(outdated)
 	}
-	if err := r.records().Put(ctx, lane.record); err != nil {
+	if err := r.records().Put(ctx, goal.record); err != nil {
 		return err
 	}
 	nodes, err := r.Nodes.List(labels.Everything())
 	for _, node := range nodes {
 		switch {
-		case !strings.HasPrefix(node.Name, naming.ComputerNamePrefix(lane.set.Name, lane.set.Windows)):
+		case !strings.HasPrefix(node.Name, naming.ComputerNamePrefix(goal.set.Name, goal.set.Windows)):
 		case len(current) == 0:
 			// A set that was made again reuses names, and its new workers must not pass for ready.
 			err = errors.Join(err, r.forget(ctx, node.Name))

@@ -12,7 +12,7 @@ import (
 
 func TestEachFormerWorkerHasOneSuccessor(t *testing.T) {
 	for _, c := range []struct {
-		lanes []int
+		goals []int
 		old   azure.Machine
 		want  int
 	}{
@@ -23,10 +23,10 @@ func TestEachFormerWorkerHasOneSuccessor(t *testing.T) {
 		{[]int{0}, azure.Machine{Zone: "westus2-2", InstanceID: "7"}, 0},
 	} {
 		zones := &pool{}
-		for _, zone := range c.lanes {
-			zones.lanes = append(zones.lanes, &lane{pool: zones, wanted: nodeconfig.WantedSet{Zone: zone}})
+		for _, zone := range c.goals {
+			zones.goals = append(zones.goals, &setGoal{pool: zones, wanted: nodeconfig.WantedSet{Zone: zone}})
 		}
-		for _, each := range zones.lanes {
+		for _, each := range zones.goals {
 			assert.Equal(t, each.wanted.Zone == c.want, each.succeeds(c.old), "%+v", c)
 		}
 	}
@@ -34,12 +34,12 @@ func TestEachFormerWorkerHasOneSuccessor(t *testing.T) {
 
 func TestOnlyLazulisOwnTagsAreTakenAway(t *testing.T) {
 	set := azure.Set{Name: "a", Tags: map[string]string{"policy": "kept", "former": "goes", "Owner": "old"}}
-	only := &lane{
+	only := &setGoal{
 		set:    set,
 		wanted: nodeconfig.WantedSet{Tags: map[string]string{"owner": "new"}},
 		record: kube.SetRecord{Tags: []string{"owner"}},
 	}
-	new(estate).place(set, kube.SetRecord{Tags: []string{"former", "long-gone"}}, &pool{lanes: []*lane{only}})
+	new(ownedSets).place(set, kube.SetRecord{Tags: []string{"former", "long-gone"}}, &pool{goals: []*setGoal{only}})
 	assert.Equal(t, map[string]string{"policy": "kept", "owner": "new"}, only.tags())
 	assert.Equal(t, []string{"owner", "former"}, only.record.Tags)
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
-// lane is one wanted set of a pool, which has one in all or one for each zone.
-type lane struct {
+// setGoal is one wanted set of a pool, which has one in all or one for each zone.
+type setGoal struct {
 	*pool
 	wanted     nodeconfig.WantedSet
 	set        azure.Set
@@ -26,42 +26,42 @@ type lane struct {
 }
 
 type pool struct {
-	lanes []*lane
-	// former are the sets that the lanes succeed.
+	goals []*setGoal
+	// former are the sets that the wanted ones succeed.
 	former []azure.Set
 	turn   sync.Mutex
 }
 
-// succeeds reports whether this lane replaces a former worker. One whose zone has a lane stays in
+// succeeds reports whether this set replaces a former worker. One whose zone has a set stays in
 // it, where its volumes are, and the others are dealt out.
-func (l *lane) succeeds(old azure.Machine) bool {
-	i := slices.IndexFunc(l.lanes, func(other *lane) bool {
+func (g *setGoal) succeeds(old azure.Machine) bool {
+	i := slices.IndexFunc(g.goals, func(other *setGoal) bool {
 		return strings.HasSuffix(old.Zone, "-"+strconv.Itoa(other.wanted.Zone))
 	})
 	if i < 0 {
-		number, _ := strconv.Atoi(old.InstanceID) // Any lane will do for one that is not a number.
-		i = number % len(l.lanes)
+		number, _ := strconv.Atoi(old.InstanceID) // Any set will do for one that is not a number.
+		i = number % len(g.goals)
 	}
-	return l.lanes[i] == l
+	return g.goals[i] == g
 }
 
 // tags are the wanted ones, beside those that were never Lazuli's.
-func (l *lane) tags() map[string]string {
-	tags := maps.Clone(l.set.Tags)
+func (g *setGoal) tags() map[string]string {
+	tags := maps.Clone(g.set.Tags)
 	maps.DeleteFunc(tags, func(name, _ string) bool {
-		return slices.ContainsFunc(l.record.Tags, func(own string) bool { return strings.EqualFold(own, name) })
+		return slices.ContainsFunc(g.record.Tags, func(own string) bool { return strings.EqualFold(own, name) })
 	})
-	maps.Copy(tags, l.wanted.Tags)
+	maps.Copy(tags, g.wanted.Tags)
 	return tags
 }
 
-// estate is an owner's sets. dropped has a lane that empties each set of a pool that is no longer wanted.
-type estate struct {
-	lanes, dropped []*lane
+// ownedSets is an owner's sets. dropped has a goal that empties each set of a pool that is no longer wanted.
+type ownedSets struct {
+	goals, dropped []*setGoal
 	unwanted       []azure.Set
 }
 
-func (r Roller) survey(ctx context.Context, plan nodeconfig.Rollout) (found estate, err error) {
+func (r Roller) readSets(ctx context.Context, plan nodeconfig.Rollout) (found ownedSets, err error) {
 	listed, err := r.Fleet.Sets(ctx)
 	if err != nil {
 		return found, err
@@ -79,7 +79,7 @@ func (r Roller) survey(ctx context.Context, plan nodeconfig.Rollout) (found esta
 			pools[adopted.record.Pool] = &pool{}
 		}
 		adopted.pool = pools[adopted.record.Pool]
-		adopted.lanes, found.lanes = append(adopted.lanes, adopted), append(found.lanes, adopted)
+		adopted.goals, found.goals = append(adopted.goals, adopted), append(found.goals, adopted)
 	}
 
 	known, err := r.records().List(ctx)
@@ -102,7 +102,7 @@ func (r Roller) survey(ctx context.Context, plan nodeconfig.Rollout) (found esta
 }
 
 // place files a set that an earlier rollout has recorded. successor is nil if its pool is no longer wanted.
-func (e *estate) place(set azure.Set, record kube.SetRecord, successor *pool) {
+func (o *ownedSets) place(set azure.Set, record kube.SetRecord, successor *pool) {
 	if successor == nil {
 		empty := nodeconfig.WantedSet{
 			Name:                set.Name,
@@ -110,31 +110,31 @@ func (e *estate) place(set azure.Set, record kube.SetRecord, successor *pool) {
 			MaxUnavailable:      "0",
 			DrainTimeoutSeconds: record.DrainTimeoutSeconds,
 		}
-		e.dropped, e.unwanted = append(e.dropped, &lane{
+		o.dropped, o.unwanted = append(o.dropped, &setGoal{
 			pool:   &pool{},
 			wanted: empty,
 			set:    set,
 			record: record,
-		}), append(e.unwanted, set)
+		}), append(o.unwanted, set)
 		return
 	}
-	for _, lane := range successor.lanes {
-		if lane.wanted.Zone == record.Zone {
-			lane.record.RollingTo = max(lane.record.RollingTo, record.RollingTo)
+	for _, goal := range successor.goals {
+		if goal.wanted.Zone == record.Zone {
+			goal.record.RollingTo = max(goal.record.RollingTo, record.RollingTo)
 		}
 		for _, name := range record.Tags {
-			if _, present := set.Tags[name]; present && lane.set.Name == set.Name &&
-				!slices.Contains(lane.record.Tags, name) {
-				lane.record.Tags = append(lane.record.Tags, name)
+			if _, present := set.Tags[name]; present && goal.set.Name == set.Name &&
+				!slices.Contains(goal.record.Tags, name) {
+				goal.record.Tags = append(goal.record.Tags, name)
 			}
 		}
 	}
-	if !slices.ContainsFunc(successor.lanes, func(lane *lane) bool { return lane.set.Name == set.Name }) {
-		successor.former, e.unwanted = append(successor.former, set), append(e.unwanted, set)
+	if !slices.ContainsFunc(successor.goals, func(goal *setGoal) bool { return goal.set.Name == set.Name }) {
+		successor.former, o.unwanted = append(successor.former, set), append(o.unwanted, set)
 	}
 }
 
-func (r Roller) adopt(ctx context.Context, owner string, wanted nodeconfig.WantedSet, set azure.Set) (*lane, error) {
+func (r Roller) adopt(ctx context.Context, owner string, wanted nodeconfig.WantedSet, set azure.Set) (*setGoal, error) {
 	if set.Name == "" {
 		return nil, fmt.Errorf("scale set %s is gone; run pulumi up --refresh", wanted.Name)
 	}
@@ -157,7 +157,7 @@ func (r Roller) adopt(ctx context.Context, owner string, wanted nodeconfig.Wante
 		DrainTimeoutSeconds: wanted.DrainTimeoutSeconds,
 		Tags:                slices.Sorted(maps.Keys(wanted.Tags)),
 	}
-	return &lane{
+	return &setGoal{
 		wanted:     wanted,
 		set:        set,
 		record:     record,

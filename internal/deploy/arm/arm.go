@@ -43,7 +43,7 @@ const (
 // BalancerName names one of the API's load balancers.
 func BalancerName(cluster, kind string) string { return cluster + "-api-" + kind }
 
-// RecordOwnerKey, in a DNS record's metadata, names its cluster.
+// RecordOwnerKey names a DNS record's cluster, in its metadata.
 const RecordOwnerKey = "lazuli_cluster"
 
 // Zone reads the zone of a record that the settings have checked.

@@ -71,10 +71,11 @@ func (c *Cloud) poll(w http.ResponseWriter, caller principal, id string, wantRes
 	case !running.done:
 		return reply{status: http.StatusOK, body: document{"status": "InProgress"}}, nil
 	case running.err != nil:
+		//nolint:nilerr // The poll itself succeeds.
 		return reply{
 			status: http.StatusOK,
 			body:   document{"status": "Failed", "error": asError(running.err)},
-		}, nil //nolint:nilerr // The poll itself succeeds.
+		}, nil
 	case wantResult:
 		return reply{status: http.StatusOK, body: running.result}, nil
 	}

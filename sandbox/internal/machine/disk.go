@@ -62,8 +62,9 @@ func (h *Hardware) newDisk(id, source string) (*disk, error) {
 	}
 	if source != "" {
 		// As on Azure, the copy lacks what a machine has yet to write out.
+		//nolint:noctx // The world is applied whole.
 		if output, err := exec.Command("cp", "--sparse=always", h.diskPath(source),
-			path).CombinedOutput(); err != nil { //nolint:noctx // The world is applied whole.
+			path).CombinedOutput(); err != nil {
 			return nil, fmt.Errorf("copy a disk: %w: %s", err, output)
 		}
 	}

@@ -157,8 +157,9 @@ func (h *Hardware) start(m *machine) error {
 		return err
 	}
 	defer console.Close()
+	//nolint:noctx // It runs until the machine is stopped.
 	command := exec.Command("/proc/self/exe", InitCommand,
-		string(encoded)) //nolint:noctx // It runs until the machine is stopped.
+		string(encoded))
 	command.Stdout, command.Stderr = console, console
 	command.SysProcAttr = &syscall.SysProcAttr{
 		Setsid:     true,

@@ -73,8 +73,9 @@ func nest(given object, model reflect.Type) (object, error) {
 			})
 		}
 		if !found {
+			//nolint:staticcheck // A proper name.
 			return nil, fmt.Errorf("Azure's %s has no property %q", model.Name(),
-				key) //nolint:staticcheck // A proper name.
+				key)
 		}
 		var err error
 		if target[cmp.Or(wireNames[key], key)], err = toAzure(value, field.Type); err != nil {

@@ -89,7 +89,7 @@ linters:
   exclusions:
     rules:
       # Tests have tables of cases, and YAML and scripts as text. A change to a tool has every sandbox build it again.
-      - path: (_test\.go$|^tests/)
+      - path: (_test\.go$|^tests/|^sandbox/tools/)
         linters: [lll]
     presets:
       - std-error-handling

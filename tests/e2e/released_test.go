@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -29,6 +30,8 @@ func TestReleasedClusters(t *testing.T) {
 			c.up(t, restoreFrom(backup))
 			checkObjects(t)
 			assert.Empty(t, c.Kubectl("get", "configmap/later", "--ignore-not-found").Must(t))
+			// The backup has the Nodes of the workers that the update replaced, until the cloud controller deletes them.
+			rig.Eventually(t, 4*time.Minute, func() error { return c.CheckNodes(t, "", 5) })
 			c.checkSettled(t, 3, 2)
 			c.awaitShop(t)
 		})

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"os"
+	"slices"
 	"testing"
 	"testing/synctest"
 
@@ -16,6 +17,8 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/node/host"
 	"github.com/lazuli-k8s/lazuli/internal/node/pki"
 	"github.com/lazuli-k8s/lazuli/internal/node/render"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
@@ -37,7 +40,7 @@ func withMember(t *testing.T, test func(*testing.T, testMember)) {
 		machine, store := newFakeMachine(t), fakeStore{map[string][]byte{}, map[string]map[string]string{}}
 		members := &fakeEtcd{machine: machine, down: map[string]bool{}}
 		client := fakeAPI()
-		config := memberConfig(t, store)
+		config := memberConfig(t, machine, store)
 		n := node{
 			dependencies: dependencies{
 				system: system{machine}, store: store,
@@ -68,7 +71,7 @@ func fakeAPI() *fake.Clientset {
 	return client
 }
 
-func memberConfig(t *testing.T, store fakeStore) nodeconfig.Config {
+func memberConfig(t *testing.T, machine *fakeMachine, store fakeStore) nodeconfig.Config {
 	stored, err := os.ReadFile("../../../nodeconfig/testdata/format1/member.json")
 	require.NoError(t, err)
 	config, err := nodeconfig.Decode[nodeconfig.Config](stored)
@@ -85,6 +88,10 @@ func memberConfig(t *testing.T, store fakeStore) nodeconfig.Config {
 	pair := nodeconfig.KeyPair{Certificate: string(certificate), Key: string(keyPEM)}
 	secrets, err := nodeconfig.Encode(nodeconfig.PKI{Cluster: pair, ServiceAccountKey: pair.Key, Seed: pair.Key})
 	require.NoError(t, err)
+	// The agent keeps a current credential. A new one has an RSA key, which takes longer to make than all the rest.
+	for _, path := range []string{layout.KubeletCredential, layout.CloudControllerCredential, layout.AgentCredential} {
+		require.NoError(t, host.WriteFile(machine.Path(path), slices.Concat(certificate, keyPEM), 0o600))
+	}
 
 	config.Cluster.CA, config.Cluster.KubernetesVersion = pair.Certificate, "1.36.8"
 	config.Software = nodeconfig.Software{} // Nothing is downloaded.

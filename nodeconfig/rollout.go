@@ -28,6 +28,8 @@ type WantedSet struct {
 	MaxUnavailable string `json:"maxUnavailable"`
 	// DrainTimeoutSeconds is how long a node's pods may take to leave.
 	DrainTimeoutSeconds int `json:"drainTimeoutSeconds"`
+	// Extensions names those that must succeed on each worker.
+	Extensions []string `json:"extensions,omitempty"`
 	// Refill has the control plane replace the workers that Azure evicts, up to MinCount.
 	Refill bool `json:"refill,omitempty"`
 }

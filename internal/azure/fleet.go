@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
@@ -27,8 +28,9 @@ type Set struct {
 	Zonal, Windows bool
 	Tags           map[string]string
 
-	capacity int
-	revision string
+	hasExtensions bool
+	capacity      int
+	revision      string
 }
 
 // Machine is a control-plane VM or, if it has a Set, a worker.
@@ -46,30 +48,38 @@ type Machine struct {
 	Windows bool
 	// Stopped is always false for a worker, except to [InspectFleet].
 	Stopped bool
+	// Creating says that Azure is still setting a worker up, of which its extensions are part.
+	Creating bool
+	// FailedExtensions has what each of them has reported, by name.
+	FailedExtensions map[string]string
 }
 
 // Fleet reads and changes the machines in a cluster's nodes group.
 type Fleet struct {
 	cluster, group, location string
 	routeTableID             string
+	securityGroup            string
 	listings                 map[string]listing
 	showsPower               bool
 
-	vms         *armcompute.VirtualMachinesClient
-	sets        *armcompute.VirtualMachineScaleSetsClient
-	instances   *armcompute.VirtualMachineScaleSetVMsClient
-	nics        *armnetwork.InterfacesClient
-	balancers   *armnetwork.LoadBalancersClient
-	routeTables *armnetwork.RouteTablesClient
+	vms            *armcompute.VirtualMachinesClient
+	sets           *armcompute.VirtualMachineScaleSetsClient
+	instances      *armcompute.VirtualMachineScaleSetVMsClient
+	nics           *armnetwork.InterfacesClient
+	balancers      *armnetwork.LoadBalancersClient
+	routeTables    *armnetwork.RouteTablesClient
+	publicIPs      *armnetwork.PublicIPAddressesClient
+	securityGroups *armnetwork.SecurityGroupsClient
 }
 
 // NewFleet connects a member to Resource Manager.
 func NewFleet(config nodeconfig.Config, credential azcore.TokenCredential) (*Fleet, error) {
 	fleet := &Fleet{
-		cluster:      config.Cluster.Name,
-		group:        config.Azure.NodeResourceGroup,
-		location:     config.Azure.Location,
-		routeTableID: config.ControlPlane.RouteTableID,
+		cluster:       config.Cluster.Name,
+		group:         config.Azure.NodeResourceGroup,
+		location:      config.Azure.Location,
+		routeTableID:  config.ControlPlane.RouteTableID,
+		securityGroup: config.ControlPlane.NodeSecurityGroup,
 	}
 	return fleet, fleet.connect(config.Azure.SubscriptionID, credential,
 		clientOptions(`"Lazuli nodes" or "Lazuli network"`))
@@ -83,14 +93,16 @@ func InspectFleet(cluster, subscription, location string, credential azcore.Toke
 
 func (f *Fleet) connect(subscription string, credential azcore.TokenCredential, common policy.ClientOptions) error {
 	options := &arm.ClientOptions{ClientOptions: common, DisableRPRegistration: true}
-	vms, vmsErr := armcompute.NewVirtualMachinesClient(subscription, credential, options)
-	sets, setsErr := armcompute.NewVirtualMachineScaleSetsClient(subscription, credential, options)
-	instances, instancesErr := armcompute.NewVirtualMachineScaleSetVMsClient(subscription, credential, options)
-	nics, nicsErr := armnetwork.NewInterfacesClient(subscription, credential, options)
-	balancers, balancersErr := armnetwork.NewLoadBalancersClient(subscription, credential, options)
-	routeTables, routeTablesErr := armnetwork.NewRouteTablesClient(subscription, credential, options)
-	f.vms, f.sets, f.instances, f.nics, f.balancers, f.routeTables = vms, sets, instances, nics, balancers, routeTables
-	return errors.Join(vmsErr, setsErr, instancesErr, nicsErr, balancersErr, routeTablesErr)
+	var errs [8]error
+	f.vms, errs[0] = armcompute.NewVirtualMachinesClient(subscription, credential, options)
+	f.sets, errs[1] = armcompute.NewVirtualMachineScaleSetsClient(subscription, credential, options)
+	f.instances, errs[2] = armcompute.NewVirtualMachineScaleSetVMsClient(subscription, credential, options)
+	f.nics, errs[3] = armnetwork.NewInterfacesClient(subscription, credential, options)
+	f.balancers, errs[4] = armnetwork.NewLoadBalancersClient(subscription, credential, options)
+	f.routeTables, errs[5] = armnetwork.NewRouteTablesClient(subscription, credential, options)
+	f.publicIPs, errs[6] = armnetwork.NewPublicIPAddressesClient(subscription, credential, options)
+	f.securityGroups, errs[7] = armnetwork.NewSecurityGroupsClient(subscription, credential, options)
+	return errors.Join(errs[:]...)
 }
 
 // Sets lists the scale sets that carry this cluster's tag.
@@ -111,8 +123,9 @@ func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
 						Tags:  tags,
 						Windows: value(
 							value(value(set.Properties).VirtualMachineProfile).OSProfile).WindowsConfiguration != nil,
-						capacity: int(value(value(set.SKU).Capacity)),
-						revision: value(set.Etag),
+						hasExtensions: len(value(value(value(set.Properties).VirtualMachineProfile).ExtensionProfile).Extensions) > 0,
+						capacity:      int(value(value(set.SKU).Capacity)),
+						revision:      value(set.Etag),
 					})
 				}
 			}
@@ -123,7 +136,7 @@ func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
 // Instances lists a set's machines, oldest first, without their addresses.
 func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
 	options := &armcompute.VirtualMachineScaleSetVMsClientListOptions{}
-	if !set.Zonal || f.showsPower {
+	if !set.Zonal || set.hasExtensions || f.showsPower {
 		options.Expand = new("instanceView")
 	}
 	var machines []Machine
@@ -135,15 +148,17 @@ func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
 					continue
 				}
 				machines = append(machines, Machine{
-					Name:       strings.ToLower(value(value(properties.OSProfile).ComputerName)),
-					ProviderID: naming.ProviderID(value(instance.ID)),
-					VMID:       value(properties.VMID),
-					Set:        set.Name,
-					InstanceID: value(instance.InstanceID),
-					Size:       set.Size,
-					Windows:    set.Windows,
-					Stopped:    isStopped(value(properties.InstanceView).Statuses),
-					Zone:       f.zone(instance.Zones, value(properties.InstanceView).PlatformFaultDomain),
+					Name:             strings.ToLower(value(value(properties.OSProfile).ComputerName)),
+					ProviderID:       naming.ProviderID(value(instance.ID)),
+					VMID:             value(properties.VMID),
+					Set:              set.Name,
+					InstanceID:       value(instance.InstanceID),
+					Size:             set.Size,
+					Windows:          set.Windows,
+					Creating:         value(properties.ProvisioningState) == "Creating",
+					FailedExtensions: failedExtensions(value(properties.InstanceView).Extensions),
+					Stopped:          isStopped(value(properties.InstanceView).Statuses),
+					Zone:             f.zone(instance.Zones, value(properties.InstanceView).PlatformFaultDomain),
 				})
 			}
 		})
@@ -171,6 +186,30 @@ func (f *Fleet) Member(ctx context.Context, member nodeconfig.Member) (Machine, 
 		Address:    member.Address,
 		Stopped:    isStopped(value(properties.InstanceView).Statuses),
 	}, nil
+}
+
+// HasMember reports whether a control-plane VM exists.
+func (f *Fleet) HasMember(ctx context.Context, member nodeconfig.Member) (bool, error) {
+	_, err := f.vms.Get(ctx, f.group, member.Name, nil)
+	if refusal, ok := errors.AsType[*azcore.ResponseError](err); ok && refusal.StatusCode == http.StatusNotFound {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func failedExtensions(views []*armcompute.VirtualMachineExtensionInstanceView) (failed map[string]string) {
+	for _, view := range views {
+		for _, status := range view.Statuses {
+			if !strings.HasPrefix(value(status.Code), "ProvisioningState/failed") {
+				continue
+			}
+			if failed == nil {
+				failed = map[string]string{}
+			}
+			failed[value(view.Name)] = strings.TrimSpace(value(status.Message))
+		}
+	}
+	return failed
 }
 
 func isStopped(statuses []*armcompute.InstanceViewStatus) bool {

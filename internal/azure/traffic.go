@@ -2,11 +2,9 @@ package azure
 
 import (
 	"context"
-	"net/http"
 	"net/netip"
 	"slices"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
@@ -57,8 +55,7 @@ func (f *Fleet) ClearRoutes(ctx context.Context, pods netip.Prefix) error {
 		return err
 	}
 	table.Properties.Routes = kept
-	poller, err := f.routeTables.BeginCreateOrUpdate(policy.WithHTTPHeader(ctx,
-		http.Header{"If-Match": {value(table.Etag)}}), id.Group, id.Name, table.RouteTable, nil)
+	poller, err := f.routeTables.BeginCreateOrUpdate(withETag(ctx, table.Etag), id.Group, id.Name, table.RouteTable, nil)
 	_, err = await(ctx, poller, err)
 	return err
 }

@@ -50,7 +50,7 @@ func Render(c nodeconfig.Config, task Task, documentURL string) string {
 		{"client_id", c.Azure.ClientID},
 		{"agent_url", c.Agent.URL},
 		{"agent_sha256", strings.ToLower(c.Agent.SHA256)},
-		{"agent", layout.Program(c, layout.StateDir+"/agents/"+digest.Short(c.Agent.URL+c.Agent.SHA256))},
+		{"agent", AgentPath(c)},
 		{"environment_file", layout.Environment},
 		{"default_metadata_url", layout.DefaultMetadataURL},
 		{"log_dir", layout.LogDir},
@@ -58,6 +58,11 @@ func Render(c nodeconfig.Config, task Task, documentURL string) string {
 		script += assign(variable[0], variable[1])
 	}
 	return script + strings.ReplaceAll(body, "\r\n", "\n")
+}
+
+// AgentPath is where the script keeps a config's agent.
+func AgentPath(c nodeconfig.Config) string {
+	return layout.Program(c, layout.StateDir+"/agents/"+digest.Short(c.Agent.URL+c.Agent.SHA256))
 }
 
 // RunCustomData is the command with which an extension runs a Windows machine's custom data. Windows only stores that,

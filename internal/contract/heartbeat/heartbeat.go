@@ -40,9 +40,14 @@ type Beat struct {
 	Waiting string `json:"waiting,omitempty"`
 	// RestoreFrom is that of the last config that came up.
 	RestoreFrom string `json:"restoreFrom,omitempty"`
+	// RecordLost says that the cluster's record is missing or stale.
+	RecordLost bool `json:"recordLost,omitempty"`
 	// Backup is the newest that the member knows of, and BackupProblem why it could not make another.
 	Backup        string `json:"backup,omitempty"`
 	BackupProblem string `json:"backupProblem,omitempty"`
+	// ServiceProblem says why a new Service does not work, and Cordoned is a [ShortList] of nodes. etcd's leader reports both.
+	ServiceProblem string `json:"serviceProblem,omitempty"`
+	Cordoned       string `json:"cordoned,omitempty"`
 	// Expires is when the first of the member's certificates does.
 	Expires time.Time `json:"expires,omitzero"`
 }
@@ -60,11 +65,19 @@ func (h Health) IsWell() bool {
 	return h.Problem == "" && len(h.Voters) > 0 && !slices.Contains(slices.Collect(maps.Values(h.Voters)), false)
 }
 
-// Lifetime allows for three missed beats, or a deployer's clock that is somewhat ahead.
+// Lifetime allows for three missed beats, or a deployer's clock that is somewhat wrong.
 const Lifetime = 4 * Interval
 
-// IsFresh reports whether the beat can still be believed.
-func (b Beat) IsFresh(now time.Time) bool { return now.Sub(b.Time) < Lifetime }
+// IsFresh reports whether the beat can still be believed. To a clock that is far behind, an old one looks new.
+func (b Beat) IsFresh(now time.Time) bool { return now.Sub(b.Time).Abs() < Lifetime }
+
+// ShortList names the first node and counts the rest.
+func ShortList(nodes []string) string {
+	if len(nodes) > 1 {
+		return fmt.Sprintf("%s and %d more", nodes[0], len(nodes)-1)
+	}
+	return strings.Join(nodes, "")
+}
 
 const keyPrefix = "heartbeat"
 
@@ -74,7 +87,7 @@ func Key(member string) string { return keyPrefix + digest.Short(member) }
 // Encode returns the value of the member's entry. It travels in an HTTP header, and all entries share 8 KB.
 func (b Beat) Encode() (string, error) {
 	const longestText = 160
-	for _, text := range []*string{&b.Problem, &b.Waiting, &b.BackupProblem} {
+	for _, text := range []*string{&b.Problem, &b.Waiting, &b.BackupProblem, &b.ServiceProblem} {
 		*text = strings.ToValidUTF8((*text)[:min(len(*text), longestText)], "")
 	}
 	b.Version = formatVersion

@@ -17,6 +17,8 @@ import (
 const (
 	LabelDomain = "lazuli.io"
 	PoolLabel   = LabelDomain + "/pool"
+	// RestrictedPoolLabel has the same value, under the prefix that Kubernetes itself keeps from kubelets.
+	RestrictedPoolLabel = "node-restriction.kubernetes.io/lazuli-pool"
 
 	TagPrefix  = "lazuli-"
 	ClusterTag = TagPrefix + "cluster"
@@ -29,6 +31,9 @@ const IdentityConfigMap = "lazuli-identity"
 
 // WindowsScriptExtension is the type of the extension that runs a Windows worker's boot script.
 const WindowsScriptExtension = "CustomScriptExtension"
+
+// WindowsBootExtension is that extension's name. No user's has an underscore.
+const WindowsBootExtension = "lazuli_boot"
 
 // MaxMembers is the size of the largest control plane.
 const MaxMembers = 5

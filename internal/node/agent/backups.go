@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
@@ -41,11 +40,7 @@ func (s system) withScratchFile(use func(path string) error) error {
 
 // dataVersion is the newest Kubernetes that any member has started on etcd's data.
 func (n node) dataVersion(ctx context.Context) (newest version.Version, err error) {
-	metadata, err := n.store.Metadata(ctx, n.config.ControlPlane.RecordsURL)
-	if err != nil {
-		return newest, err
-	}
-	beats, err := heartbeat.Decode(metadata)
+	beats, err := n.readBeats(ctx)
 	for _, beat := range beats {
 		if started, _ := version.Parse(beat.Kubernetes); started.Compare(newest) > 0 {
 			newest = started
@@ -54,14 +49,16 @@ func (n node) dataVersion(ctx context.Context) (newest version.Version, err erro
 	return newest, err
 }
 
-func (n node) backUp(ctx context.Context, members etcdCluster, of version.Version) (begun time.Time, err error) {
+func (n node) backUp(
+	ctx context.Context, snapshot func(ctx context.Context, path string) error, of version.Version,
+) (begun time.Time, err error) {
 	archive, err := n.archive()
 	if err != nil {
 		return begun, err
 	}
 	err = n.withScratchFile(func(path string) error {
 		begun = time.Now()
-		if err := members.Snapshot(ctx, path); err != nil {
+		if err := snapshot(ctx, path); err != nil {
 			return err
 		}
 		return archive.Put(ctx, naming.Backup(begun), path, of)
@@ -80,7 +77,7 @@ func (n node) backUpAsIs(ctx context.Context, members etcdCluster) (begun time.T
 	if own := n.startedVersion(); own.Compare(of) > 0 {
 		of = own
 	}
-	return n.backUp(ctx, members, of)
+	return n.backUp(ctx, members.Snapshot, of)
 }
 
 // backUpNow is behind lazuli backup.
@@ -107,6 +104,10 @@ func (s system) backUpNow(ctx context.Context) error {
 // backUpIfUpgrading acts on the first member that an upgrade reaches.
 func (n node) backUpIfUpgrading(ctx context.Context) error {
 	running, err := n.dataVersion(ctx)
+	// Heartbeats can be lost, and this member knows what it has run.
+	if own := n.startedVersion(); running == (version.Version{}) && n.manifest(etcdPod) != nil {
+		running = own
+	}
 	if err != nil || running == (version.Version{}) || running.Compare(kubernetesVersion(n.config)) >= 0 {
 		return err
 	}
@@ -114,11 +115,24 @@ func (n node) backUpIfUpgrading(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return retry.Patiently(ctx, time.Minute, func() error {
-		_, err := n.backUp(ctx, members, running)
-		if errors.Is(err, etcd.ErrNoQuorum) {
-			return nil // This update may be what brings it back.
-		}
+	save := func(snapshot func(context.Context, string) error) error {
+		return retry.Patiently(ctx, time.Minute, func() error {
+			_, err := n.backUp(ctx, snapshot, running)
+			return err
+		})
+	}
+	if err := save(members.Snapshot); !errors.Is(err, etcd.ErrNoQuorum) {
 		return err
-	})
+	}
+	// This update may be what brings the quorum back, as when it also replaces the only member's VM.
+	disk := n.etcdEntry(members).Disk
+	if !disk.HasData() {
+		return fmt.Errorf("no backup can be made before the upgrade: %w; set kubernetesVersion back to %s, and repair "+
+			"the control plane first", etcd.ErrNoQuorum, running)
+	}
+	slog.Warn("etcd has no quorum, so the backup is of this member's disk")
+	if err := n.stopControlPlane(ctx); err != nil {
+		return err
+	}
+	return save(func(_ context.Context, path string) error { return disk.CopyData(path) })
 }

@@ -33,6 +33,9 @@ func (n node) applyMember(ctx context.Context) error {
 		return err
 	}
 	changing := err == nil && disturbs(lastGood, n.config)
+	if n.machine.FormerIssuers, err = n.recordIssuer(ctx, lastGood); err != nil {
+		return stepError{"read the tokens' issuers", err}
+	}
 	if changing {
 		err := runSteps(ctx,
 			step{"check the version", func(context.Context) error {
@@ -50,7 +53,7 @@ func (n node) applyMember(ctx context.Context) error {
 		kubernetesVersion(lastGood).Minor == n.startedVersion().Minor {
 		slog.Warn("rolling back", "error", err)
 		lastGood.ControlPlane.Machine = n.config.ControlPlane.Machine // The VM stays as it has become.
-		n.config = lastGood
+		n.config, n.rollsBack = lastGood, true
 		outcome := "the member is back on its previous config"
 		if err := n.convergeAndRecord(ctx); err != nil {
 			outcome = "the rollback failed too: " + err.Error()
@@ -63,6 +66,9 @@ func (n node) applyMember(ctx context.Context) error {
 func (n node) convergeAndRecord(ctx context.Context) error {
 	if err := n.convergeMember(ctx); err != nil {
 		return err
+	}
+	if _, err := n.recordIssuer(ctx, n.config); err != nil {
+		return stepError{"record the tokens' issuer", err}
 	}
 	return n.writeConfig(lastGoodConfig, n.config)
 }
@@ -90,7 +96,7 @@ func (n node) startedVersion() version.Version {
 	return kubernetesVersion(n.config)
 }
 
-// awaitSafeMoment holds a healthy member back while another is down. A broken one may always go ahead.
+// awaitSafeMoment holds a healthy member back while another is down. One that is stopped, or stays broken, may go ahead.
 func (n node) awaitSafeMoment(ctx context.Context) error {
 	return n.awaitIfHealthy(ctx, etcdCluster.CheckOthers)
 }
@@ -100,11 +106,19 @@ func (n node) awaitIfHealthy(ctx context.Context, check func(etcdCluster, contex
 	if err != nil {
 		return err
 	}
+	// A probe also fails in an election, or on a busy machine.
+	const brokenAfter = 30 * time.Second
+	lastHealthy := time.Now()
 	return retry.Poll(ctx, 2*time.Minute, func() error {
-		if members.CheckSelf(ctx) != nil {
-			return nil //nolint:nilerr // There is nothing left to disturb.
+		err := members.CheckSelf(ctx)
+		if err == nil {
+			lastHealthy = time.Now()
+			return check(members, ctx)
 		}
-		return check(members, ctx)
+		if n.manifest(etcdPod) == nil || time.Since(lastHealthy) > brokenAfter {
+			return nil // There is nothing left to disturb.
+		}
+		return err
 	})
 }
 

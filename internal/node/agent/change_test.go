@@ -1,12 +1,15 @@
 package agent
 
 import (
+	"os"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -50,6 +53,78 @@ func TestAHealthyMemberWaitsForOneThatIsDown(t *testing.T) {
 		m.etcd.down[other] = false
 		require.NoError(t, m.apply(t, newFlag))
 		assert.Equal(t, []string{"start kube-apiserver", "restart lazuli-node"}, m.host.events)
+	})
+}
+
+func TestAFailedProbeLetsNoHealthyMemberGoAhead(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		m.etcd.down[other], m.etcd.failingProbes = true, 5
+		assert.ErrorContains(t, m.apply(t, newFlag), "prod-cp-1 is down")
+		assert.Empty(t, m.host.events)
+	})
+}
+
+func TestAMemberThatStaysBrokenGoesAhead(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		m.etcd.down[other], m.etcd.down[self] = true, true
+		assert.NoError(t, m.awaitSafeMoment(t.Context()))
+	})
+}
+
+func TestNoUpgradeGoesWithoutABackup(t *testing.T) {
+	for name, damage := range map[string]func(*testing.T, testMember){
+		"a failed probe":  func(_ *testing.T, m testMember) { m.etcd.failingProbes = 1 },
+		"no quorum":       func(t *testing.T, m testMember) { require.NoError(t, m.stopControlPlane(t.Context())) },
+		"lost heartbeats": func(_ *testing.T, m testMember) { clear(m.blobs.metadata) },
+	} {
+		withMember(t, func(t *testing.T, m testMember) {
+			damage(t, m)
+			n := m.node
+			toVersion("1.37.3")(&n.config)
+			require.NoError(t, n.backUpIfUpgrading(t.Context()), name)
+			backups, err := m.blobs.List(t.Context(), "backups")
+			require.NoError(t, err)
+			assert.Len(t, backups, 1, name)
+		})
+	}
+}
+
+func TestARuntimeThatDoesNotAnswerIsNotTakenForStopped(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		m.host.runtimeErr = assert.AnError
+		assert.ErrorIs(t, m.stopControlPlane(t.Context()), assert.AnError)
+	})
+}
+
+func TestARollbackReturnsToThePreviousAgent(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		m.host.crashesOn = "new-flag"
+		require.ErrorContains(t, m.apply(t, func(config *nodeconfig.Config) {
+			newFlag(config)
+			config.Agent.URL += "-next"
+		}), "previous config")
+		linked, err := os.Readlink(m.Path(layout.Agent))
+		require.NoError(t, err)
+		assert.Equal(t, m.Path(bootscript.AgentPath(m.config)), linked)
+	})
+}
+
+func TestAnIssuerThatHasRunStaysTrustedOnANewVM(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		issuing := func(name string) func(*nodeconfig.Config) {
+			return func(config *nodeconfig.Config) {
+				config.ControlPlane.APIServerArgs = map[string]string{"service-account-issuer": name}
+			}
+		}
+		require.NoError(t, m.apply(t, issuing("https://first")))
+		m.host.crashesOn = "https://bad"
+		require.Error(t, m.apply(t, issuing("https://bad")))
+		require.NoError(t, os.Remove(m.Path(lastGoodConfig)))
+		require.NoError(t, m.apply(t, issuing("https://second")))
+		patch, err := os.ReadFile(m.Path("/etc/kubernetes/patches/kube-apiserver+json.yaml"))
+		require.NoError(t, err)
+		assert.Contains(t, string(patch), "issuer=https://first")
+		assert.NotContains(t, string(patch), "https://bad")
 	})
 }
 

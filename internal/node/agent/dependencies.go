@@ -43,7 +43,7 @@ type etcdCluster interface {
 
 	CheckSelf(ctx context.Context) error
 	CheckOthers(ctx context.Context) error
-	CheckStopped(ctx context.Context) error
+	CheckStopped(ctx context.Context, exists func(nodeconfig.Member) (bool, error)) error
 	Voters(ctx context.Context) (up map[string]bool, err error)
 
 	Leads(ctx context.Context) bool

@@ -67,7 +67,7 @@ func (n node) runEtcd(ctx context.Context, entry etcd.Entry, members etcdCluster
 	mayRejoin := !entry.DataIsBroken && entry.Disk.HasData() && members.CheckSelf(ctx) != nil
 	pod := etcdPod
 	pod.check = func(ctx context.Context) error {
-		if mayRejoin && n.hasDied(pod) && members.Standing(ctx) == etcd.Listed {
+		if mayRejoin && n.hasDied(ctx, pod) && members.Standing(ctx) == etcd.Listed {
 			return retry.Stop(errBrokenData)
 		}
 		if stamp.JoinedPeers != "" {
@@ -84,8 +84,8 @@ func (n node) runEtcd(ctx context.Context, entry etcd.Entry, members etcdCluster
 	return entry.Finish(ctx, stamp)
 }
 
-func (s system) hasDied(pod staticPod) bool {
-	if len(s.Processes(pod.name)) > 0 {
+func (s system) hasDied(ctx context.Context, pod staticPod) bool {
+	if s.checkStopped(ctx, pod) != nil {
 		return false
 	}
 	log, _ := os.ReadFile(s.newestLog(pod)) // With no log it has not started yet.

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -27,6 +26,8 @@ type fakeMachine struct {
 	root string
 	// crashesOn keeps a pod from becoming healthy if its manifest has this text.
 	crashesOn string
+	// runtimeErr is what containerd answers.
+	runtimeErr error
 	// events has what disturbs the member, in order.
 	events []string
 }
@@ -71,6 +72,7 @@ func (m *fakeMachine) Do(_ context.Context, _ string, args ...string) error {
 	switch command := strings.Join(args, " "); {
 	case strings.HasPrefix(command, "init phase etcd"):
 		return errors.Join(os.MkdirAll(m.Path(layout.EtcdDataDir+"/member/wal"), 0o700),
+			host.WriteFile(m.Path(layout.EtcdDataDir+"/member/snap/db"), []byte("data"), 0o600),
 			write(etcdPod, "/etcd:"+config.ControlPlane.EtcdTag))
 	case strings.HasPrefix(command, "init phase control-plane"):
 		kubernetes := config.Cluster.KubernetesVersion
@@ -80,18 +82,18 @@ func (m *fakeMachine) Do(_ context.Context, _ string, args ...string) error {
 	return nil
 }
 
-func (m *fakeMachine) Processes(program string) []string {
-	if manifest := (system{m}).manifest(staticPod{name: program}); manifest != nil {
-		return []string{program + " " + digest.Of(manifest)}
+func (m *fakeMachine) containers(pod staticPod) []string {
+	if manifest := (system{m}).manifest(pod); manifest != nil {
+		return []string{pod.name + " " + digest.Of(manifest)}
 	}
 	return nil
 }
 
-func (m *fakeMachine) IsRunning(process string) bool {
-	return slices.Contains(m.Processes(strings.Fields(process)[0]), process)
+func (m *fakeMachine) StaticContainers(_ context.Context, component string) ([]string, error) {
+	return m.containers(staticPod{name: component}), m.runtimeErr
 }
 
-func (*fakeMachine) Terminate([]string) error { return errors.ErrUnsupported }
+func (*fakeMachine) StopContainer(context.Context, string) error { return nil }
 
 func (m *fakeMachine) CheckHealth(_ context.Context, url string) error {
 	for _, pod := range kubernetesPods {
@@ -109,10 +111,12 @@ type fakeEtcd struct {
 	machine *fakeMachine
 	down    map[string]bool
 	follows bool
+	// failingProbes is how many of this member's next ones fail although it is well.
+	failingProbes int
 }
 
 func (e *fakeEtcd) CheckSelf(context.Context) error {
-	if e.down[self] || len(e.machine.Processes(etcdPod.name)) == 0 {
+	if e.failingProbes--; e.failingProbes >= 0 || e.down[self] || len(e.machine.containers(etcdPod)) == 0 {
 		return errors.New("etcd is not healthy")
 	}
 	return nil
@@ -137,7 +141,10 @@ func (e *fakeEtcd) Leads(context.Context) bool           { return !e.follows }
 
 func (e *fakeEtcd) Abdicate(context.Context) error { return e.machine.note("abdicate") }
 
-func (e *fakeEtcd) Snapshot(_ context.Context, path string) error {
+func (e *fakeEtcd) Snapshot(ctx context.Context, path string) error {
+	if e.CheckSelf(ctx) != nil {
+		return etcd.ErrNoQuorum
+	}
 	return errors.Join(e.machine.note("snapshot"), os.WriteFile(path, []byte("data"), 0o600))
 }
 

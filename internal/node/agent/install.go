@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/node/host"
 	"github.com/lazuli-k8s/lazuli/internal/node/render"
@@ -69,13 +70,16 @@ func (n node) writeFiles(context.Context) error {
 			return err
 		}
 	}
-	self, err := os.Executable()
+	agent, err := os.Executable()
 	if err != nil {
 		return err
 	}
+	if n.rollsBack {
+		agent = n.Path(bootscript.AgentPath(n.config))
+	}
 	// The kubelet watches the manifests' folder only if it exists when the kubelet starts.
 	return errors.Join(os.MkdirAll(n.Path(layout.ManifestDir), 0o755),
-		host.Link(self, n.Path(layout.Program(n.config, layout.Agent))), n.writeConfig(layout.Config, n.config),
+		host.Link(agent, n.Path(layout.Program(n.config, layout.Agent))), n.writeConfig(layout.Config, n.config),
 		n.mapAPIHost(n.config))
 }
 

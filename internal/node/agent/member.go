@@ -77,7 +77,9 @@ func (n node) grantAccess(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return retry.Poll(ctx, time.Minute, func() error { return kube.GrantAccess(ctx, client) })
+	return retry.Poll(ctx, time.Minute, func() error {
+		return errors.Join(kube.GrantAccess(ctx, client), kube.EnforcePolicies(ctx, client, n.config.Cluster.Name))
+	})
 }
 
 func (n node) startMemberService(ctx context.Context) error {

@@ -51,10 +51,11 @@ func withMember(t *testing.T, test func(*testing.T, testMember)) {
 		}
 		require.NoError(t, n.applyMember(t.Context()))
 		m := testMember{&upkeep{
-			node:    n,
-			members: members,
-			client:  client,
-			backups: &backupSchedule{node: n, members: members, client: client},
+			node:     n,
+			members:  members,
+			client:   client,
+			backups:  &backupSchedule{node: n, members: members, client: client},
+			services: &serviceWatch{},
 		}, machine, members, store}
 		require.NoError(t, m.runOnce(t.Context()))
 		machine.events = nil
@@ -62,11 +63,12 @@ func withMember(t *testing.T, test func(*testing.T, testMember)) {
 	})
 }
 
-// fakeAPI does without field management, whose set-up takes a second, and so only accepts the roles that are applied.
+// fakeAPI does without field management, whose set-up takes a second, and so only accepts the roles and
+// policies that are applied.
 func fakeAPI() *fake.Clientset {
 	client := fake.NewSimpleClientset(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: self}})
 	client.PrependReactor("patch", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
-		return action.GetResource().Group == "rbac.authorization.k8s.io", nil, nil
+		return action.GetResource().Group != "", nil, nil
 	})
 	return client
 }

@@ -21,6 +21,8 @@ type node struct {
 	machine render.Machine
 	// awaitsReboot leaves the starting of services to a restart that is to come.
 	awaitsReboot bool
+	// rollsBack says that the config is an earlier one, whose agent may not be the one that runs.
+	rollsBack bool
 }
 
 func (s system) marks() host.Marks { return host.Marks{Dir: s.Path(layout.StateDir + "/marks")} }

@@ -3,12 +3,12 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/tools/clientcmd"
 	certutil "k8s.io/client-go/util/cert"
 
@@ -19,7 +19,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
-// renewalBegun exists from before the first new certificate until all that read them have restarted.
+// renewalBegun has the time of the last try. It exists from before the first new certificate until all that read them have restarted.
 const renewalBegun = layout.StateDir + "/renewing"
 
 // leafExpiries lists when a member's certificates expire, soonest first. The kubelet looks after its own.
@@ -115,32 +115,40 @@ func (n node) renewIfDue(ctx context.Context, members etcdCluster) error {
 // renew restarts all but etcd, which reads its certificates for each connection. The API server does
 // too, but has one of its own in memory that only a restart renews.
 func (n node) renew(ctx context.Context) error {
+	// Whatever made the last try fail, the next must not restart the member again at once.
+	const pause = time.Minute
+	if begun, err := os.ReadFile(n.Path(renewalBegun)); err == nil {
+		if last, _ := time.Parse(time.RFC3339, string(begun)); time.Since(last).Abs() < pause { // No time is long ago.
+			return errors.New("the last renewal failed less than a minute ago")
+		}
+	}
 	slog.Info("renewing the certificates")
-	if err := host.WriteFile(n.Path(renewalBegun), nil, 0o644); err != nil {
+	if err := host.WriteFile(n.Path(renewalBegun), []byte(time.Now().Format(time.RFC3339)), 0o644); err != nil {
 		return err
 	}
 	err := errors.Join(
 		n.Do(ctx, layout.BinDir+"/kubeadm", "certs", "renew", "all", "--config", layout.KubeadmConfig),
 		n.issueClients(func(path string) bool { return path == layout.KubeletCredential && pki.IsCurrent(n.Path(path)) }),
-		// The kubelet takes up a new certificate, and forgets earlier restarts, for which it would delay these.
-		n.Restart(ctx, "kubelet"),
 	)
 	if err != nil {
 		return err
 	}
-	var stopping []string
-	for _, pod := range kubernetesPods {
-		processes := n.Processes(pod.name)
-		stopping, err = append(stopping, processes...), errors.Join(err, n.Terminate(processes))
-	}
-	if err != nil {
+	// The kubelet takes up a new certificate, and forgets earlier restarts, for which it would delay these.
+	if err := n.Restart(ctx, "kubelet"); err != nil {
 		return err
 	}
-	err = retry.Poll(ctx, 2*time.Minute, func() error {
-		if i := slices.IndexFunc(stopping, n.IsRunning); i >= 0 {
-			return fmt.Errorf("%s is still running", stopping[i])
-		}
-		return nil
-	})
-	return errors.Join(err, os.Remove(n.Path(renewalBegun)))
+	var group errgroup.Group
+	for _, pod := range kubernetesPods {
+		group.Go(func() error {
+			containers, err := n.StaticContainers(ctx, pod.name)
+			for _, id := range containers {
+				err = errors.Join(err, n.StopContainer(ctx, id))
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return os.Remove(n.Path(renewalBegun))
 }

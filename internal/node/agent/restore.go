@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"time"
 
+	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 func (n node) restore(ctx context.Context) error {
@@ -18,9 +21,14 @@ func (n node) restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	cameUpOn, err := n.lastRestoreFrom(ctx)
+	if err != nil {
+		return err
+	}
 	return etcd.Restore{
-		Entry:  n.etcdEntry(members),
-		Backup: n.config.ControlPlane.Backups.RestoreFrom,
+		Entry:    n.etcdEntry(members),
+		Backup:   n.config.ControlPlane.Backups.RestoreFrom,
+		CameUpOn: cameUpOn,
 		Stage: func(ctx context.Context, name string, generation int, dir string) error {
 			return n.withScratchFile(func(path string) error {
 				if err := n.fetchBackup(ctx, name, path); err != nil {
@@ -31,12 +39,30 @@ func (n node) restore(ctx context.Context) error {
 		},
 		// The other members see the new generation and stop by themselves.
 		AwaitStopped: func(ctx context.Context) error {
-			if err := n.stopControlPlane(ctx); err != nil {
+			fleet, err := azure.NewFleet(n.config, n.credential)
+			if err := errors.Join(err, n.stopControlPlane(ctx)); err != nil {
 				return err
 			}
-			return retry.Poll(ctx, 3*time.Minute, func() error { return members.CheckStopped(ctx) })
+			exists := func(member nodeconfig.Member) (bool, error) { return fleet.HasMember(ctx, member) }
+			return retry.Every(ctx, 2*time.Second, 3*time.Minute, func() error { return members.CheckStopped(ctx, exists) })
 		},
 	}.Run(ctx)
+}
+
+// lastRestoreFrom is that of the config that this member last came up on. Its heartbeat outlives its VM.
+func (n node) lastRestoreFrom(ctx context.Context) (*string, error) {
+	lastGood, err := n.readConfig(lastGoodConfig)
+	if err == nil {
+		return &lastGood.ControlPlane.Backups.RestoreFrom, nil
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	beats, err := n.readBeats(ctx)
+	if own, hasRun := beats[n.machine.Name]; hasRun {
+		return &own.RestoreFrom, err
+	}
+	return nil, err
 }
 
 func (n node) fetchBackup(ctx context.Context, name, path string) error {
@@ -57,7 +83,7 @@ func (n node) fetchBackup(ctx context.Context, name, path string) error {
 
 // stopIfOutdated takes a member down once a restore has begun. Only its gate brings it back.
 func (s system) stopIfOutdated(ctx context.Context, entry etcd.Entry) error {
-	if outdated, err := entry.IsOutdated(ctx); !outdated {
+	if agreement, err := entry.Compare(ctx); agreement != etcd.DiskOutdated {
 		return err
 	}
 	if s.manifest(etcdPod) != nil {

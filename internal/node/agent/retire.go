@@ -35,10 +35,7 @@ func (s system) handOver(ctx context.Context, members etcdCluster) error {
 		!errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if len(s.Processes(apiServer.name)) > 0 {
-		return errors.New("the API server is still stopping")
-	}
-	return nil
+	return s.checkStopped(ctx, apiServer)
 }
 
 // followTarget takes the member out of service while the program wants another VM for it, and otherwise keeps it in.

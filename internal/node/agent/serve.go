@@ -83,8 +83,13 @@ func (s system) serve(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return leader.Run(ctx, self.machine.Name) })
 	backups := &backupSchedule{node: self, members: members, client: client}
+	services := &serviceWatch{leads: members.Leads, probe: func(ctx context.Context) error {
+		return probeServices(ctx, client, config.Cluster, self.machine.Name, 20*time.Second)
+	}}
+	care := &upkeep{node: self, members: members, client: client, backups: backups, services: services}
 	for _, duty := range []step{
-		{"look after the member", (&upkeep{node: self, members: members, client: client, backups: backups}).runOnce},
+		{"look after the member", care.runOnce},
+		{"test Services", services.runOnce},
 		{"back etcd up", backups.runOnce},
 		{"renew certificates", func(ctx context.Context) error { return self.renewIfDue(ctx, members) }},
 		{"answer a deletion notice", func(ctx context.Context) error { return self.answerDeletion(ctx, fleet) }},

@@ -24,6 +24,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/node/render"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -68,6 +69,10 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 		step{"install CoreDNS", func(ctx context.Context) error { return deps.kubeadmPhase(ctx, "addon", "coredns") }},
 		step{"budget CoreDNS", func(ctx context.Context) error { return c.budgetDNS(ctx, n.config) }},
 		step{"wait for CoreDNS", c.awaitDNS},
+		step{"test a new Service", func(ctx context.Context) error {
+			return probeServices(ctx, c.client, n.config.Cluster, string(bootscript.Settle), 3*time.Minute)
+		}},
+		step{"remove what the restore left of Services", func(ctx context.Context) error { return c.removeOrphans(ctx, n) }},
 		step{"remove surplus members", func(ctx context.Context) error { return c.removeSurplus(ctx, n) }},
 		step{"wait for the members' heartbeats", n.awaitBeats},
 	)
@@ -150,6 +155,28 @@ func (c *cluster) awaitDNS(ctx context.Context) error {
 	})
 }
 
+func (c *cluster) removeOrphans(ctx context.Context, n node) error {
+	if n.config.ControlPlane.Backups.RestoreFrom == "" {
+		return nil
+	}
+	fleet, err := azure.NewFleet(n.config, n.credential)
+	if err != nil {
+		return err
+	}
+	return retry.Patiently(ctx, 5*time.Minute, func() error {
+		return fleet.RemoveOrphans(ctx, func() (uids []string, err error) {
+			services, err := c.client.CoreV1().Services(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+			for _, service := range pointer.OrEmpty(services).Items {
+				// With its finalizer, the cloud controller is still removing a former load balancer.
+				if service.Spec.Type == corev1.ServiceTypeLoadBalancer || len(service.Finalizers) > 0 {
+					uids = append(uids, string(service.UID))
+				}
+			}
+			return uids, err
+		})
+	})
+}
+
 // removeSurplus readies members that are no longer declared for the deletion of their VMs.
 func (c *cluster) removeSurplus(ctx context.Context, n node) error {
 	const drainTimeout = 15 * time.Minute
@@ -196,11 +223,7 @@ func (c *cluster) removeSurplus(ctx context.Context, n node) error {
 
 func (n node) watchBeats(ctx context.Context, check func(map[string]heartbeat.Beat) error) error {
 	return retry.Poll(ctx, 2*heartbeat.Lifetime, func() error {
-		metadata, err := n.store.Metadata(ctx, n.config.ControlPlane.RecordsURL)
-		if err != nil {
-			return err
-		}
-		beats, err := heartbeat.Decode(metadata)
+		beats, err := n.readBeats(ctx)
 		return cmp.Or(err, check(beats))
 	})
 }
@@ -211,8 +234,8 @@ func (n node) awaitBeats(ctx context.Context) error {
 	return n.watchBeats(ctx, func(beats map[string]heartbeat.Beat) error {
 		for _, member := range wanted.Members {
 			beat := beats[member.Name]
-			if !beat.IsFresh(time.Now()) || !beat.IsWell() || len(beat.Voters) != len(wanted.Members) ||
-				beat.Machine != wanted.Machine || beat.Settings != wanted.Settings || beat.RetiredFor+beat.Waiting != "" {
+			if !beat.IsFresh(time.Now()) || !beat.IsWell() || beat.RecordLost || len(beat.Voters) != len(wanted.Members) ||
+				beat.Machine != wanted.Machine || beat.Settings != wanted.Settings || beat.RetiredFor+beat.Waiting+beat.ServiceProblem != "" {
 				return fmt.Errorf(
 					"%s does not report that it is well on this config; "+
 						"see journalctl -u lazuli-node on it. Its last report: %+v", member.Name, beat)

@@ -77,7 +77,7 @@ func (n node) startCloudController(ctx context.Context) error {
 	}, cloudController)
 }
 
-// staticPod has one name for its manifest, its container and its process.
+// staticPod has one name for its manifest, its container and its component label.
 type staticPod struct {
 	name, healthURL string
 	// check, if set, takes the place of healthURL.
@@ -136,19 +136,31 @@ func (s system) stopStaticPods(ctx context.Context, pods ...staticPod) error {
 	}
 	return retry.Poll(ctx, 2*time.Minute, func() error {
 		for _, pod := range pods {
-			if len(s.Processes(pod.name)) > 0 {
-				return fmt.Errorf("%s is still running", pod.name)
+			if err := s.checkStopped(ctx, pod); err != nil {
+				return err
 			}
 		}
 		return nil
 	})
 }
 
+func (s system) checkStopped(ctx context.Context, pod staticPod) error {
+	containers, err := s.StaticContainers(ctx, pod.name)
+	if len(containers) > 0 {
+		return fmt.Errorf("%s is still running", pod.name)
+	}
+	return err
+}
+
 // runStaticPods has write put the pods' manifests in place, and waits until they run on them.
 func (s system) runStaticPods(ctx context.Context, write func() error, pods ...staticPod) error {
 	before := make([]podState, len(pods))
 	for i, pod := range pods {
-		before[i] = podState{s.manifest(pod), s.Processes(pod.name), s.podLogs(pod)}
+		containers, err := s.StaticContainers(ctx, pod.name)
+		if err != nil {
+			return err
+		}
+		before[i] = podState{s.manifest(pod), containers, s.podLogs(pod)}
 	}
 	if err := write(); err != nil {
 		return err
@@ -162,17 +174,23 @@ func (s system) runStaticPods(ctx context.Context, write func() error, pods ...s
 }
 
 type podState struct {
-	manifest        []byte
-	processes, logs []string
+	manifest         []byte
+	containers, logs []string
 }
 
 func (s system) awaitPod(ctx context.Context, p staticPod, before podState) error {
 	const startsToGiveUp = 3
-	replaced, starts := len(before.processes) > 0 && !bytes.Equal(before.manifest, s.manifest(p)), map[string]bool{}
+	replaced, starts := len(before.containers) > 0 && !bytes.Equal(before.manifest, s.manifest(p)), map[string]bool{}
 	return retry.Poll(ctx, 4*time.Minute, func() error {
-		// The old process would pass the check in place of the new one.
-		if replaced && slices.ContainsFunc(before.processes, s.IsRunning) {
-			return fmt.Errorf("the previous %s is still running", p.name)
+		if replaced {
+			// The old container would pass the check in place of the new one.
+			running, err := s.StaticContainers(ctx, p.name)
+			if err != nil {
+				return err
+			}
+			if slices.ContainsFunc(running, func(id string) bool { return slices.Contains(before.containers, id) }) {
+				return fmt.Errorf("the previous %s is still running", p.name)
+			}
 		}
 		for _, log := range s.podLogs(p) {
 			if !slices.Contains(before.logs, log) {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
+	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
+	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 )
 
 const (
@@ -25,7 +27,8 @@ type upkeep struct {
 	members etcdCluster
 	client  kubernetes.Interface
 
-	backups *backupSchedule
+	backups  *backupSchedule
+	services *serviceWatch
 
 	beat heartbeat.Beat
 	// badProbes counts rounds in a row.
@@ -39,6 +42,7 @@ func (u *upkeep) runOnce(ctx context.Context) (err error) {
 		{"probe", u.probe},
 		{"stop for a restore", u.stopForRestore},
 		{"follow the target", u.followTarget},
+		{"look for cordoned nodes", u.findCordoned},
 		{"report", u.report},
 		{"stay registered", u.stayRegistered},
 	} {
@@ -55,7 +59,12 @@ func (u *upkeep) stopForRestore(ctx context.Context) error {
 	lock := u.taskLock(bootscript.Apply)
 	entry := u.etcdEntry(u.members)
 	// The lock is not held while the state store may be slow, or nothing else would get it.
-	if outdated, err := entry.IsOutdated(ctx); !outdated {
+	agreement, err := entry.Compare(ctx)
+	if err == nil {
+		// Only the first member's gate writes it again.
+		u.beat.RecordLost = agreement == etcd.RecordLost && entry.MayFound
+	}
+	if agreement != etcd.DiskOutdated {
 		return err
 	}
 	if free, err := lock.TryLock(); !free {
@@ -83,6 +92,18 @@ func (u *upkeep) probe(ctx context.Context) error {
 	return err
 }
 
+// findCordoned is the leader's duty alone, since the heartbeats have little room.
+func (u *upkeep) findCordoned(ctx context.Context) error {
+	if u.beat.Cordoned = ""; u.beat.Problem != "" || u.isOutOfService() || !u.members.Leads(ctx) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	names, err := kube.Cordoned(ctx, u.client)
+	u.beat.Cordoned = heartbeat.ShortList(names)
+	return err
+}
+
 func (u *upkeep) report(ctx context.Context) error {
 	lastGood, err := u.readConfig(lastGoodConfig)
 	if err != nil {
@@ -92,6 +113,7 @@ func (u *upkeep) report(ctx context.Context) error {
 	u.beat.Machine, u.beat.Settings = lastGood.ControlPlane.Machine, lastGood.ControlPlane.Settings
 	u.beat.Etcd, u.beat.RestoreFrom = lastGood.ControlPlane.EtcdTag, lastGood.ControlPlane.Backups.RestoreFrom
 	u.beat.Backup, u.beat.BackupProblem = u.backups.status()
+	u.beat.ServiceProblem = u.services.status()
 	if expiries, err := u.leafExpiries(); err == nil {
 		u.beat.Expires = expiries[0]
 	}
@@ -105,6 +127,14 @@ func (u *upkeep) report(ctx context.Context) error {
 		return err
 	}
 	return u.store.SetMetadata(ctx, records, metadata)
+}
+
+func (n node) readBeats(ctx context.Context) (map[string]heartbeat.Beat, error) {
+	metadata, err := n.store.Metadata(ctx, n.config.ControlPlane.RecordsURL)
+	if err != nil {
+		return nil, err
+	}
+	return heartbeat.Decode(metadata)
 }
 
 func (u *upkeep) stayRegistered(ctx context.Context) error {

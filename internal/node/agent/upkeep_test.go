@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -29,8 +30,8 @@ func TestAMemberLeavesServiceForAnotherVMAndComesBack(t *testing.T) {
 		require.NoError(t, m.runOnce(t.Context()))
 		assert.Equal(t, "bigger", m.heartbeat(t).RetiredFor)
 		assert.True(t, m.isCordoned(t))
-		assert.Empty(t, m.Processes(apiServer.name))
-		assert.NotEmpty(t, m.Processes(etcdPod.name), "it votes until its VM goes")
+		assert.Empty(t, m.host.containers(apiServer))
+		assert.NotEmpty(t, m.host.containers(etcdPod), "it votes until its VM goes")
 
 		m.setTarget(t, heartbeat.Target(m.config.ControlPlane.Machine))
 		for range 2 {
@@ -38,7 +39,7 @@ func TestAMemberLeavesServiceForAnotherVMAndComesBack(t *testing.T) {
 		}
 		assert.Empty(t, m.heartbeat(t).RetiredFor)
 		assert.False(t, m.isCordoned(t))
-		assert.NotEmpty(t, m.Processes(apiServer.name))
+		assert.NotEmpty(t, m.host.containers(apiServer))
 	})
 }
 
@@ -50,7 +51,7 @@ func TestAMemberStaysInServiceWhileAnotherIsDown(t *testing.T) {
 		assert.Equal(t, "prod-cp-1 is down", m.heartbeat(t).Waiting)
 		assert.Empty(t, m.heartbeat(t).RetiredFor)
 		assert.False(t, m.isCordoned(t))
-		assert.NotEmpty(t, m.Processes(apiServer.name))
+		assert.NotEmpty(t, m.host.containers(apiServer))
 	})
 }
 
@@ -73,8 +74,51 @@ func TestAMemberStopsOnceARestoreHasBegun(t *testing.T) {
 		m.blobs.blobs[m.config.ControlPlane.RecordsURL+"/cluster.json"] = []byte(record)
 		require.NoError(t, m.runOnce(t.Context()))
 		for _, pod := range append([]staticPod{etcdPod}, kubernetesPods...) {
-			assert.Empty(t, m.Processes(pod.name), pod.name)
+			assert.Empty(t, m.host.containers(pod), pod.name)
 		}
+	})
+}
+
+func TestALostRecordIsReportedAndWrittenAgain(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		url := m.config.ControlPlane.RecordsURL + "/cluster.json"
+		record := m.blobs.blobs[url]
+		delete(m.blobs.blobs, url)
+		require.NoError(t, m.runOnce(t.Context()))
+		assert.True(t, m.heartbeat(t).RecordLost)
+
+		require.NoError(t, m.applyMember(t.Context()))
+		require.NoError(t, m.runOnce(t.Context()))
+		assert.False(t, m.heartbeat(t).RecordLost)
+		assert.Equal(t, record, m.blobs.blobs[url])
+		assert.Empty(t, m.host.events)
+	})
+}
+
+func TestServicesThatKeepFailingAreReported(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		var result error
+		m.services.leads, m.services.probe = m.etcd.Leads, func(context.Context) error { return result }
+		for _, round := range []struct {
+			result error
+			want   string
+		}{{assert.AnError, ""}, {assert.AnError, assert.AnError.Error()}, {nil, ""}} {
+			result = round.result
+			require.Equal(t, result, m.services.runOnce(t.Context()))
+			require.NoError(t, m.runOnce(t.Context()))
+			assert.Equal(t, round.want, m.heartbeat(t).ServiceProblem)
+		}
+	})
+}
+
+func TestARenewalThatKeepsFailingPauses(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		m.host.runtimeErr = assert.AnError
+		for range 2 * time.Minute / upkeepPause {
+			require.Error(t, m.renew(t.Context()))
+			time.Sleep(upkeepPause)
+		}
+		assert.Equal(t, []string{"restart kubelet", "restart kubelet"}, m.host.events)
 	})
 }
 

@@ -1,6 +1,6 @@
 // Package controller is what the leading control-plane agent does for the cluster: it initialises
-// new Nodes, approves their kubelets' serving certificates, drains those that Azure is about to
-// delete, and refills spot pools.
+// new Nodes and keeps their labels, approves their kubelets' serving certificates, drains those that
+// Azure is about to delete, and refills spot pools.
 package controller
 
 import (
@@ -61,6 +61,7 @@ func (c Controller) lead(ctx context.Context) {
 	requests := factory.Certificates().V1().CertificateSigningRequests().Informer()
 	factory.Start(ctx.Done())
 	go reconcile(ctx, nodes, c.initialize)
+	go reconcile(ctx, nodes, (&poolLabels{records: kube.SetRecords{Client: c.Client}}).putBack)
 	go reconcile(ctx, nodes, c.drainIfLeaving)
 	go reconcile(ctx, requests, c.review)
 	retry.Forever(ctx, "refill spot pools", 30*time.Second, c.Refill)

@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
-	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -45,8 +44,7 @@ func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 		if err != nil {
 			return err
 		}
-		maps.Copy(labels, set.Labels)
-		labels[naming.PoolLabel] = set.Pool
+		maps.Copy(labels, set.NodeLabels())
 	}
 
 	nodes := c.Client.CoreV1().Nodes()

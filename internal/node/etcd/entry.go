@@ -99,8 +99,11 @@ func (e Entry) try(ctx context.Context, displace bool) (Stamp, error) {
 		}
 	}
 
-	fresh := Stamp{Generation: record.Generation, Cluster: e.Cluster, Member: e.Member}
+	fresh := e.stampFor(*record)
 	switch {
+	case record.Phase == Founding && record.Owner == e.Member && standing != NoAnswer:
+		return Stamp{}, retry.Stop(fmt.Errorf("etcd is running but its record is stale; restore the newest version of %s",
+			e.Records.URL))
 	case record.Phase == Founding && record.Owner == e.Member:
 		slog.Info("founding etcd")
 	case record.Phase != Running:
@@ -121,17 +124,18 @@ func (e Entry) try(ctx context.Context, displace bool) (Stamp, error) {
 	return fresh, e.Disk.writeStamp(fresh)
 }
 
+func (e Entry) stampFor(record Record) Stamp {
+	return Stamp{Generation: record.Generation, Cluster: e.Cluster, Member: e.Member, Restored: record.Restored}
+}
+
 // Finish lets the other members join, once the owner's etcd is healthy.
 func (e Entry) Finish(ctx context.Context, stamp Stamp) error {
 	if stamp.JoinedPeers != "" {
 		return nil
 	}
 	record, etag, err := e.Records.read(ctx)
-	if err != nil || (record != nil && (record.Phase == Running || record.Owner != e.Member)) {
+	if err != nil || record == nil || record.Phase == Running || record.Owner != e.Member {
 		return err
-	}
-	if record == nil {
-		record = &Record{Generation: stamp.Generation, Owner: e.Member}
 	}
 	record.Phase = Running
 	return e.Records.write(ctx, *record, etag)

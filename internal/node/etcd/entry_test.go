@@ -91,6 +91,13 @@ func TestEntry(t *testing.T) {
 			recordAfter: running,
 		},
 		"nor when only the record is lost": {member: "a", standing: Listed, refusal: "its record is gone"},
+		"nor when it is stale": {
+			member:      "a",
+			record:      founding,
+			standing:    Listed,
+			refusal:     "its record is stale",
+			recordAfter: founding,
+		},
 		"a member with data resumes alone": {
 			member:      "b",
 			record:      running,

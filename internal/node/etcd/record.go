@@ -43,6 +43,18 @@ func (r *Record) outdates(stamp *Stamp) bool {
 	return r != nil && stamp != nil && stamp.Generation < r.Generation
 }
 
+// isBehind reports whether the record is missing, or older than the disk's stamp. Either may be nil.
+func (r *Record) isBehind(stamp *Stamp) bool {
+	return r == nil || (stamp != nil && r.Generation < stamp.Generation)
+}
+
+func (r *Record) restored() []string {
+	if r == nil {
+		return nil
+	}
+	return r.Restored
+}
+
 // Stamp is kept on a member's disk. It says which cluster the data belongs to and how the member entered it.
 type Stamp struct {
 	Version    int    `json:"version"`
@@ -51,6 +63,8 @@ type Stamp struct {
 	Member     string `json:"member"`
 	// JoinedPeers is the membership at the time of joining, or empty for the founder.
 	JoinedPeers string `json:"joinedPeers,omitempty"`
+	// Restored is a copy of the record's, from which a lost record is written again.
+	Restored []string `json:"restored,omitempty"`
 }
 
 // Blobs is the part of the state store that the record needs.

@@ -3,9 +3,12 @@ package etcd
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"slices"
+
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
 // Restore replaces the cluster's data with a backup's. It raises the generation, which has every
@@ -14,6 +17,9 @@ type Restore struct {
 	Entry
 	// Backup is the one that is asked for, if any.
 	Backup string
+	// CameUpOn is what was asked for when this member last came up, or nil if that is not known. Unlike the record and
+	// the disk, it shows that the setting has changed.
+	CameUpOn *string
 	// Stage checks a backup and makes this generation's data of it in dir. It changes nothing else.
 	Stage func(ctx context.Context, backup string, generation int, dir string) error
 	// AwaitStopped returns once no member runs etcd.
@@ -31,25 +37,56 @@ func (r Restore) Run(ctx context.Context) error {
 	if err := errors.Join(err, stampErr); err != nil {
 		return err
 	}
-	if record == nil {
-		record = &Record{}
+	if record.isBehind(stamp) {
+		if record, etag, err = r.mendRecord(ctx, record, etag, stamp); err != nil {
+			return err
+		}
 	}
-	begins := r.Backup != "" && !slices.Contains(record.Restored, r.Backup)
+	begins := r.Backup != "" && !r.isDone(r.Backup) && !slices.Contains(record.restored(), r.Backup)
 	switch {
 	case begins:
-		if stamp != nil {
-			record.Generation = max(record.Generation, stamp.Generation)
-		}
 		record = &Record{
-			Generation: record.Generation + 1,
+			Generation: max(pointer.OrEmpty(record).Generation, pointer.OrEmpty(stamp).Generation) + 1,
 			Owner:      r.Member,
 			Phase:      Restoring,
-			Restored:   append(record.Restored, r.Backup),
+			Restored:   append(record.restored(), r.Backup),
 		}
-	case record.Phase != Restoring || (stamp != nil && !record.outdates(stamp) && r.Disk.HasData()):
+	case record == nil || record.Phase != Restoring:
+		return nil
+	case r.isDone(record.Restored[len(record.Restored)-1]):
+		record.Phase = Running // This is an earlier version of the record.
+		return r.Records.write(ctx, *record, etag)
+	case stamp != nil && !record.outdates(stamp) && r.Disk.HasData():
 		return nil
 	}
+	return r.replaceData(ctx, *record, etag, begins)
+}
 
+func (r Restore) isDone(backup string) bool { return r.CameUpOn != nil && *r.CameUpOn == backup }
+
+// mendRecord writes a lost or stale record again, if this member has the data to tell it from.
+func (r Restore) mendRecord(ctx context.Context, found *Record, etag string, stamp *Stamp) (*Record, string, error) {
+	hasData, restored := stamp != nil && r.Disk.HasData(), slices.Clone(pointer.OrEmpty(stamp).Restored)
+	if r.Backup != "" && r.CameUpOn == nil && !slices.Contains(restored, r.Backup) &&
+		(hasData || r.Peers.Standing(ctx) != NoAnswer) {
+		return nil, "", fmt.Errorf("the cluster's record is lost, so Lazuli cannot tell whether backup %s has been "+
+			"restored before; undelete %s, or run pulumi up once without etcd.restoreFrom", r.Backup, r.Records.URL)
+	}
+	if !hasData {
+		return found, etag, nil
+	}
+	if last := *pointer.OrEmpty(r.CameUpOn); last != "" && !slices.Contains(restored, last) {
+		restored = append(restored, last)
+	}
+	slog.Warn("writing the cluster's record again", "generation", stamp.Generation)
+	mended := Record{Generation: stamp.Generation, Owner: r.Member, Phase: Running, Restored: restored}
+	if err := r.Records.write(ctx, mended, etag); err != nil {
+		return nil, "", err
+	}
+	return r.Records.read(ctx)
+}
+
+func (r Restore) replaceData(ctx context.Context, record Record, etag string, begins bool) error {
 	backup, staged := record.Restored[len(record.Restored)-1], r.Disk.DataDir+".staged"
 	slog.Info("restoring", "backup", backup, "generation", record.Generation)
 	if err := os.RemoveAll(staged); err != nil {
@@ -60,7 +97,7 @@ func (r Restore) Run(ctx context.Context) error {
 		return err
 	}
 	if begins {
-		if err := r.Records.write(ctx, *record, etag); err != nil {
+		if err := r.Records.write(ctx, record, etag); err != nil {
 			return err
 		}
 	}
@@ -71,20 +108,35 @@ func (r Restore) Run(ctx context.Context) error {
 	if err := r.Disk.setDataAside(); err != nil {
 		return err
 	}
-	if err := r.Disk.writeStamp(Stamp{
-		Generation: record.Generation,
-		Cluster:    r.Cluster,
-		Member:     r.Member,
-	}); err != nil {
+	if err := r.Disk.writeStamp(r.stampFor(record)); err != nil {
 		return err
 	}
 	return os.Rename(staged, r.Disk.DataDir)
 }
 
-// IsOutdated reports whether a restore has left this member's data behind.
-func (e Entry) IsOutdated(ctx context.Context) (bool, error) {
-	record, _, err := e.Records.read(ctx)
+// Agreement is how a member's disk and the cluster's record stand to each other.
+type Agreement int
+
+// The kinds of [Agreement].
+const (
+	Agree Agreement = iota
+	// DiskOutdated means that a restore has left the member's data behind.
+	DiskOutdated
+	// RecordLost means that the record is missing, or is from before a restore.
+	RecordLost
+)
+
+// Compare reads both. With an error it returns [Agree], on which nothing acts.
+func (e Entry) Compare(ctx context.Context) (Agreement, error) {
+	// The record is written first, so reading it last never finds it behind by a race.
 	stamp, stampErr := e.Disk.readStamp()
-	err = errors.Join(err, stampErr)
-	return err == nil && record.outdates(stamp), err
+	record, _, err := e.Records.read(ctx)
+	switch err = errors.Join(err, stampErr); {
+	case err != nil || stamp == nil:
+	case record.outdates(stamp):
+		return DiskOutdated, nil
+	case record.isBehind(stamp):
+		return RecordLost, nil
+	}
+	return Agree, err
 }

@@ -53,9 +53,9 @@ func TestRestore(t *testing.T) {
 
 	require.ErrorIs(t, run("one", nil, failure), failure)
 	check("the data stays while a member runs", restoring, "live", 1)
-	outdated, err := entry.IsOutdated(t.Context())
+	agreement, err := entry.Compare(t.Context())
 	require.NoError(t, err)
-	assert.True(t, outdated)
+	assert.Equal(t, DiskOutdated, agreement)
 
 	require.NoError(t, run("", nil, nil))
 	check("once begun it is finished, even if no longer asked for", restoring, "one", 2)

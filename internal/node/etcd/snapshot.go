@@ -2,11 +2,16 @@ package etcd
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
+	"os"
+	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"go.etcd.io/etcd/etcdutl/v3/snapshot"
@@ -58,16 +63,50 @@ func (m Members) Unpack(snapshotPath string, generation int, dir string) error {
 	})
 }
 
-// CheckStopped fails while any member listens for peers, with or without a quorum.
-func (m Members) CheckStopped(ctx context.Context) error {
+// CheckStopped fails unless each member's machine says that nothing listens for peers, or is gone. Silence proves
+// nothing: members that are cut off from this one may have a quorum of their own.
+func (m Members) CheckStopped(ctx context.Context, exists func(nodeconfig.Member) (bool, error)) error {
 	dialer := net.Dialer{Timeout: 2 * time.Second}
 	for _, member := range m.declared {
-		if connection, err := dialer.DialContext(ctx, "tcp",
-			netip.AddrPortFrom(member.Address, layout.EtcdPeerPort).String()); err == nil {
+		connection, err := dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(member.Address, layout.EtcdPeerPort).String())
+		if err == nil {
 			connection.Close()
-			return fmt.Errorf("etcd on %s has not stopped; see journalctl -u lazuli-node on it, or delete its VM",
-				member.Name)
+		}
+		if err := judgeStopped(member, err, exists); err != nil {
+			return err
 		}
 	}
-	return ctx.Err()
+	return nil
+}
+
+func judgeStopped(member nodeconfig.Member, dialErr error, exists func(nodeconfig.Member) (bool, error)) error {
+	if dialErr == nil {
+		return fmt.Errorf("etcd on %s has not stopped; see journalctl -u lazuli-node on it, or delete its VM", member.Name)
+	}
+	if errors.Is(dialErr, syscall.ECONNREFUSED) {
+		return nil
+	}
+	if found, err := exists(member); err != nil || !found {
+		return err
+	}
+	return fmt.Errorf("%s does not answer, and may still run etcd; mend the network between the members, or delete its VM",
+		member.Name)
+}
+
+// CopyData makes a snapshot of a stopped member's database, which may lack the last writes.
+func (d Disk) CopyData(path string) error {
+	database, err := os.Open(filepath.Join(d.DataDir, "member", "snap", "db"))
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	copied, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	// A snapshot is the database and then its checksum.
+	sum := sha256.New()
+	_, copyErr := io.Copy(io.MultiWriter(copied, sum), database)
+	_, sumErr := copied.Write(sum.Sum(nil))
+	return errors.Join(copyErr, sumErr, copied.Close())
 }

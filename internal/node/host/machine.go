@@ -13,12 +13,10 @@ type Machine interface {
 	System
 	// Do runs a program to its end.
 	Do(ctx context.Context, program string, args ...string) error
-	// Processes identifies the running ones that were started as program.
-	Processes(program string) []string
-	// IsRunning reports whether one of those still is.
-	IsRunning(process string) bool
-	// Terminate asks each of those to end in good order.
-	Terminate(processes []string) error
+	// StaticContainers identifies the running containers of the static pod that has this component label.
+	StaticContainers(ctx context.Context, component string) ([]string, error)
+	// StopContainer asks one of those to end in good order, and waits until it has.
+	StopContainer(ctx context.Context, id string) error
 	// CheckHealth fails unless a URL on loopback answers 200.
 	CheckHealth(ctx context.Context, url string) error
 	// Mount mounts a data disk.

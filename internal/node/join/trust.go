@@ -3,6 +3,7 @@ package join
 import (
 	"context"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net/url"
 	"slices"
@@ -47,25 +48,41 @@ func (t *Trust) check(ctx context.Context, signer *x509.Certificate, enclosed []
 		if fetches == maxFetches || len(top.IssuingCertificateURL) == 0 {
 			return fmt.Errorf("the document's signer is not trusted: %w", err)
 		}
-		if top, err = t.issuer(ctx, top.IssuingCertificateURL[0]); err != nil {
+		if top, err = t.anyIssuer(ctx, top.IssuingCertificateURL); err != nil {
 			return fmt.Errorf("the document's signer is not trusted: %w", err)
 		}
 		options.Intermediates.AddCert(top)
 	}
 }
 
-func (t *Trust) issuer(ctx context.Context, address string) (*x509.Certificate, error) {
+// anyIssuer tries each place that a certificate names, since Microsoft's first host has refused clients before.
+func (t *Trust) anyIssuer(ctx context.Context, addresses []string) (_ *x509.Certificate, failures error) {
+	const mostAddresses = 3
+	addresses = addresses[:min(len(addresses), mostAddresses)]
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	for _, address := range addresses {
+		if known := t.issuers[address]; known != nil {
+			return known, nil
+		}
+	}
+	for _, address := range addresses {
+		issuer, err := t.fetchIssuer(ctx, address)
+		if err == nil {
+			return issuer, nil
+		}
+		failures = errors.Join(failures, err)
+	}
+	return nil, failures
+}
+
+func (t *Trust) fetchIssuer(ctx context.Context, address string) (*x509.Certificate, error) {
 	const maxKept = 64
 	parsed, err := url.Parse(address)
 	if err != nil || !slices.ContainsFunc(issuerDomains, func(domain string) bool {
 		return within(parsed.Host, domain)
 	}) {
 		return nil, fmt.Errorf("its issuer is at %q, which is not a host of Azure's CAs", address)
-	}
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	if known := t.issuers[address]; known != nil {
-		return known, nil
 	}
 	der, err := t.Fetch(ctx, address)
 	if err != nil {

@@ -67,6 +67,18 @@ func IsClosed(node *corev1.Node) bool {
 	return node.Annotations[closedAnnotation] == ownValue || node.Labels[corev1.LabelNodeExcludeBalancers] == ownValue
 }
 
+// Cordoned names the nodes that take no new pods, whoever has closed them.
+func Cordoned(ctx context.Context, client kubernetes.Interface) (names []string, err error) {
+	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{FieldSelector: "spec.unschedulable=true"})
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range nodes.Items {
+		names = append(names, node.Name)
+	}
+	return names, nil
+}
+
 // Reopen undoes [Close] and [Unbalance].
 func Reopen(ctx context.Context, client kubernetes.Interface, name string) error {
 	node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})

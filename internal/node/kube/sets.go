@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,6 +30,13 @@ type SetRecord struct {
 	RollingTo int `json:"rollingTo,omitempty"`
 	// RefillTo is the size that a spot pool returns to after evictions. It is zero while a rollout has the pool.
 	RefillTo int `json:"refillTo,omitempty"`
+}
+
+// NodeLabels are those that the set's Nodes have from their pool.
+func (r SetRecord) NodeLabels() map[string]string {
+	labels := map[string]string{naming.PoolLabel: r.Pool, naming.RestrictedPoolLabel: r.Pool}
+	maps.Copy(labels, r.Labels)
+	return labels
 }
 
 const (

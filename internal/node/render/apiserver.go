@@ -17,7 +17,7 @@ const (
 	auditPolicyPath = layout.APIServerConfigDir + "/audit.yaml"
 )
 
-func (c renderer) apiServerArgs() map[string]string {
+func (c renderer) apiServerArgs(machine Machine) map[string]string {
 	args := map[string]string{
 		"admission-control-config-file":           admissionPath,
 		"audit-policy-file":                       auditPolicyPath,
@@ -34,11 +34,12 @@ func (c renderer) apiServerArgs() map[string]string {
 	if len(c.ControlPlane.Issuers) > 0 {
 		args["authentication-config"] = c.authenticationPath()
 	}
-	maps.Copy(args, c.ControlPlane.APIServerArgs)
+	maps.Copy(args, c.userFlags(machine))
 	return args
 }
 
-func (c renderer) renderAPIServer(files *fileSet) {
+func (c renderer) renderAPIServer(files *fileSet, machine Machine) {
+	files.yaml("", kubeadmPatchDir+"/kube-apiserver+json.yaml", c.repeatedFlags(machine))
 	files.text("", admissionPath, admissionConfig)
 	files.text("", auditPolicyPath, auditPolicy)
 	if len(c.ControlPlane.Issuers) > 0 {

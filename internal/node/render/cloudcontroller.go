@@ -81,7 +81,8 @@ func (c renderer) azureJSON() ([]byte, error) {
 		InstanceCacheSeconds: 30,
 		NewNodeGraceSeconds:  60,
 		RouteBatchSeconds:    2,
-		RouteSettleSeconds:   5,
+		// A route is not yet in effect when its write returns, and the controller opens the node after this wait.
+		RouteSettleSeconds: 30,
 		// The controller caches a route that it failed to write, as it does after a tag edit has changed the table's
 		// ETag.
 		RouteCacheSeconds: 1,

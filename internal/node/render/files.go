@@ -26,6 +26,8 @@ type Machine struct {
 	MetadataAddress netip.Addr
 	// IdentityEnvironment tells Azure's SDK in the cloud controller where tokens come from.
 	IdentityEnvironment map[string]string
+	// FormerIssuers are the names under which the cluster has issued service accounts' tokens.
+	FormerIssuers []string
 }
 
 // File is one rendered file. None holds a secret.
@@ -50,7 +52,7 @@ func Files(config nodeconfig.Config, machine Machine) ([]File, error) {
 		c.renderLinux(&files, machine)
 	}
 	if c.ControlPlane != nil {
-		c.renderControlPlane(&files)
+		c.renderControlPlane(&files, machine)
 	}
 	return files.list, files.err
 }
@@ -63,8 +65,8 @@ func (c renderer) path(path string) string {
 	return path
 }
 
-func (c renderer) renderControlPlane(files *fileSet) {
-	c.renderAPIServer(files)
+func (c renderer) renderControlPlane(files *fileSet, machine Machine) {
+	c.renderAPIServer(files, machine)
 	files.yaml("", layout.AgentKubeconfig, c.kubeconfigFor(layout.AgentCredential))
 	files.yaml("", layout.CloudControllerKubeconfig, c.kubeconfigFor(layout.CloudControllerCredential))
 	azure, err := c.azureJSON()

@@ -26,6 +26,9 @@ type (
 			CRISocket       string `json:"criSocket"`
 			ImagePullSerial bool   `json:"imagePullSerial"`
 		} `json:"nodeRegistration"`
+		Patches struct {
+			Directory string `json:"directory"`
+		} `json:"patches,omitzero"`
 	}
 	kubeadmCluster struct {
 		metav1.TypeMeta
@@ -82,6 +85,9 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 	node.LocalAPIEndpoint.BindPort = layout.APIPort
 	node.NodeRegistration.Name = machine.Name
 	node.NodeRegistration.CRISocket = layout.ContainerdSocket
+	if len(c.repeatedFlags(machine)) > 0 {
+		node.Patches.Directory = kubeadmPatchDir
+	}
 
 	lifetime := (time.Duration(c.ControlPlane.CertificateSeconds) * time.Second).String()
 	cluster := kubeadmCluster{
@@ -91,7 +97,7 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 		ControlPlaneEndpoint: c.apiHostPort(),
 		APIServer: kubeadmComponent{
 			CertSANs:  c.ControlPlane.SANs,
-			ExtraArgs: kubeadmArgs(c.apiServerArgs()),
+			ExtraArgs: kubeadmArgs(c.apiServerArgs(machine)),
 			ExtraVolumes: []kubeadmVolume{
 				{
 					Name:      "lazuli",

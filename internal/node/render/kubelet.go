@@ -30,7 +30,7 @@ func (c renderer) kubeletConfig(machine Machine) kubeletv1.KubeletConfiguration 
 		CgroupDriver:             "systemd",
 		ContainerRuntimeEndpoint: layout.ContainerdSocket,
 		ClusterDomain:            "cluster.local",
-		ClusterDNS:               []string{dnsAddress(c.Cluster.ServiceCIDR).String()},
+		ClusterDNS:               []string{DNSAddress(c.Cluster.ServiceCIDR).String()},
 		ResolverConfig:           &machine.ResolvConf,
 		SerializeImagePulls:      new(false),
 		KubeReserved: map[string]string{
@@ -77,8 +77,8 @@ func (c renderer) apiHostPort() string {
 	return fmt.Sprintf("%s:%d", naming.APIHost(c.Cluster.Name), layout.APIPort)
 }
 
-// dnsAddress is the tenth of the range, where kubeadm puts CoreDNS.
-func dnsAddress(services netip.Prefix) netip.Addr {
+// DNSAddress is the tenth of the Services' range, where kubeadm puts CoreDNS.
+func DNSAddress(services netip.Prefix) netip.Addr {
 	address := services.Addr()
 	for range 10 {
 		address = address.Next()

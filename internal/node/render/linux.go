@@ -37,14 +37,26 @@ const masquerade = `	chain egress {
 	}
 `
 
+// Masquerading would pass a member's pods off as the member. This comes after Services' translation, so that it also
+// holds for a Service that points at etcd.
+const etcdShield = `	chain etcd {
+		type filter hook prerouting priority filter;
+		ip daddr != %[1]s tcp dport { %[2]d, %[3]d } ip saddr %[1]s drop
+		ip daddr != %[1]s tcp dport { %[2]d, %[3]d } ct status dnat drop
+	}
+`
+
 func (c renderer) renderLinux(files *fileSet, machine Machine) {
 	files.text("systemd-modules-load", "/etc/modules-load.d/lazuli.conf", "overlay\nbr_netfilter\nnf_conntrack\n")
 	files.text("systemd-sysctl", "/etc/sysctl.d/99-lazuli.conf", kernelSettings)
-	var egress string
+	var chains string
 	if c.Cluster.PodNetwork == nodeconfig.Routes {
-		egress = fmt.Sprintf(masquerade, c.Cluster.PodCIDR)
+		chains = fmt.Sprintf(masquerade, c.Cluster.PodCIDR)
 	}
-	files.text("kubelet", layout.Firewall, fmt.Sprintf(firewall, machine.MetadataAddress, egress))
+	if c.ControlPlane != nil {
+		chains += fmt.Sprintf(etcdShield, c.Cluster.PodCIDR, layout.EtcdClientPort, layout.EtcdPeerPort)
+	}
+	files.text("kubelet", layout.Firewall, fmt.Sprintf(firewall, machine.MetadataAddress, chains))
 
 	c.renderContainerd(files)
 	files.yaml("kubelet", kubeletConfigPath, c.kubeletConfig(machine))

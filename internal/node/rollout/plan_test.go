@@ -44,7 +44,9 @@ func TestAnyPoolConvergesWithinItsLimits(t *testing.T) {
 				}
 				require.LessOrEqual(t, len(current)+len(outdated), wanted.Count+wanted.MaxSurge, start)
 			case len(next.remove) > 0:
-				leaves := func(candidate worker) bool { return slices.Contains(next.remove, candidate) }
+				leaves := func(candidate worker) bool {
+					return slices.ContainsFunc(next.remove, func(other worker) bool { return other.InstanceID == candidate.InstanceID && other.Set == candidate.Set })
+				}
 				current, outdated = slices.DeleteFunc(current, leaves), slices.DeleteFunc(outdated, leaves)
 				require.GreaterOrEqual(t, countUsable(current)+countUsable(outdated),
 					min(usableBefore, wanted.Count-wanted.MaxUnavailable), start)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 )
 
@@ -32,6 +34,43 @@ func Refill(ctx context.Context, fleet Fleet, records kube.SetRecords) error {
 			setErr = fleet.Grow(ctx, set, wanted[set.Name])
 		}
 		err = errors.Join(err, setErr)
+	}
+	return err
+}
+
+// resumeRefill has spot sets kept at the sizes at which a failed rollout leaves them. A set that was refilled before
+// also makes up for what its pool has lost meanwhile.
+func (r Roller) resumeRefill(ctx context.Context, found ownedSets) error {
+	if len(found.refilled) == 0 && !slices.ContainsFunc(found.goals, func(goal *setGoal) bool { return goal.wanted.Refill }) {
+		return nil
+	}
+	records, recordsErr := r.records().List(ctx)
+	sets, setsErr := r.Fleet.Sets(ctx)
+	if err := errors.Join(recordsErr, setsErr); err != nil {
+		return err
+	}
+	inSet, inPool := map[string]int{}, map[string]int{}
+	for _, set := range sets {
+		machines, err := r.Fleet.Instances(ctx, set)
+		if err != nil {
+			return err
+		}
+		inSet[set.Name] = len(machines)
+		inPool[set.Tags[naming.PoolTag]] += len(machines)
+	}
+	var err error
+	for _, record := range records {
+		before := slices.IndexFunc(found.refilled, func(was kube.SetRecord) bool { return was.Name == record.Name })
+		isWanted := slices.ContainsFunc(found.goals, func(goal *setGoal) bool {
+			return goal.wanted.Refill && goal.set.Name == record.Name
+		})
+		if record.RefillTo > 0 || (before < 0 && !isWanted) {
+			continue
+		}
+		if record.RefillTo = inSet[record.Name]; before >= 0 {
+			record.RefillTo += max(0, found.refilled[before].RefillTo-inPool[record.Pool])
+		}
+		err = errors.Join(err, r.records().Put(ctx, record))
 	}
 	return err
 }

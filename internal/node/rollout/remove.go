@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"time"
@@ -13,7 +14,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
-// remove deletes nothing unless every drain succeeds.
+// remove deletes nothing unless every drain succeeds, and reopens the nodes that it cannot delete.
 func (r Roller) remove(ctx context.Context, workers, current []worker, drainTimeout time.Duration) error {
 	var names []string
 	instanceIDs := map[string][]string{}
@@ -37,6 +38,9 @@ func (r Roller) remove(ctx context.Context, workers, current []worker, drainTime
 	for set, ids := range instanceIDs {
 		slog.Info("deleting instances", "set", set, "instances", ids)
 		if err := r.Fleet.Delete(ctx, set, ids); err != nil {
+			for _, name := range names {
+				err = errors.Join(err, kube.Reopen(context.WithoutCancel(ctx), r.Client, name))
+			}
 			return err
 		}
 	}

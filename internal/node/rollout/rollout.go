@@ -6,13 +6,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
 
@@ -45,18 +44,30 @@ type Roller struct {
 }
 
 // Run returns once every wanted set has its count of usable workers and the owner's other sets are empty.
-func (r Roller) Run(ctx context.Context, plan nodeconfig.Rollout) error {
+func (r Roller) Run(ctx context.Context, plan nodeconfig.Rollout) (err error) {
 	found, err := r.readSets(ctx, plan)
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, r.resumeRefill(context.WithoutCancel(ctx), found))
+		}
+	}()
 	if err != nil {
 		return err
 	}
 	// Dropped pools go last, so that their pods have somewhere to go when a pool is renamed.
 	for _, stage := range [][]*setGoal{found.goals, found.dropped} {
-		group, ctx := errgroup.WithContext(ctx)
-		for _, goal := range stage {
-			group.Go(func() error { return r.converge(ctx, goal) })
+		// One pool's failure does not cut short another's drain.
+		var group sync.WaitGroup
+		failures := make([]error, len(stage))
+		for i, goal := range stage {
+			group.Go(func() {
+				if err := r.converge(ctx, goal); err != nil {
+					failures[i] = fmt.Errorf("pool %s: %w", goal.record.Pool, err)
+				}
+			})
 		}
-		if err := group.Wait(); err != nil {
+		group.Wait()
+		if err := errors.Join(failures...); err != nil {
 			return err
 		}
 	}
@@ -90,7 +101,7 @@ func (r Roller) converge(ctx context.Context, goal *setGoal) error {
 		defer goal.turn.Unlock()
 	}
 	for first := true; ; first = false {
-		current, err := r.workers(ctx, goal.set)
+		current, err := r.provisionedWorkers(ctx, goal)
 		if err != nil {
 			return err
 		}
@@ -104,16 +115,18 @@ func (r Roller) converge(ctx context.Context, goal *setGoal) error {
 				return err
 			}
 		}
+		if err := goal.checkExtensions(current); err != nil {
+			return fmt.Errorf("%w\nmend the extension, or delete that worker from scale set %s to try again", err, goal.set.Name)
+		}
 		limits, err := limitsAt(goal.wanted, cmp.Or(goal.record.RollingTo, len(current)))
 		if err != nil {
 			return err
 		}
 		switch next := nextMove(limits, current, outdated); {
 		case next.growTo > 0:
-			slog.Info("growing", "set", goal.set.Name, "to", next.growTo)
-			err = r.Fleet.Grow(ctx, goal.set, next.growTo)
+			err = r.grow(ctx, goal, current, next.growTo)
 		case len(next.remove) > 0:
-			err = r.remove(ctx, next.remove, current, time.Duration(goal.wanted.DrainTimeoutSeconds)*time.Second)
+			err = r.remove(ctx, next.remove, current, goal.drainTimeout())
 		case countUsable(current) < len(current):
 			err = r.await(ctx, goal, current)
 		default:

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
@@ -30,6 +31,10 @@ type pool struct {
 	// former are the sets that the wanted ones succeed.
 	former []azure.Set
 	turn   sync.Mutex
+}
+
+func (g *setGoal) drainTimeout() time.Duration {
+	return time.Duration(g.wanted.DrainTimeoutSeconds) * time.Second
 }
 
 // succeeds reports whether this set replaces a former worker. One whose zone has a set stays in
@@ -59,6 +64,8 @@ func (g *setGoal) tags() map[string]string {
 type ownedSets struct {
 	goals, dropped []*setGoal
 	unwanted       []azure.Set
+	// refilled has the records of the spot sets as they were before the rollout paused their refill.
+	refilled []kube.SetRecord
 }
 
 func (r Roller) readSets(ctx context.Context, plan nodeconfig.Rollout) (found ownedSets, err error) {
@@ -92,6 +99,7 @@ func (r Roller) readSets(ctx context.Context, plan nodeconfig.Rollout) (found ow
 		default:
 			if record.RefillTo > 0 {
 				// The workers that this run deletes must not be taken for evicted.
+				found.refilled = append(found.refilled, record)
 				record.RefillTo = 0
 				err = r.records().Put(ctx, record)
 			}

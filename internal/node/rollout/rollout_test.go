@@ -1,0 +1,156 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/fake"
+
+	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
+)
+
+// fakeFleet has one set for each pool, of the same name. Its workers register at once. The methods that it lacks must
+// not be called.
+type fakeFleet struct {
+	Fleet
+	roller Roller
+
+	mutex   sync.Mutex
+	workers map[string][]azure.Machine
+	made    int
+	// breaks is the set on whose new workers the extension fails.
+	breaks    string
+	deleteErr error
+}
+
+func (f *fakeFleet) Sets(context.Context) (sets []azure.Set, _ error) {
+	for _, name := range []string{"a", "b"} {
+		sets = append(sets, azure.Set{Name: name, Tags: map[string]string{naming.PoolTag: name}})
+	}
+	return sets, nil
+}
+
+func (f *fakeFleet) Instances(_ context.Context, set azure.Set) ([]azure.Machine, error) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	return slices.Clone(f.workers[set.Name]), nil
+}
+
+func (f *fakeFleet) Grow(ctx context.Context, set azure.Set, capacity int) (err error) {
+	defer time.Sleep(time.Second)
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	for len(f.workers[set.Name]) < capacity {
+		f.made++
+		id := fmt.Sprint(f.made)
+		worker := azure.Machine{Name: set.Name + "-" + id, Set: set.Name, InstanceID: id, VMID: id}
+		if set.Name == f.breaks {
+			worker.FailedExtensions, err = map[string]string{"setup": "exit status 1"}, errors.New("a raw dump")
+		}
+		f.workers[set.Name] = append(f.workers[set.Name], worker)
+		_, createErr := f.roller.Client.CoreV1().Nodes().Create(ctx,
+			&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: worker.Name}}, metav1.CreateOptions{})
+		err = errors.Join(err, createErr)
+	}
+	return err
+}
+
+func (f *fakeFleet) Delete(ctx context.Context, set string, instanceIDs []string) error {
+	time.Sleep(map[string]time.Duration{"b": time.Minute}[set])
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if err := errors.Join(ctx.Err(), f.deleteErr); err != nil {
+		return err
+	}
+	f.workers[set] = slices.DeleteFunc(f.workers[set], func(worker azure.Machine) bool {
+		return slices.Contains(instanceIDs, worker.InstanceID)
+	})
+	return nil
+}
+
+func (*fakeFleet) Retag(context.Context, azure.Set, map[string]string) error { return nil }
+func (*fakeFleet) Balanced(context.Context) ([]string, error)                { return nil, nil }
+
+// resize rolls out two spot pools with these counts.
+func (f *fakeFleet) resize(t *testing.T, a, b int) error {
+	var plan nodeconfig.Rollout
+	for name, count := range map[string]int{"a": a, "b": b} {
+		plan.Sets = append(plan.Sets, nodeconfig.WantedSet{
+			Name: name, ConfigURL: name, MinCount: count, MaxCount: count, MaxSurge: "1", MaxUnavailable: "0",
+			DrainTimeoutSeconds: 60, Refill: true, Extensions: []string{"setup"},
+		})
+	}
+	return f.roller.Run(t.Context(), plan)
+}
+
+func (f *fakeFleet) assertOpen(t *testing.T, count int) {
+	t.Helper()
+	nodes, err := f.roller.Client.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})
+	require.NoError(t, err)
+	assert.Len(t, nodes.Items, count)
+	assert.False(t, slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool { return node.Spec.Unschedulable }))
+}
+
+func withFleet(t *testing.T, test func(*testing.T, *fakeFleet)) {
+	synctest.Test(t, func(t *testing.T) {
+		client, fleet := fake.NewClientset(), &fakeFleet{workers: map[string][]azure.Machine{}}
+		nodes, err := kube.WatchNodes(t.Context(), client)
+		require.NoError(t, err)
+		fleet.roller = Roller{
+			Fleet: fleet, Client: client, Nodes: nodes, Network: nodeconfig.NoNetwork,
+			Config: func(_ context.Context, url string) (nodeconfig.Config, error) {
+				return nodeconfig.Config{Pool: &nodeconfig.Pool{Name: url}}, nil
+			},
+		}
+		require.NoError(t, fleet.resize(t, 1, 2))
+		test(t, fleet)
+	})
+}
+
+func TestAFailedExtensionFailsEachRolloutAndNoOtherPool(t *testing.T) {
+	withFleet(t, func(t *testing.T, fleet *fakeFleet) {
+		fleet.breaks = "a"
+		for _, worker := range []string{"a-4", "a-5"} {
+			assert.EqualError(t, fleet.resize(t, 2, 1), "pool a: extension setup failed on worker "+worker+": exit status 1")
+			fleet.assertOpen(t, 2)
+		}
+		fleet.breaks = ""
+		require.NoError(t, fleet.resize(t, 2, 1))
+		fleet.assertOpen(t, 3)
+	})
+}
+
+func TestAWorkerInServiceIsNotDeletedForItsExtension(t *testing.T) {
+	withFleet(t, func(t *testing.T, fleet *fakeFleet) {
+		fleet.workers["b"][0].FailedExtensions = map[string]string{"of-a-policy": "no"}
+		require.NoError(t, fleet.resize(t, 1, 2))
+		fleet.workers["b"][0].FailedExtensions["setup"] = "no"
+		assert.ErrorContains(t, fleet.resize(t, 1, 2), "pool b: extension setup failed")
+		fleet.assertOpen(t, 3)
+	})
+}
+
+func TestAFailedRolloutReopensNodesAndResumesTheRefill(t *testing.T) {
+	withFleet(t, func(t *testing.T, fleet *fakeFleet) {
+		fleet.deleteErr = assert.AnError
+		require.ErrorIs(t, fleet.resize(t, 1, 1), assert.AnError)
+		fleet.assertOpen(t, 3)
+
+		fleet.workers["b"] = nil
+		require.NoError(t, Refill(t.Context(), fleet, fleet.roller.records()))
+		assert.Len(t, fleet.workers["b"], 2)
+	})
+}

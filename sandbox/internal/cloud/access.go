@@ -203,11 +203,12 @@ func admitRoleAssignment(c *change, old, assignment *armauthorization.RoleAssign
 	given := ensure(&assignment.Properties)
 	given.Scope = new(parentID(*assignment.ID))
 	_, assignableIn, exists := c.role(value(given.RoleDefinitionID))
+	custom := c.find(subscription + "/providers/" + roleDefinitionType + "/" + lastSegment(value(given.RoleDefinitionID)))
 	isIdentity := slices.ContainsFunc(all[armmsi.Identity](c.Cloud, subscription), func(identity *armmsi.Identity) bool {
 		return sameID(identity.Properties.PrincipalID, given.PrincipalID)
 	})
 	switch {
-	case !exists:
+	case !exists || (custom != nil && time.Since(custom.created) < c.RoleDelay):
 		return invalid("RoleDefinitionDoesNotExist", "The role definition '%s' does not exist in the sandbox.",
 			value(given.RoleDefinitionID))
 	case !slices.ContainsFunc(assignableIn, func(scope string) bool { return isWithin(*given.Scope, scope) }):

@@ -1,9 +1,7 @@
 package cloud
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -45,11 +43,11 @@ func (c *Cloud) act(request call) (reply, error) {
 	case machine != nil && verb == "runcommand":
 		return c.runOnce(request, machine)
 	case machine != nil && (verb == "poweroff" || verb == "deallocate"):
-		machine.off = true
+		machine.off, machine.deallocated = true, machine.deallocated || verb == "deallocate"
 		return done, nil
 	case machine != nil && (verb == "start" || verb == "restart"):
 		if machine.off || verb == "restart" {
-			machine.off, machine.boots = false, machine.boots+1
+			machine.off, machine.deallocated, machine.boots = false, false, machine.boots+1
 		}
 		done.work = func(ctx context.Context) (any, error) { return nil, c.awaitBoot(ctx, machine.vmID) }
 		return done, nil
@@ -120,47 +118,4 @@ func (c *Cloud) runOnce(request call, machine *machineState) (reply, error) {
 			}}}, err
 		},
 	}, checkRunning(machine)
-}
-
-// admitRunCommand runs a managed Run Command, unless the write changes nothing.
-func admitRunCommand(c *change, old, command *armcompute.VirtualMachineRunCommand) error {
-	given, machine := ensure(&command.Properties), c.find(parentID(*command.ID)).machine
-	switch {
-	case value(given.Source).Script == nil || value(given.AsyncExecution) || given.RunAsUser != nil:
-		return unsupported("Run Commands other than inline scripts that run synchronously as root")
-	case value(given.TimeoutInSeconds) > 90*60:
-		return invalid("InvalidParameter", "A synchronous Run Command may take at most 90 minutes.")
-	case old == nil && len(all[armcompute.VirtualMachineRunCommand](c.Cloud, parentID(*command.ID))) >= 25:
-		return invalid("OperationNotAllowed", "A VM can have at most 25 Run Commands.")
-	case old != nil && unchanged(old, command, "properties.source", "properties.parameters") == nil:
-		return nil
-	}
-	var env []string
-	for _, parameter := range append(given.Parameters, given.ProtectedParameters...) {
-		env = append(env, value(parameter.Name)+"="+value(parameter.Value))
-	}
-	given.ProtectedParameters = nil
-	c.work = func(ctx context.Context) error {
-		output, err := c.run(ctx, machine.vmID, *given.Source.Script, env,
-			time.Duration(cmp.Or(value(given.TimeoutInSeconds), 90*60))*time.Second)
-		if err != nil {
-			output.ExitCode, output.Stderr = -1, output.Stderr+err.Error()
-		}
-		view := &armcompute.VirtualMachineRunCommandInstanceView{
-			ExitCode: new(int32(output.ExitCode)),
-			Output:   &output.Stdout,
-			Error:    &output.Stderr,
-		}
-		c.mutex.Lock()
-		defer c.mutex.Unlock()
-		given.InstanceView = view
-		if output.ExitCode == 0 || !value(given.TreatFailureAsDeploymentFailure) {
-			return nil
-		}
-		// The guest's handler reports its whole instance view as the message.
-		status, _ := json.Marshal(view) // The model always marshals.
-		return refuse(http.StatusOK, "VMExtensionProvisioningError",
-			"VM has reported a failure when processing extension '%s'. Error message: '%s'.", *command.Name, status)
-	}
-	return checkRunning(machine)
 }

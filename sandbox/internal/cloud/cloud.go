@@ -29,7 +29,7 @@ const (
 type Cloud struct {
 	// Hardware is nil in a sandbox without machines.
 	Hardware world.Hardware
-	// RoleDelay is how long a new role assignment takes to work.
+	// RoleDelay is how long a new role takes to be found, and a new role assignment to work.
 	RoleDelay time.Duration
 	// Throttles turns on Azure's limits on calls. They assume that work takes time, as it does with machines.
 	Throttles bool
@@ -42,7 +42,9 @@ type Cloud struct {
 	outage     Outage
 	buckets    map[bucketKey]bucket
 	pace       Pace
-	meter      meter
+	// routesDue says when each route comes into effect.
+	routesDue map[routeKey]time.Time
+	meter     meter
 	// applying keeps worlds in order on their way to the hardware.
 	applying sync.Mutex
 }
@@ -55,6 +57,7 @@ func New() *Cloud {
 		operations: map[string]*operation{},
 		tokens:     map[string]grant{},
 		buckets:    map[bucketKey]bucket{},
+		routesDue:  map[routeKey]time.Time{},
 	}
 }
 

@@ -128,6 +128,8 @@ func TestItRefusesWhatAzureRefuses(t *testing.T) {
 			located(edit(vmBody, `"computerName"`, `"customData": "aGk=", "computerName"`, 1)),
 		},
 		{"InvalidParameter", "PUT", vm, located(edit(vmBody, "D2s_v5", "D2_v5", 1))},
+		{"OperationNotAllowed", "PUT", vm, located(edit(vmBody, "D2s_v5", "D2s_v6", 1))},
+		{"OperationNotAllowed", "PUT", vm, located(edit(vmBody, "D2s_v5", "D2ds_v5", 1))},
 		{"BadRequest", "PUT", vm, located(edit(vmBody, `["1"]`, `["2"]`, 1))},
 		{"OperationNotAllowed", "PUT", disk, located(edit(diskBody, "8", "8192", 1))},
 		{"InvalidParameter", "PUT", set, located(`"sku": {"name": "Standard_D2s_v5"}`)},
@@ -208,6 +210,9 @@ func TestRoles(t *testing.T) {
 				`"], "permissions": [{"actions": ["Microsoft.Compute/virtualMachineScaleSets/*"]}]}`)
 		grant := `"properties": {"principalId": "` + id +
 			`", "principalType": "ServicePrincipal", "roleDefinitionId": "` + definition + `"}`
+		_, code := c.call("PUT", assignment+"2", grant)
+		assert.Equal(t, "RoleDefinitionDoesNotExist", code)
+		time.Sleep(c.RoleDelay)
 		c.must("PUT", assignment+"2", grant)
 
 		identity := c

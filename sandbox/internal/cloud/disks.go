@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"slices"
@@ -22,6 +23,8 @@ func defineDisks() {
 		present: func(c *Cloud, disk *armcompute.Disk) {
 			disk.Properties.DiskState = new(armcompute.DiskStateUnattached)
 			disk.Properties.ProvisioningState = new("Succeeded")
+			disk.Properties.DiskSizeBytes = new(int64(*disk.Properties.DiskSizeGB) << 30)
+			disk.SKU.Tier = new(map[bool]string{true: "Premium", false: "Standard"}[strings.HasPrefix(string(*disk.SKU.Name), "Premium")])
 			if disk.ManagedBy = c.machineWithDisk(disk.ID); disk.ManagedBy != nil {
 				disk.Properties.DiskState = new(armcompute.DiskStateAttached)
 			}
@@ -31,13 +34,17 @@ func defineDisks() {
 		name:  name,
 		fixed: []string{"properties.creationData", "properties.incremental"},
 		admit: admitSnapshot,
+		present: func(_ *Cloud, snapshot *armcompute.Snapshot) {
+			snapshot.Properties.DiskSizeBytes = new(int64(*snapshot.Properties.DiskSizeGB) << 30)
+		},
 	})
 }
 
 func admitDisk(c *change, old, disk *armcompute.Disk) error {
 	c.status = http.StatusOK // Azure never answers 201 for a disk, and its SDK takes that for an error.
 	given := ensure(&disk.Properties)
-	sku := value(value(disk.SKU).Name)
+	sku := cmp.Or(value(ensure(&disk.SKU).Name), armcompute.DiskStorageAccountTypesStandardLRS)
+	disk.SKU.Name = &sku
 	if err := c.checkEncryptionSet(value(given.Encryption).DiskEncryptionSetID, *disk.Location); err != nil {
 		return err
 	}

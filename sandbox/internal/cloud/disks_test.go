@@ -56,6 +56,7 @@ func TestACopyNeedsAccessToItsSource(t *testing.T) {
 					actions+`]}]}`)
 		}
 		allow(`"Microsoft.Compute/snapshots/write"`)
+		time.Sleep(c.RoleDelay)
 		id, identity := at(c.must("GET", user, ""), "properties.principalId").(string), c
 		c.must("PUT", group+"/providers/Microsoft.Authorization/roleAssignments"+guid,
 			`"properties": {"principalId": "`+id+`", "principalType": "ServicePrincipal", "roleDefinitionId": "`+

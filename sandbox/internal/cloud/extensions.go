@@ -3,6 +3,7 @@ package cloud
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,10 +12,12 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
 )
 
-// checkExtensions returns the command of the custom script, which is the one extension that machines can run.
+// customScript is the one extension that machines can run.
+type customScript struct{ name, command string }
+
 func (c *Cloud) checkExtensions(
 	profile *armcompute.VirtualMachineScaleSetExtensionProfile, isWindows bool,
-) (command string, err error) {
+) (script customScript, err error) {
 	const forLinux, forWindows, longestCommandLine = "microsoft.azure.extensions.customscript",
 		"microsoft.compute.customscriptextension", 8191
 	var handlers []string
@@ -24,41 +27,67 @@ func (c *Cloud) checkExtensions(
 		switch {
 		case extension.Name == nil || given.Publisher == nil || given.Type == nil ||
 			strings.Count(value(given.TypeHandlerVersion), ".") != 1:
-			return "", invalid("InvalidParameter",
+			return script, invalid("InvalidParameter",
 				"An extension needs a name, a publisher, a type and a version as major.minor.")
 		case slices.Contains(handlers, handler):
-			return "", invalid("BadRequest", "Multiple extensions per handler are not supported.")
+			return script, invalid("BadRequest", "Multiple extensions per handler are not supported.")
 		case (isWindows && (handler == forLinux || strings.Contains(handler, "linux"))) ||
 			(!isWindows && handler == forWindows):
-			return "", invalid("OperationNotAllowed", "The extension %s is not for this machine's system.", handler)
+			return script, invalid("OperationNotAllowed", "The extension %s is not for this machine's system.", handler)
 		case handler == forLinux || handler == forWindows:
 			open, _ := given.Settings.(document)
 			protected, _ := given.ProtectedSettings.(document)
-			command = cmp.Or(text(protected, "commandToExecute"), text(open, "commandToExecute"))
+			command := cmp.Or(text(protected, "commandToExecute"), text(open, "commandToExecute"))
+			script = customScript{*extension.Name, command}
 			if isWindows && len(command) > longestCommandLine {
-				return "", invalid("VMExtensionProvisioningError", "The command line is too long.")
+				return script, invalid("VMExtensionProvisioningError", "The command line is too long.")
 			}
 			if c.Hardware != nil && (command == "" || len(open)+len(protected) > 1) {
-				return "", unsupported("custom scripts other than one commandToExecute")
+				return script, unsupported("custom scripts other than one commandToExecute")
 			}
 		case c.Hardware != nil:
-			return "", unsupported("running the extension " + handler)
+			return script, unsupported("running the extension " + handler)
 		}
 		handlers = append(handlers, handler)
 	}
-	return command, nil
+	return script, nil
 }
 
-// provision waits for new machines, and then runs the custom script on each.
-func (c *Cloud) provision(ctx context.Context, command string, vmIDs []string) error {
-	if err := c.awaitBoot(ctx, vmIDs...); err != nil || command == "" {
-		return err
-	}
-	for _, vmID := range vmIDs {
-		if output, err := c.run(ctx, vmID, command, nil, 90*time.Minute); err != nil || output.ExitCode != 0 {
-			return refuse(http.StatusOK, "VMExtensionProvisioningError",
-				"VM has reported a failure when processing its custom script: %v %s", err, output.Stderr)
+// provision waits for new instances, and runs the custom script on each.
+func (c *Cloud) provision(ctx context.Context, script customScript, instances []*record) (failure error) {
+	for _, instance := range instances {
+		err := c.awaitBoot(ctx, instance.machine.vmID)
+		if err == nil && script.command != "" {
+			err = c.runScript(ctx, script, instance.machine)
 		}
+		c.mutex.Lock()
+		if instance.state == "Creating" {
+			instance.state = map[bool]string{true: "Succeeded", false: "Failed"}[err == nil]
+		}
+		c.mutex.Unlock()
+		failure = cmp.Or(failure, err)
 	}
-	return nil
+	return failure
+}
+
+func (c *Cloud) runScript(ctx context.Context, script customScript, machine *machineState) error {
+	output, err := c.run(ctx, machine.vmID, script.command, nil, 90*time.Minute)
+	if err != nil {
+		output.ExitCode, output.Stderr = -1, output.Stderr+err.Error()
+	}
+	status := &armcompute.InstanceViewStatus{Code: new("ProvisioningState/succeeded"), Message: new("Enable succeeded")}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	machine.extension = &armcompute.VirtualMachineExtensionInstanceView{
+		Name:     &script.name,
+		Statuses: []*armcompute.InstanceViewStatus{status},
+	}
+	if output.ExitCode == 0 {
+		return nil
+	}
+	status.Code = new("ProvisioningState/failed/0")
+	status.Message = new(fmt.Sprintf("Enable failed: command terminated with exit status=%d\n[stdout]\n%s\n[stderr]\n%s",
+		output.ExitCode, output.Stdout, output.Stderr))
+	return refuse(http.StatusOK, "VMExtensionProvisioningError",
+		"VM has reported a failure when processing extension '%s'. Error message: '%s'.", script.name, *status.Message)
 }

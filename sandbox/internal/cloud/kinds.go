@@ -98,6 +98,7 @@ func init() {
 	defineBalancers()
 	defineDisks()
 	defineMachines()
+	defineRunCommands()
 	defineScaleSets()
 	defineMachineParts()
 	defineDNS()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,9 +20,13 @@ type machineState struct {
 	nicID              string
 	customData         []byte
 	// model is the scale set's that an instance was made from or upgraded to.
-	model          string
-	boots          int
-	off, isWindows bool
+	model                       string
+	boots                       int
+	off, deallocated, isWindows bool
+	// commands are the names of all Run Commands that it has been given.
+	commands []string
+	// extension is the state of an instance's custom script.
+	extension *armcompute.VirtualMachineExtensionInstanceView
 	// hollow is an instance that is never booted, for a simulation to speak for.
 	hollow bool
 	notice *notice
@@ -35,7 +40,13 @@ var (
 func defineMachines() {
 	define("Microsoft.Compute/availabilitySets", rules[armcompute.AvailabilitySet]{
 		name:  networkName,
-		fixed: []string{"properties"},
+		fixed: []string{"properties.platformFaultDomainCount", "properties.platformUpdateDomainCount"},
+		present: func(c *Cloud, set *armcompute.AvailabilitySet) {
+			set.Properties.VirtualMachines = []*armcompute.SubResource{}
+			for _, vm := range c.vmsIn(set.ID) {
+				set.Properties.VirtualMachines = append(set.Properties.VirtualMachines, &armcompute.SubResource{ID: vm.ID})
+			}
+		},
 		admit: func(_ *change, _, set *armcompute.AvailabilitySet) error {
 			if domains := value(
 				value(set.Properties).PlatformFaultDomainCount); value(value(set.SKU).Name) != "Aligned" ||
@@ -43,6 +54,7 @@ func defineMachines() {
 				return invalid("InvalidParameter",
 					"Managed disks need an Aligned availability set, and a region may have only two fault domains.")
 			}
+			set.Properties.VirtualMachines = nil
 			return nil
 		},
 	})
@@ -60,18 +72,67 @@ func defineMachines() {
 			"properties.storageProfile.imageReference", "properties.storageProfile.osDisk", "plan",
 			"properties.securityProfile",
 		},
-		present: func(c *Cloud, vm *armcompute.VirtualMachine) {
-			vm.Properties.OSProfile.CustomData = nil
-			vm.Properties.InstanceView = &armcompute.VirtualMachineInstanceView{
-				PlatformFaultDomain: new(int32(0)),
-				Statuses:            c.statuses(vm.ID),
-			}
-		},
+		present: presentVM,
 	})
-	define("Microsoft.Compute/virtualMachines/runCommands", rules[armcompute.VirtualMachineRunCommand]{
-		name:  networkName,
-		admit: admitRunCommand,
+}
+
+func presentVM(c *Cloud, vm *armcompute.VirtualMachine) {
+	given, machine := vm.Properties, value(value(c.find(*vm.ID)).machine)
+	given.OSProfile.CustomData = nil
+	given.InstanceView = &armcompute.VirtualMachineInstanceView{
+		PlatformFaultDomain: new(int32(0)),
+		Statuses:            c.statuses(vm.ID),
+	}
+	// Azure sets these some time after the VM was made.
+	if linux := given.OSProfile.LinuxConfiguration; len(machine.commands) > 0 && linux != nil {
+		linux.EnableVMAgentPlatformUpdates = new(true)
+		linux.PatchSettings = &armcompute.LinuxPatchSettings{PatchMode: new(armcompute.LinuxVMGuestPatchModeImageDefault)}
+	}
+	if system := given.StorageProfile.OSDisk; machine.deallocated {
+		system.DiskSizeGB = nil
+	} else {
+		ensure(&system.ManagedDisk).StorageAccountType = new(armcompute.StorageAccountTypesPremiumLRS)
+	}
+}
+
+// keepAzuresOwn lets an update send back what Azure has added to a VM, and leave out what it has dropped.
+func keepAzuresOwn(old, vm *armcompute.VirtualMachineProperties) {
+	if linux := vm.OSProfile.LinuxConfiguration; linux != nil {
+		linux.EnableVMAgentPlatformUpdates, linux.PatchSettings = nil, nil
+	}
+	system := ensure(&vm.StorageProfile.OSDisk)
+	if system.ManagedDisk != nil {
+		if system.ManagedDisk.StorageAccountType = nil; system.ManagedDisk.DiskEncryptionSet == nil {
+			system.ManagedDisk = nil
+		}
+	}
+	if old != nil {
+		system.DiskSizeGB = cmp.Or(system.DiskSizeGB, old.StorageProfile.OSDisk.DiskSizeGB)
+	}
+}
+
+func (c *Cloud) vmsIn(availabilitySet *string) []*armcompute.VirtualMachine {
+	return slices.DeleteFunc(all[armcompute.VirtualMachine](c, subscription), func(vm *armcompute.VirtualMachine) bool {
+		return !sameID(value(vm.Properties.AvailabilitySet).ID, availabilitySet)
 	})
+}
+
+func sizeOf(vm *armcompute.VirtualMachine) size {
+	return sizes[strings.ToLower(string(*vm.Properties.HardwareProfile.VMSize))]
+}
+
+// fitsAvailabilitySet takes SCSI and NVMe sizes to be on different hardware, to which a set's VMs tie it.
+func (c *Cloud) fitsAvailabilitySet(id *string, wanted size) bool {
+	return !slices.ContainsFunc(c.vmsIn(id), func(vm *armcompute.VirtualMachine) bool { return sizeOf(vm).nvme != wanted.nvme })
+}
+
+func (c *Cloud) listFittingSizes(availabilitySet string) (list armcompute.VirtualMachineSizeListResult) {
+	for _, each := range sizes {
+		if c.fitsAvailabilitySet(&availabilitySet, each) {
+			list.Value = append(list.Value, &armcompute.VirtualMachineSize{Name: &each.name})
+		}
+	}
+	return list
 }
 
 func admitVM(c *change, old, vm *armcompute.VirtualMachine) error {
@@ -108,6 +169,11 @@ func admitVM(c *change, old, vm *armcompute.VirtualMachine) error {
 		return invalid("InvalidParameter", "A VM is in one zone, in an availability set, or in neither.")
 	case value(system.DeleteOption) != armcompute.DiskDeleteOptionTypesDelete:
 		return unsupported("system disks that outlive their VM")
+	case old != nil && (sizeOf(old).nvme != sizeOf(vm).nvme || (sizeOf(old).temporaryGB > 0) != (sizeOf(vm).temporaryGB > 0)):
+		return refuse(http.StatusConflict, "OperationNotAllowed",
+			"A VM cannot be resized to another disk controller, nor between sizes with and without a temporary disk.")
+	case !c.fitsAvailabilitySet(value(given.AvailabilitySet).ID, sizeOf(vm)):
+		return refuse(http.StatusConflict, "AllocationFailed", "The availability set's hardware does not have this size.")
 	case len(vm.Resources) > 0 || given.UserData != nil || os.WindowsConfiguration != nil:
 		return unsupported("extensions, user data and Windows on a standalone VM")
 	}
@@ -120,6 +186,7 @@ func admitVM(c *change, old, vm *armcompute.VirtualMachine) error {
 		}
 	}
 
+	keepAzuresOwn(value(old).Properties, given)
 	if old == nil {
 		c.record.machine = &machineState{
 			vmID:         uuid.NewString(),
@@ -155,7 +222,7 @@ func (c *Cloud) vmWithNIC(id *string) *armcompute.VirtualMachine {
 func (c *Cloud) statuses(id *string) []*armcompute.InstanceViewStatus {
 	power := "PowerState/running"
 	if stored := c.find(*id); stored == nil || stored.machine.off {
-		power = "PowerState/stopped"
+		power = map[bool]string{true: "PowerState/deallocated", false: "PowerState/stopped"}[value(value(stored).machine).deallocated]
 	}
 	return []*armcompute.InstanceViewStatus{{Code: new("ProvisioningState/succeeded")}, {Code: &power}}
 }

@@ -1,9 +1,13 @@
 package cloud
 
 import (
+	"log/slog"
+	"net/http"
 	"net/netip"
 	"regexp"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
 
@@ -27,6 +31,15 @@ func defineNetworks() {
 		name:  networkName,
 		fixed: []string{"sku.name"},
 		admit: admitPublicIP,
+		present: func(c *Cloud, ip *armnetwork.PublicIPAddress) {
+			for _, gateway := range all[armnetwork.NatGateway](c, subscription) {
+				if slices.ContainsFunc(gateway.Properties.PublicIPAddresses, func(taken *armnetwork.SubResource) bool {
+					return sameID(taken.ID, ip.ID)
+				}) {
+					ip.Properties.NatGateway = &armnetwork.NatGateway{ID: gateway.ID}
+				}
+			}
+		},
 	})
 	define("Microsoft.Network/natGateways", rules[armnetwork.NatGateway]{
 		name: networkName,
@@ -110,7 +123,32 @@ func subnetRange(subnet *armnetwork.Subnet) netip.Prefix {
 	return netip.MustParsePrefix(*subnet.Properties.AddressPrefix)
 }
 
-func admitRouteTable(_ *change, _, table *armnetwork.RouteTable) error {
+// routeDelay is assumed. Azure's cloud controller allows 30 seconds.
+const routeDelay = 10 * time.Second
+
+type routeKey struct{ id, to, via string }
+
+func keyOf(route *armnetwork.Route) routeKey {
+	return routeKey{strings.ToLower(*route.ID), value(route.Properties.AddressPrefix), value(route.Properties.NextHopIPAddress)}
+}
+
+// delayRoutes keeps those that are new out of the network for a while after their write has returned.
+func (c *Cloud) delayRoutes(old, table *armnetwork.RouteTable) {
+	before := value(value(old).Properties).Routes
+	for _, route := range table.Properties.Routes {
+		if !slices.ContainsFunc(before, func(known *armnetwork.Route) bool { return keyOf(known) == keyOf(route) }) {
+			c.routesDue[keyOf(route)] = time.Now().Add(routeDelay)
+		}
+	}
+	time.AfterFunc(routeDelay, func() {
+		if err := c.apply(); err != nil {
+			slog.Error("routes did not come into effect", "error", err)
+		}
+	})
+}
+
+func admitRouteTable(c *change, old, table *armnetwork.RouteTable) error {
+	c.stored = func() error { c.delayRoutes(old, table); return nil }
 	routes := ensure(&table.Properties).Routes
 	if len(routes) > 400 {
 		return invalid("RouteCountLimitReached", "A route table holds at most 400 routes.")
@@ -139,6 +177,7 @@ func admitRouteTable(_ *change, _, table *armnetwork.RouteTable) error {
 
 func admitPublicIP(c *change, old, ip *armnetwork.PublicIPAddress) error {
 	given := ensure(&ip.Properties)
+	given.NatGateway = nil // The gateway takes the address from its own side.
 	if value(value(ip.SKU).Name) != armnetwork.PublicIPAddressSKUNameStandard ||
 		value(given.PublicIPAllocationMethod) != armnetwork.IPAllocationMethodStatic {
 		return invalid("StandardSkuPublicIPAddressRequired",
@@ -163,6 +202,9 @@ func admitPublicIP(c *change, old, ip *armnetwork.PublicIPAddress) error {
 
 func admitNIC(c *change, old, nic *armnetwork.Interface) error {
 	given := ensure(&nic.Properties)
+	if group := c.find(value(value(given.NetworkSecurityGroup).ID)); group != nil && time.Now().Before(group.busyUntil) {
+		return refuse(http.StatusTooManyRequests, "ReferencedResourceNotProvisioned", "%s is being updated.", group.id)
+	}
 	if old != nil && c.vmWithNIC(nic.ID) != nil &&
 		value(old.Properties.EnableAcceleratedNetworking) != value(given.EnableAcceleratedNetworking) {
 		return invalid("CannotChangeAcceleratedNetworkingOnNicOfRunningVm", "The NIC's VM must be deallocated first.")

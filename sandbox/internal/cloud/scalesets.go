@@ -44,10 +44,19 @@ func defineScaleSets() {
 		present: func(c *Cloud, instance *armcompute.VirtualMachineScaleSetVM) {
 			set := get[armcompute.VirtualMachineScaleSet](c, new(parentID(*instance.ID)))
 			instance.Tags = set.Tags
+			model := set.Properties.VirtualMachineProfile
+			instance.Properties.HardwareProfile = &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(*set.SKU.Name))}
+			instance.Properties.OSProfile.AdminUsername = model.OSProfile.AdminUsername
+			instance.Properties.NetworkProfileConfiguration = &armcompute.VirtualMachineScaleSetVMNetworkProfileConfiguration{
+				NetworkInterfaceConfigurations: model.NetworkProfile.NetworkInterfaceConfigurations,
+			}
 			instance.Properties.LatestModelApplied = new(c.find(*instance.ID).machine.model == modelOf(set))
 			instance.Properties.InstanceView = &armcompute.VirtualMachineScaleSetVMInstanceView{
 				PlatformFaultDomain: new(int32(0)),
 				Statuses:            c.statuses(instance.ID),
+			}
+			if extension := c.find(*instance.ID).machine.extension; extension != nil {
+				instance.Properties.InstanceView.Extensions = []*armcompute.VirtualMachineExtensionInstanceView{extension}
 			}
 		},
 	})
@@ -88,7 +97,7 @@ func admitScaleSet(c *change, old, set *armcompute.VirtualMachineScaleSet) error
 	if err != nil {
 		return err
 	}
-	command, err := c.checkExtensions(model.ExtensionProfile, os.WindowsConfiguration != nil)
+	script, err := c.checkExtensions(model.ExtensionProfile, os.WindowsConfiguration != nil)
 	if err := cmp.Or(err, checkPriority(set), c.checkOwnDisks(set)); err != nil {
 		return err
 	}
@@ -114,12 +123,12 @@ func admitScaleSet(c *change, old, set *armcompute.VirtualMachineScaleSet) error
 		given.UniqueID = old.Properties.UniqueID
 	}
 
-	var started []string
+	var started []*record
 	c.stored = func() (err error) {
 		started, err = c.resize(c.record, set, customData)
 		return err
 	}
-	c.work = func(ctx context.Context) error { return c.provision(ctx, command, started) }
+	c.work = func(ctx context.Context) error { return c.provision(ctx, script, started) }
 	return nil
 }
 
@@ -131,7 +140,7 @@ func modelOf(set *armcompute.VirtualMachineScaleSet) string {
 // leaves those that remain on the model that they were made from.
 func (c *Cloud) resize(
 	stored *record, set *armcompute.VirtualMachineScaleSet, customData []byte,
-) (started []string, err error) {
+) (started []*record, err error) {
 	instances := slices.DeleteFunc(all[armcompute.VirtualMachineScaleSetVM](c, *set.ID),
 		func(instance *armcompute.VirtualMachineScaleSetVM) bool {
 			return c.find(*instance.ID).state == "Deleting"
@@ -152,7 +161,8 @@ func (c *Cloud) resize(
 		}
 		stored.nextInstance++
 		if machine.hollow = c.isHollow(set); !machine.hollow {
-			started = append(started, machine.vmID)
+			instance := c.find(parentID(machine.nicID))
+			instance.state, started = "Creating", append(started, instance)
 		}
 	}
 	return started, nil

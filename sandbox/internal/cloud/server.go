@@ -139,7 +139,7 @@ func (c *Cloud) route(request call) (reply, error) {
 	case stored == nil:
 		return reply{}, notFound(request.id)
 	case request.method == http.MethodGet:
-		return reply{status: http.StatusOK, body: c.view(stored)}, nil
+		return reply{status: http.StatusOK, body: c.expandedView(stored, request.query)}, nil
 	case request.method == http.MethodPatch:
 		request.body = merge(toDocument(stored.model), request.body)
 		return c.put(request)
@@ -172,8 +172,15 @@ func notFound(id string) error {
 	return refuse(http.StatusNotFound, "ResourceNotFound", "The resource '%s' was not found.", id)
 }
 
-func (c *Cloud) view(stored *record) document {
+func (c *Cloud) view(stored *record) document { return c.expandedView(stored, nil) }
+
+// expandedView has a machine's instance view only if the query asks for it.
+func (c *Cloud) expandedView(stored *record, query url.Values) document {
 	doc := stored.kind.present(c, stored.model)
+	stored.addDefaults(doc)
+	if stored.machine != nil && !strings.EqualFold(query.Get("$expand"), "instanceView") {
+		delete(properties(doc), "instanceView")
+	}
 	doc["type"] = stored.kind.resourceType
 	if strings.HasPrefix(stored.kind.resourceType, "Microsoft.Network/") ||
 		strings.HasPrefix(stored.kind.resourceType, "Microsoft.Compute/virtualMachine") {
@@ -198,7 +205,9 @@ func (c *Cloud) list(request call) (reply, error) {
 	entries := []document{}
 	switch parent := c.find(scope); {
 	case strings.EqualFold(request.verb, "instanceView") && parent != nil && parent.machine != nil:
-		return reply{status: http.StatusOK, body: properties(c.view(parent))["instanceView"]}, nil
+		return reply{status: http.StatusOK, body: at(parent.kind.present(c, parent.model), "properties.instanceView")}, nil
+	case strings.EqualFold(wanted, "Microsoft.Compute/availabilitySets/vmSizes"):
+		return reply{status: http.StatusOK, body: c.listFittingSizes(scope)}, nil
 	case parent != nil && parent.kind.listNamed(request.verb) != "":
 		entries = append(entries, items(c.view(parent), parent.kind.listNamed(request.verb))...)
 	case kindOf(wanted) == nil && !strings.EqualFold(request.verb, "resources"):
@@ -206,7 +215,7 @@ func (c *Cloud) list(request call) (reply, error) {
 	}
 	for _, stored := range c.under(scope) {
 		if strings.EqualFold(request.verb, "resources") || stored.kind == kindOf(wanted) {
-			entries = append(entries, c.view(stored))
+			entries = append(entries, c.expandedView(stored, request.query))
 		}
 	}
 	return reply{status: http.StatusOK, body: document{"value": entries}}, nil

@@ -78,6 +78,7 @@ func admitStorageAccount(c *change, old, account *armstorage.Account) error {
 	} else if err := c.checkFirewall(given.NetworkRuleSet); err != nil {
 		return err
 	}
+	given.PrimaryLocation = account.Location
 	given.PrimaryEndpoints = &armstorage.Endpoints{Blob: new("https://" + *account.Name + BlobDomain + "/")}
 	if old == nil {
 		c.stored = func() error {

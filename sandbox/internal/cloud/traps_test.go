@@ -31,6 +31,56 @@ func TestAnUpgradedInstanceCountsAsCurrentButKeepsItsCustomData(t *testing.T) {
 	assert.Equal(t, []string{"", "hi"}, []string{bootData("0"), bootData("15")})
 }
 
+func TestRunCommands(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := estate(t)
+		put := func(name string) {
+			c.must("PUT", vm+"/runCommands/"+name, located(`"properties": {"source": {"script": "true"}}`))
+		}
+		state := func(name string) any {
+			time.Sleep(time.Minute)
+			return at(c.must("GET", vm+"/runCommands/"+name, ""), "properties.provisioningState")
+		}
+		put("a")
+		put("b")
+		assert.Equal(t, []any{"Failed", "Succeeded"}, []any{state("a"), state("b")}, "the later preempts the earlier")
+		c.must("DELETE", vm+"/runCommands/b", "")
+		put("b")
+		assert.Equal(t, "Failed", state("b"), "a name is never run twice")
+		c.must("POST", vm+"/deallocate", "")
+		_, code := c.call("DELETE", vm+"/runCommands/b", "")
+		assert.Equal(t, "OperationNotAllowed", code)
+	})
+}
+
+func TestANICIsRefusedWhileARuleIsWritten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const firewall = network + "networkSecurityGroups/s"
+		c := estate(t)
+		c.must("PUT", firewall, located(""))
+		c.must("DELETE", firewall+"/securityRules/a", "")
+		guarded := located(strings.Replace(nicBody, `{"ipC`, `{"networkSecurityGroup": {"id": "`+firewall+`"}, "ipC`, 1))
+		_, code := c.call("PUT", nic, guarded)
+		assert.Equal(t, "ReferencedResourceNotProvisioned", code)
+		time.Sleep(time.Second)
+		c.must("PUT", nic, guarded)
+	})
+}
+
+func TestARouteComesIntoEffectLater(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const table = network + "routeTables/r"
+		c := estate(t)
+		c.must("PUT", table, located(`"properties": {"routes": [{"name": "a", "properties":
+			{"addressPrefix": "10.244.0.0/24", "nextHopType": "VirtualAppliance", "nextHopIpAddress": "10.0.0.4"}}]}`))
+		c.must("PUT", subnet, `"properties": {"addressPrefix": "10.0.0.0/24", "routeTable": {"id": "`+table+`"}}`)
+		for _, routes := range []int{1, 2} {
+			assert.Len(t, c.world().Networks[0].Ports[0].Routes, routes)
+			time.Sleep(routeDelay)
+		}
+	})
+}
+
 func TestCallsAreThrottled(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := estate(t)

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
@@ -86,6 +87,9 @@ func (c *Cloud) port(vmID string, nic *armnetwork.Interface) world.Port {
 	}
 	if table := get[armnetwork.RouteTable](c, value(subnet.Properties.RouteTable).ID); table != nil {
 		for _, route := range table.Properties.Routes {
+			if time.Now().Before(c.routesDue[keyOf(route)]) {
+				continue
+			}
 			to := netip.MustParsePrefix(*route.Properties.AddressPrefix)
 			via, _ := netip.ParseAddr(value(route.Properties.NextHopIPAddress)) // A route to Internet has none.
 			port.Routes = append(slices.DeleteFunc(port.Routes,

@@ -17,7 +17,7 @@ func (c *Cloud) put(request call) (reply, error) {
 	status, previous := http.StatusCreated, c.find(request.id)
 	if previous != nil {
 		status, *next = http.StatusOK, *previous
-		if kind.merges {
+		if previous.dropDefaults(doc); kind.merges {
 			doc = mergeSections(toDocument(previous.model), doc)
 		}
 	}

@@ -26,6 +26,8 @@ type azureProvider struct {
 	management Management
 	engine     rpc.EngineClient
 	location   string
+	// isV3 and usesMSI follow the provider's own inputs. No sign-in takes place either way.
+	isV3, usesMSI bool
 }
 
 func newAzure(engine string) (*azureProvider, error) {
@@ -50,7 +52,8 @@ func (a *azureProvider) Configure(ctx context.Context, request *rpc.ConfigureReq
 		return nil, fmt.Errorf("the sandbox has one subscription, %s; use it, or leave subscriptionId unset",
 			cloud.SubscriptionID)
 	}
-	a.location = text(config, "location")
+	a.location, a.isV3 = text(config, "location"), strings.HasPrefix(text(config, "version"), "3.")
+	a.usesMSI = fmt.Sprint(config["useMsi"].V) == "true"
 	return a.provider.Configure(ctx, request)
 }
 
@@ -82,6 +85,9 @@ func (a *azureProvider) Check(_ context.Context, request *rpc.CheckRequest) (*rp
 	if location := cmp.Or(text(olds, "location"), a.location); t.isLocated() && !news.HasValue("location") &&
 		location != "" {
 		news["location"] = resource.NewProperty(location)
+	}
+	if a.isV3 && name != blobType {
+		news["azureApiVersion"] = resource.NewProperty(t.apiVersion)
 	}
 	inputs, err := encode(news)
 	return &rpc.CheckResponse{Inputs: inputs}, err
@@ -115,7 +121,7 @@ func (a *azureProvider) invoke(ctx context.Context, request *rpc.InvokeRequest) 
 	case "azure-native:authorization:getClientConfig":
 		return object{
 			"subscriptionId": cloud.SubscriptionID,
-			"tenantId":       cloud.TenantID,
+			"tenantId":       map[bool]string{false: cloud.TenantID}[a.usesMSI],
 			"objectId":       cloud.DeployerID,
 			"clientId":       cloud.DeployerID,
 		}, nil

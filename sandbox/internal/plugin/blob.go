@@ -21,7 +21,8 @@ func (m Management) blobClient(ctx context.Context, id string) (_ *blockblob.Cli
 	container, name, _ := strings.Cut(rest, "/blobs/")
 	listed, _, err := m.Call(ctx, http.MethodPost, accountID+"/listKeys?api-version=2022-09-01", nil)
 	if err != nil {
-		return nil, name, err
+		//nolint:errorlint // As with the real provider, a blob whose account is gone does not count as gone.
+		return nil, name, fmt.Errorf("getting storage account keys: %v", err)
 	}
 	account := accountID[strings.LastIndex(accountID, "/")+1:]
 	credential, err := blob.NewSharedKeyCredential(account, listed["keys"].([]any)[0].(object)["value"].(string))

@@ -47,7 +47,7 @@ func (a *azureProvider) put(
 		return outputs, false, err
 	}
 	t, given := azureTypes[typeName], inputs.Mappable()
-	for _, name := range append(t.parameters(), autonamed) {
+	for _, name := range append(t.parameters(), autonamed, "azureApiVersion") {
 		delete(given, name)
 	}
 	body, err := nest(given, t.model)

@@ -7,35 +7,50 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/smallstep/pkcs7"
 )
 
-// As on Azure, the attested document's signer comes without its issuer, which must be fetched from here.
-const issuerURL = "http://www.microsoft.com/pkiops/certs/sandbox.crt"
+// As on Azure, the attested document's signer comes without its two issuers. Each certificate names two places to
+// fetch its own from, and the first refuses.
+const (
+	refusingIssuers = "http://www.microsoft.com/pkiops/certs/"
+	servedIssuers   = "http://caissuers.microsoft.com/pkiops/certs/"
+)
+
+func issuerFile(issuer *x509.Certificate) string {
+	return strings.ReplaceAll(issuer.Subject.CommonName, " ", "-") + ".crt"
+}
 
 // Authority stands in for the public CAs. Only one sandbox's machines trust it.
 type Authority struct {
-	root, intermediate, attester *tls.Certificate
-	key                          *rsa.PrivateKey
-	servers                      sync.Map
+	root, attester *tls.Certificate
+	// issuers are the intermediate certificates, by their URLs.
+	issuers map[string][]byte
+	key     *rsa.PrivateKey
+	servers sync.Map
 }
 
 // NewAuthority makes a new root.
 func NewAuthority() (a *Authority, err error) {
-	a = &Authority{}
+	a = &Authority{issuers: map[string][]byte{}}
 	if a.root, err = newCA("Lazuli sandbox root", nil); err != nil {
 		return nil, err
 	}
-	if a.intermediate, err = newCA("Lazuli sandbox issuer", a.root); err != nil {
-		return nil, err
+	issuer := a.root
+	for _, name := range []string{"Lazuli sandbox cross-signed root", "Lazuli sandbox issuer"} {
+		if issuer, err = newCA(name, issuer); err != nil {
+			return nil, err
+		}
+		a.issuers[servedIssuers+issuerFile(issuer.Leaf)] = issuer.Leaf.Raw
 	}
 	if a.key, err = rsa.GenerateKey(rand.Reader, 2048); err != nil {
 		return nil, err
 	}
-	a.attester, err = a.leaf("metadata.azure.com", a.intermediate)
+	a.attester, err = a.leaf("metadata.azure.com", issuer)
 	return a, err
 }
 
@@ -54,11 +69,10 @@ func newCA(name string, parent *tls.Certificate) (*tls.Certificate, error) {
 
 func (a *Authority) leaf(host string, issuer *tls.Certificate) (*tls.Certificate, error) {
 	return sign(&x509.Certificate{
-		Subject:               pkix.Name{CommonName: host},
-		DNSNames:              []string{host},
-		IssuingCertificateURL: []string{issuerURL},
-		KeyUsage:              x509.KeyUsageDigitalSignature,
-		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		Subject:     pkix.Name{CommonName: host},
+		DNSNames:    []string{host},
+		KeyUsage:    x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}, a.key, issuer)
 }
 
@@ -67,6 +81,7 @@ func sign(template *x509.Certificate, key *rsa.PrivateKey, issuer *tls.Certifica
 	if issuer == nil {
 		issuer = &tls.Certificate{Leaf: template, PrivateKey: key}
 	}
+	template.IssuingCertificateURL = []string{refusingIssuers + issuerFile(issuer.Leaf), servedIssuers + issuerFile(issuer.Leaf)}
 	der, err := x509.CreateCertificate(rand.Reader, template, issuer.Leaf, key.Public(), issuer.PrivateKey)
 	if err != nil {
 		return nil, err
@@ -98,5 +113,9 @@ func (a *Authority) Attest(content []byte) ([]byte, error) {
 	if err := signed.SignWithoutAttr(a.attester.Leaf, a.key, pkcs7.SignerInfoConfig{}); err != nil {
 		return nil, err
 	}
+	// Azure names the signature's algorithm where the digest's belongs.
+	data := signed.GetSignedData()
+	data.DigestAlgorithmIdentifiers[0].Algorithm = pkcs7.OIDEncryptionAlgorithmRSASHA256
+	data.SignerInfos[0].DigestAlgorithm.Algorithm = pkcs7.OIDEncryptionAlgorithmRSASHA256
 	return signed.Finish()
 }

@@ -28,7 +28,7 @@ type Supply func(version string) (dir string, err error)
 type Site struct {
 	*Registry
 	dir     string
-	issuer  []byte
+	issuers map[string][]byte
 	corrupt atomic.Pointer[regexp.Regexp]
 
 	supply    Supply
@@ -36,14 +36,14 @@ type Site struct {
 	supplied  sync.Map
 }
 
-// New serves the authority's intermediate certificate, and the versions of Kubernetes that are asked for. It keeps its
+// New serves the authority's intermediate certificates, and the versions of Kubernetes that are asked for. It keeps its
 // files in dir.
 func New(dir string, authority *Authority, supply Supply) (*Site, error) {
 	blobs := filepath.Join(dir, "blobs")
 	return &Site{
 		Registry: newRegistry(blobs),
 		dir:      dir,
-		issuer:   authority.intermediate.Leaf.Raw,
+		issuers:  authority.issuers,
 		supply:   supply,
 	}, os.MkdirAll(blobs, 0o755)
 }
@@ -80,8 +80,10 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "the sandbox's mirror is read-only", http.StatusMethodNotAllowed)
 	case strings.HasPrefix(r.URL.Path, "/v2/"):
 		s.servePull(w, r)
-	case "http://"+name == issuerURL:
-		_, _ = w.Write(s.issuer) // The caller may have gone.
+	case strings.HasPrefix("http://"+name, refusingIssuers):
+		http.Error(w, "this host refuses some clients", http.StatusForbidden)
+	case s.issuers["http://"+name] != nil:
+		_, _ = w.Write(s.issuers["http://"+name]) // The caller may have gone.
 	case pattern != nil && pattern.MatchString(name):
 		_, _ = io.WriteString(w, "corrupted by the sandbox")
 	default:

@@ -73,6 +73,9 @@ func register(
 					"starting with a letter or a digit", longest),
 		}})
 	}
+	if unfit := checkProvider(opts); unfit != nil {
+		invalid = preflight.Join(invalid, unfit)
+	}
 	if invalid != nil {
 		return fmt.Errorf("%s %q: %w", kind, name, invalid)
 	}

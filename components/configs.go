@@ -73,10 +73,11 @@ func (n *nodeConfigs) encodeConfig(
 		&location:              n.nodesGroup.Location,
 		&config.Cluster.CA:     n.keys.cluster.certificate,
 		&config.Azure.ClientID: signsInAs.clientID,
+		&config.Azure.TenantID: signsInAs.tenantID,
 	}
 	maps.Copy(inputs, own)
 	return inputs.then(func() (_ string, err error) {
-		config.Azure.TenantID, config.Azure.SubscriptionID = n.tenantID, n.subscriptionID
+		config.Azure.SubscriptionID = n.subscriptionID
 		config.Azure.Location = arm.Location(location)
 		config.Cluster.APIAddress, err = netip.ParseAddr(apiAddress)
 		if finish != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
@@ -84,8 +83,7 @@ type ControlPlane struct {
 	balancers  loadBalancers
 	configs    *nodeConfigs
 	members    *members
-	// signIn is that of all Linux machines.
-	signIn compute.LinuxConfigurationArgs
+	sshKeys    sshKeys
 	// usable resolves once the control plane has settled, and any damage is repaired.
 	usable pulumi.StringOutput
 
@@ -214,7 +212,7 @@ func (c *ControlPlane) newSharedParts(ctx *pulumi.Context) (err error) {
 		return err
 	}
 	c.configs = newNodeConfigs(c.scope, c.keys)
-	c.signIn, err = newLinuxSignIn(ctx, c.scope)
+	c.sshKeys, err = newSSHKeys(ctx, c.scope)
 	return err
 }
 
@@ -236,7 +234,7 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 		identity:     c.identities.members,
 		firewall:     c.firewalls.members,
 		backendPools: c.balancers.backendPools,
-		signIn:       c.signIn,
+		keys:         c.sshKeys,
 	})
 	if err != nil {
 		return err

@@ -1,7 +1,9 @@
 package components
 
 import (
-	"fmt"
+	"crypto/rand"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
@@ -18,9 +20,10 @@ import (
 // gate has the agent on a member run a task, and fails the deployment if the task fails. It is a
 // managed Run Command, so it needs neither SSH nor a route from the deployer.
 type gate struct {
-	// command starts a name that is unique on the VM.
-	command     string
-	vm          memberVM
+	// command starts its names, and is unique in the cluster or, for a member's own gate, on the VM.
+	command string
+	// vm is nil for a task of the whole cluster, which any member can run.
+	vm          *memberVM
 	task        bootscript.Task
 	documentURL pulumi.StringOutput
 	// rerunOn is whatever else should make the task run again when it changes.
@@ -36,20 +39,26 @@ type gates struct {
 	monitor *monitor.Monitor
 	// memberConfig is encoded, and names the agent and the identity that run each task.
 	memberConfig pulumi.StringOutput
+	// hosts take the cluster's tasks in turn.
+	hosts []*memberVM
 }
 
-func (gs gates) register(
+func (gs *gates) register(
 	ctx *pulumi.Context, name string, g gate, parent pulumi.ResourceOption,
 ) (pulumi.Resource, error) {
 	const longestRun = 90 * 60
-	command, err := gs.freeCommandName(ctx, g)
+	// The name is never that of the last run, so it counts as a change only when one is wanted.
+	var ignored []string
+	if !g.force {
+		ignored = append(ignored, "runCommandName")
+	}
+	if g.vm == nil {
+		g.vm, ignored = gs.hosts[0], append(ignored, "vmName")
+		gs.hosts = slices.Concat(gs.hosts[1:], gs.hosts[:1])
+	}
+	clearing, err := gs.clearFormerRuns(ctx, g)
 	if err != nil {
 		return nil, err
-	}
-	// The free name is never that of the last run, so it counts as a change only when one is wanted.
-	ignored := []string{"runCommandName"}
-	if g.force {
-		ignored = nil
 	}
 	trigger := g.rerunOn.ToStringArrayOutput().ApplyT(func(values []string) string {
 		return digest.Short(strings.Join(values, "\n"))
@@ -59,7 +68,7 @@ func (gs gates) register(
 			ResourceGroupName: gs.nodesGroup.Name,
 			Location:          gs.nodesGroup.Location,
 			VmName:            g.vm.Name,
-			RunCommandName:    command,
+			RunCommandName:    gs.commandName(ctx, g),
 			Source: compute.VirtualMachineRunCommandScriptSourceArgs{
 				Script: script(gs.memberConfig, g.task, g.documentURL),
 			},
@@ -72,44 +81,43 @@ func (gs gates) register(
 			TreatFailureAsDeploymentFailure: pulumi.Bool(true),
 		},
 		parent,
-		pulumi.DependsOn(g.after),
+		clearing,
+		// Of two operations on one VM at once, Azure may cut the first short.
+		pulumi.DependsOn(slices.Concat(g.after, g.vm.lastGate)),
 		// An update may not run the script again; a new command always does. Only "*" also replaces one that failed.
 		pulumi.ReplaceOnChanges([]string{"*"}),
 		pulumi.DeleteBeforeReplace(true),
-		pulumi.DeletedWith(g.vm.VirtualMachine),
+		// Azure deletes no command from a stopped VM, which must not hold up an update.
+		pulumi.RetainOnDelete(true),
 		pulumi.IgnoreChanges(ignored),
 	)
 	if err == nil {
+		g.vm.lastGate = []pulumi.Resource{made}
 		gs.monitor.ShowProgress(made)
 	}
 	return made, err
 }
 
-// freeCommandName steps around a command that a killed update left in Azure and not in the state.
-func (gs gates) freeCommandName(ctx *pulumi.Context, g gate) (pulumi.StringInput, error) {
-	const mostCommands = 25
-	before, numbered := gs.monitor.Before, func(i int) string { return fmt.Sprintf("%s-%d", g.command, i) }
+// commandName is one that the VM has never had. Its handler remembers deleted commands, and skips their names.
+func (gs *gates) commandName(ctx *pulumi.Context, g gate) pulumi.StringInput {
 	switch {
-	case before.VMs[g.vm.member] == health.Absent:
-		return pulumi.String(numbered(0)), nil
+	case gs.monitor.Before.VMs[g.vm.member] == health.Absent:
+		return pulumi.String(g.command + "-0")
 	case ctx.DryRun():
-		// Compute allows few reads of a VM, and the name decides nothing in a preview.
-		return engine.Unknown(), nil
+		return engine.Unknown()
 	}
-	for i := range mostCommands {
-		_, err := compute.LookupVirtualMachineRunCommandByVirtualMachine(ctx,
-			&compute.LookupVirtualMachineRunCommandByVirtualMachineArgs{
-				ResourceGroupName: before.Group,
-				VmName:            g.vm.member,
-				RunCommandName:    numbered(i),
-			}, gs.parent)
-		if taken, err := engine.Found(err); !taken {
-			return pulumi.String(numbered(i)), err
-		}
+	return pulumi.String(g.command + "-" + strings.ToLower(rand.Text()[:10]))
+}
+
+// clearFormerRuns deletes a gate's earlier commands from its VM before it runs, those of killed updates too. A VM takes 25.
+func (gs *gates) clearFormerRuns(ctx *pulumi.Context, g gate) (pulumi.ResourceOption, error) {
+	if !engine.IsLive(ctx) {
+		return pulumi.Composite(), nil
 	}
-	return nil,
-		fmt.Errorf("VM %s has no room for another Run Command; delete those that killed updates left, with az vm "+
-			"run-command delete", g.vm.member)
+	former := regexp.MustCompile("^" + regexp.QuoteMeta(g.command) + "-[a-z0-9]+$")
+	hook, err := ctx.RegisterResourceHook(gs.hookName("clear "+g.command+" from "+g.vm.member),
+		func(*pulumi.ResourceHookArgs) error { return gs.monitor.ClearCommands(g.vm.member, former.MatchString) }, nil)
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{hook}}), err
 }
 
 // script renders a task's script for the agent and the identity of an encoded node config.

@@ -18,6 +18,7 @@ import (
 type identity struct {
 	*managedidentity.UserAssignedIdentity
 	clientID, principalID pulumi.StringOutput
+	tenantID              pulumi.StringInput
 	grants                []pulumi.Resource
 }
 
@@ -43,8 +44,13 @@ func newIdentity(ctx *pulumi.Context, s planeScope, role string) (identity, erro
 			return pick(pointer.OrEmpty(result)), err
 		})
 	}
+	tenantID := optional(s.tenantID)
+	if tenantID == nil {
+		tenantID = id(made.TenantId, func(result *live) string { return result.TenantId })
+	}
 	return identity{
 		UserAssignedIdentity: made,
+		tenantID:             tenantID,
 		clientID:             id(made.ClientId, func(result *live) string { return result.ClientId }),
 		principalID:          id(made.PrincipalId, func(result *live) string { return result.PrincipalId }),
 	}, nil
@@ -56,6 +62,8 @@ type identities struct {
 	members, workers identity
 	// poolGrants are by the ID of an image or a vault.
 	poolGrants map[string]pulumi.Resource
+	// awaitRole goes on each assignment.
+	awaitRole pulumi.ResourceOption
 }
 
 func newIdentities(ctx *pulumi.Context, s planeScope) (_ *identities, err error) {
@@ -64,6 +72,9 @@ func newIdentities(ctx *pulumi.Context, s planeScope) (_ *identities, err error)
 		return nil, err
 	}
 	if ids.workers, err = newIdentity(ctx, s, "workers"); err != nil {
+		return nil, err
+	}
+	if ids.awaitRole, err = newRoleWait(ctx, s); err != nil {
 		return nil, err
 	}
 	return ids, ids.grantRoles(ctx)

@@ -59,17 +59,23 @@ func terminateNotice() compute.ScheduledEventsProfileArgs {
 	}
 }
 
-// newLinuxSignIn settles who may sign in to the machines. Azure demands a key, so without the user's
+// sshKeys are those of all Linux machines.
+type sshKeys []pulumi.StringInput
+
+// newSSHKeys settles who may sign in to the machines. Azure demands a key, so without the user's
 // there is one that nobody is given.
-func newLinuxSignIn(ctx *pulumi.Context, s planeScope) (compute.LinuxConfigurationArgs, error) {
-	keys := pulumi.ToStringArray(s.args.Common.SSH.PublicKeys)
-	if len(keys) == 0 {
-		unused, err := newRSAKey(ctx, s.name+"-ssh", s.parent)
-		if err != nil {
-			return compute.LinuxConfigurationArgs{}, err
-		}
-		keys = pulumi.StringArray{unused.PublicKeyOpenssh}
+func newSSHKeys(ctx *pulumi.Context, s planeScope) (sshKeys, error) {
+	if keys := s.args.Common.SSH.PublicKeys; len(keys) > 0 {
+		return sshKeys(pulumi.ToStringArray(keys)), nil
 	}
+	unused, err := newRSAKey(ctx, s.name+"-ssh", s.parent)
+	if err != nil {
+		return nil, err
+	}
+	return sshKeys{unused.PublicKeyOpenssh}, nil
+}
+
+func (keys sshKeys) signIn() compute.LinuxConfigurationArgs {
 	var authorized compute.SshPublicKeyTypeArray
 	for _, key := range keys {
 		authorized = append(authorized, compute.SshPublicKeyTypeArgs{
@@ -80,5 +86,5 @@ func newLinuxSignIn(ctx *pulumi.Context, s planeScope) (compute.LinuxConfigurati
 	return compute.LinuxConfigurationArgs{
 		DisablePasswordAuthentication: pulumi.Bool(true),
 		Ssh:                           compute.SshConfigurationArgs{PublicKeys: authorized},
-	}, nil
+	}
 }

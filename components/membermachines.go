@@ -1,12 +1,18 @@
 package components
 
 import (
+	"slices"
+
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi-azure-native-sdk/network/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 )
 
 // memberMachines registers the members' NICs and VMs.
@@ -15,7 +21,7 @@ type memberMachines struct {
 	identity     identity
 	firewall     securityGroup
 	backendPools network.BackendAddressPoolArray
-	signIn       compute.LinuxConfigurationArgs
+	keys         sshKeys
 }
 
 // newAvailabilitySet spreads the members over racks where there are no zones to spread them over.
@@ -31,15 +37,48 @@ func (m memberMachines) newAvailabilitySet(ctx *pulumi.Context) (compute.SubReso
 		Sku:                       compute.SkuArgs{Name: pulumi.String("Aligned")},
 		PlatformFaultDomainCount:  pulumi.Int(2), // Many regions have no more.
 		PlatformUpdateDomainCount: pulumi.Int(naming.MaxMembers),
-	}, m.parent)
+		// Azure lists the set's VMs here, which a refresh would take for drift.
+	}, m.parent, pulumi.IgnoreChanges([]string{"virtualMachines"}))
 	if err != nil {
 		return nil, err
 	}
 	return compute.SubResourceArgs{Id: set.ID()}, nil
 }
 
-// Azure refuses to change these on a VM, though the provider previews an update.
-var fixedOnVM = []string{"osProfile", "storageProfile.imageReference", "storageProfile.osDisk", "plan", "securityProfile"}
+// shapeOfVM are the inputs that change only with a new VM. Azure refuses to update most of them, and a resize only
+// finds out that it is impossible once the member has left service.
+var shapeOfVM = []string{
+	"hardwareProfile", "osProfile", "storageProfile.imageReference", "storageProfile.osDisk", "plan", "securityProfile",
+}
+
+// allowedChanges has Pulumi replace a member's VM, once it has left service, if the settings ask for another. Otherwise
+// Pulumi overlooks its shape.
+func (m memberMachines) allowedChanges(
+	ctx *pulumi.Context, watch *monitor.Monitor, member string, target pulumi.Resource,
+) (pulumi.ResourceOption, error) {
+	live, settings := watch.VM(member), m.args.Spec
+	if live == nil {
+		return pulumi.ReplaceOnChanges(shapeOfVM), nil
+	}
+	// Keys that a preview does not know yet are new ones.
+	keys, _, err := engine.Await[[]string](ctx, pulumi.StringArray(m.keys).ToStringArrayOutput())
+	wanted := subscription.Shape{
+		Size:          settings.Size,
+		Image:         settings.Image,
+		DiskGB:        settings.OSDisk.SizeGB,
+		HasPlan:       settings.ImagePlan,
+		TrustedLaunch: settings.TrustedLaunch,
+		Keys:          keys,
+	}
+	if watch.Before.NeedsNewVM(member, live.Shape, wanted, heartbeat.Target(watch.Wanted.Machine)) {
+		return pulumi.Composite(pulumi.ReplaceOnChanges(shapeOfVM), watch.WhenRetired(member, target)), err
+	}
+	ignored := slices.Clone(shapeOfVM)
+	if slices.Contains(live.DataLUNs, layout.EtcdLUN) {
+		ignored = append(ignored, "storageProfile.dataDisks")
+	}
+	return pulumi.IgnoreChanges(ignored), err
+}
 
 func (m memberMachines) newNIC(ctx *pulumi.Context, name string, index int) (*network.NetworkInterface, error) {
 	at, settings := m.nodesPlacement(), m.args.Spec
@@ -60,7 +99,8 @@ func (m memberMachines) newNIC(ctx *pulumi.Context, name string, index int) (*ne
 			PrivateIPAddress:                m.memberAddress(index),
 			LoadBalancerBackendAddressPools: m.backendPools,
 		}},
-	}, m.parent, pulumi.DependsOn(m.firewall.rules[:1]))
+		// Azure refuses a NIC while a rule of its security group is being written.
+	}, m.parent, pulumi.DependsOn(m.firewall.rules))
 }
 
 // newVM gives the VM no custom data, which could never change. Its gate brings the config.
@@ -105,7 +145,7 @@ func (m memberMachines) newVM(
 		OsProfile: compute.OSProfileArgs{
 			ComputerName:       host,
 			AdminUsername:      pulumi.String(adminUser),
-			LinuxConfiguration: m.signIn,
+			LinuxConfiguration: m.keys.signIn(),
 		},
 		NetworkProfile: compute.NetworkProfileArgs{
 			NetworkInterfaces: compute.NetworkInterfaceReferenceArray{
@@ -123,5 +163,5 @@ func (m memberMachines) newVM(
 				Caching:      compute.CachingTypesNone, // etcd's promise rests on fsync reaching the disk.
 			}},
 		},
-	}, m.parent, inTurn, pulumi.ReplaceOnChanges(fixedOnVM), pulumi.DeleteBeforeReplace(true))
+	}, m.parent, inTurn, pulumi.DeleteBeforeReplace(true))
 }

@@ -21,6 +21,8 @@ import (
 type memberVM struct {
 	*compute.VirtualMachine
 	member string
+	// lastGate is the latest that has been registered on it, if any.
+	lastGate []pulumi.Resource
 }
 
 // members orders the changes to the control plane's VMs.
@@ -29,8 +31,7 @@ type members struct {
 	gates     gates
 	configURL pulumi.StringOutput
 
-	// first runs the gates that are the whole cluster's.
-	first memberVM
+	byName map[string]*memberVM
 	// nics must have their addresses before workers take any, as they may share a subnet.
 	nics  []pulumi.Resource
 	vms   []pulumi.Resource
@@ -54,7 +55,8 @@ func newMembers(
 	before, wanted := watch.Before, watch.Wanted
 	m := &members{
 		memberMachines: machines,
-		gates:          gates{machines.planeScope, watch, config.encoded},
+		gates:          gates{planeScope: machines.planeScope, monitor: watch, memberConfig: config.encoded},
+		byName:         map[string]*memberVM{},
 		configURL:      config.url,
 		vmIDs:          make(pulumi.StringArray, len(wanted.Members)),
 	}
@@ -76,6 +78,9 @@ func newMembers(
 			return nil, err
 		}
 	}
+	for _, host := range before.Hosts(wanted.Members) {
+		m.gates.hosts = append(m.gates.hosts, m.byName[host])
+	}
 	return m, m.markInUse(ctx)
 }
 
@@ -83,7 +88,7 @@ func (m *members) add(
 	ctx *pulumi.Context, index int, spread compute.SubResourcePtrInput, turn []pulumi.Resource, repair bool,
 ) error {
 	watch := m.gates.monitor
-	name, vm := fmt.Sprintf("%s-%d", m.name, index), memberVM{member: watch.Wanted.Members[index]}
+	name, vm := fmt.Sprintf("%s-%d", m.name, index), &memberVM{member: watch.Wanted.Members[index]}
 	target, err := m.newTarget(ctx, index, heartbeat.Target(watch.Wanted.Machine), turn)
 	if err != nil {
 		return err
@@ -92,7 +97,11 @@ func (m *members) add(
 	if err != nil {
 		return err
 	}
-	inTurn := pulumi.Composite(pulumi.DependsOn(turn), watch.WhenRetired(vm.member, target))
+	changes, err := m.allowedChanges(ctx, watch, vm.member, target)
+	if err != nil {
+		return err
+	}
+	inTurn := pulumi.Composite(changes, pulumi.DependsOn(turn), pulumi.DependsOn([]pulumi.Resource{target}))
 	if vm.VirtualMachine, err = m.newVM(ctx, name, index, nic, spread, inTurn); err != nil {
 		return err
 	}
@@ -115,10 +124,7 @@ func (m *members) add(
 		return err
 	}
 	m.nics, m.vms, m.applied = append(m.nics, nic), append(m.vms, vm.VirtualMachine), append(m.applied, applied)
-	m.repairing = m.repairing || repair
-	if index == 0 {
-		m.first = vm
-	}
+	m.repairing, m.byName[vm.member] = m.repairing || repair, vm
 	return nil
 }
 
@@ -135,7 +141,6 @@ func (m *members) settle(ctx *pulumi.Context, podNetwork []pulumi.Resource) (pul
 	}
 	settled, err := m.gates.register(ctx, m.name+"-settle", gate{
 		command:     "lazuli-settle",
-		vm:          m.first,
 		task:        bootscript.Settle,
 		documentURL: m.configURL,
 		rerunOn:     m.vmIDs,

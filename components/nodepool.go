@@ -98,7 +98,7 @@ func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agent
 	if err := preflight.Join(p.settings.ValidateIn(p.name, shared.Placement.Tags, shared.Common.CNI), unfit); err != nil {
 		return agent, err
 	}
-	p.hints = autoscalerHints(p.settings, offers)
+	p.hints = autoscalerHints(p.name, p.settings, offers)
 	return findAgent(ctx, shared.Common.Agent, p.settings.OS, p.settings.Size)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/digest"
 )
 
 // planeScope is what every part of a control plane is made from. No part changes it.
@@ -18,9 +19,11 @@ type planeScope struct {
 	name   string
 	parent pulumi.ResourceOrInvokeOption
 	// args are resolved.
-	args                     ControlPlaneArgs
-	tenantID, subscriptionID string
-	nodesGroup               *resources.ResourceGroup
+	args           ControlPlaneArgs
+	subscriptionID string
+	// tenantID is empty where the provider signs in as a managed identity.
+	tenantID   string
+	nodesGroup *resources.ResourceGroup
 }
 
 func newNodesGroup(ctx *pulumi.Context, s planeScope) (*resources.ResourceGroup, error) {
@@ -39,6 +42,11 @@ func newNodesGroup(ctx *pulumi.Context, s planeScope) (*resources.ResourceGroup,
 		Location:          s.args.Placement.Location,
 		Tags:              tags,
 	}, s.parent)
+}
+
+// hookName is unique in the program, as a cluster's name is in its subscription.
+func (s planeScope) hookName(purpose string) string {
+	return s.args.Common.Name + " (" + digest.Short(s.subscriptionID) + "): " + purpose
 }
 
 func (s planeScope) nodesPlacement() Placement {

@@ -129,6 +129,7 @@ func wantedControlPlane(settings spec.Cluster, agent agentSource) health.Wanted 
 	kubernetes, _ := version.Parse(settings.KubernetesVersion) // Resolve has checked it.
 	wanted := health.Wanted{
 		Kubernetes:  kubernetes,
+		Size:        settings.ControlPlane.Size,
 		RestoreFrom: settings.Etcd.RestoreFrom.Backup,
 		Machine:     fingerprint.Machine(settings),
 		Settings:    fingerprint.Settings(settings, agent.prebuilt, agent.built.SourceID),

@@ -24,7 +24,8 @@ func newPublicIP(
 		Zones:                    zoneList(zones),
 		Sku:                      network.PublicIPAddressSkuArgs{Name: pulumi.String("Standard")},
 		PublicIPAllocationMethod: pulumi.String("Static"),
-	}, parent, protection(protect))
+		// Azure names here the gateway that takes the address, which a refresh would take for drift.
+	}, parent, protection(protect), pulumi.IgnoreChanges([]string{"natGateway"}))
 	if err != nil {
 		return ip, err
 	}

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/authorization/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
 )
 
@@ -92,13 +94,33 @@ func (ids *identities) newAssignment(ctx *pulumi.Context, g grant) (pulumi.Resou
 		segments := strings.Split(scope, "/")
 		return strings.Join(segments[:min(3, len(segments))], "/"), nil
 	})
+	opts := []pulumi.ResourceOption{ids.parent}
+	if _, isBuiltIn := g.role.(pulumi.String); !isBuiltIn {
+		opts = append(opts, ids.awaitRole)
+	}
 	return authorization.NewRoleAssignment(ctx, ids.name+"-"+g.name, &authorization.RoleAssignmentArgs{
 		PrincipalId: g.to.principalID,
 		// Without this, Azure looks the principal up and may not see a new one yet.
 		PrincipalType:    pulumi.String("ServicePrincipal"),
 		RoleDefinitionId: pulumi.Sprintf("%s/providers/Microsoft.Authorization/roleDefinitions/%s", subscription, g.role),
 		Scope:            g.scope,
-	}, ids.parent)
+	}, opts...)
+}
+
+// newRoleWait has Pulumi repeat an assignment whose role is too new for Azure to find, for about ten minutes.
+func newRoleWait(ctx *pulumi.Context, s planeScope) (pulumi.ResourceOption, error) {
+	const mostTries = 35
+	if !engine.IsLive(ctx) {
+		return pulumi.Composite(), nil
+	}
+	hook, err := ctx.RegisterErrorHook(s.hookName("wait for a new role"), func(args *pulumi.ErrorHookArgs) (bool, error) {
+		again := len(args.Errors) < mostTries && strings.Contains(args.Errors[0], "RoleDefinitionDoesNotExist")
+		if again {
+			time.Sleep(time.Duration(len(args.Errors)) * time.Second)
+		}
+		return again, nil
+	})
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{OnError: []*pulumi.ErrorHook{hook}}), err
 }
 
 // newRole defines a role that can be assigned only in these resource groups, and returns its GUID.

@@ -37,7 +37,6 @@ func newRollout(
 	}
 	return plane.members.gates.register(ctx, name, gate{
 		command:     "lazuli-" + owner + "-roll",
-		vm:          plane.members.first,
 		task:        bootscript.Roll,
 		documentURL: blob.Url,
 		rerunOn:     triggers,
@@ -56,6 +55,7 @@ func (p *NodePool) wanted(set scaleSet, configURL string) nodeconfig.WantedSet {
 		MaxSurge:            string(pace.MaxSurge),
 		MaxUnavailable:      string(pace.MaxUnavailable),
 		DrainTimeoutSeconds: int(pace.DrainTimeout.Seconds()),
+		Extensions:          sortedKeys(p.settings.Extensions),
 		Refill:              p.settings.Spot.Enabled && !p.settings.IsAutoscaled(),
 	}
 	if len(p.sets) > 1 {

@@ -7,11 +7,13 @@ import (
 	"strconv"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
@@ -63,12 +65,13 @@ type tag struct{ name, value string }
 
 // autoscalerHints correct what the autoscaler assumes of an empty set: amd64, 110 pods, and nothing reserved. The
 // weightiest come first.
-func autoscalerHints(settings spec.NodePool, offers subscription.Offers) []tag {
+func autoscalerHints(pool string, settings spec.NodePool, offers subscription.Offers) []tag {
 	const evictionMiB = 100 // The kubelet's default.
 	if !settings.IsAutoscaled() {
 		return nil
 	}
 	hints := []tag{
+		{naming.LabelTag(naming.RestrictedPoolLabel), pool},
 		{naming.LabelTag("kubernetes.io/arch"), vmsize.Architecture(settings.Size)},
 		{naming.ResourceTag("pods"), strconv.Itoa(settings.Kubelet.MaxPods)},
 	}
@@ -88,12 +91,16 @@ func (p *NodePool) newScaleSet(
 ) (*compute.VirtualMachineScaleSet, error) {
 	// A new cluster's workers boot and download beside its members. Later, the rollout fills a set at its pace.
 	// So it does for Windows, where Azure waits for the boot script, which would wait long for a control plane that has
-	// failed.
+	// failed, and for a pool with extensions, whose workers the rollout takes away again if one fails.
 	var capacity float64
-	if p.plane.members.isNewCluster() && !p.isWindows() {
+	if p.plane.members.isNewCluster() && !p.isWindows() && len(p.settings.Extensions) == 0 {
 		capacity = float64(set.fewest)
 	}
 	awaited := slices.Concat(p.plane.identities.workers.grants, p.plane.firewalls.workers.rules, p.plane.members.nics)
+	guard, err := p.guardWorkers(ctx, set)
+	if err != nil {
+		return nil, err
+	}
 	return compute.NewVirtualMachineScaleSet(ctx, name, &compute.VirtualMachineScaleSetArgs{
 		ResourceGroupName: p.plane.scope.nodesGroup.Name,
 		Location:          p.plane.scope.nodesGroup.Location,
@@ -116,5 +123,32 @@ func (p *NodePool) newScaleSet(
 		},
 		VirtualMachineProfile: profile,
 		// Any update would send the capacity above, and Azure would delete the workers to match.
-	}, append(opts, pulumi.Parent(p), pulumi.IgnoreChanges([]string{"*"}), pulumi.DependsOn(awaited))...)
+	}, append(opts, pulumi.Parent(p), pulumi.IgnoreChanges([]string{"*"}), guard, pulumi.DependsOn(awaited))...)
+}
+
+// guardWorkers stops an update that would delete workers. Ignoring changes does not prevent all: a provider can add an
+// input of its own, and Pulumi writes a resource again whose creation has failed.
+func (p *NodePool) guardWorkers(ctx *pulumi.Context, set scaleSet) (pulumi.ResourceOption, error) {
+	if !engine.IsLive(ctx) {
+		return pulumi.Composite(), nil
+	}
+	hook, err := ctx.RegisterResourceHook(p.plane.scope.hookName("keep the workers of "+set.name),
+		func(args *pulumi.ResourceHookArgs) error {
+			client, err := p.plane.preflight.checks.Client()
+			if err != nil {
+				return err
+			}
+			live, err := client.Capacity(ctx.Context(), string(args.ID))
+			if err != nil {
+				return err
+			}
+			// One that cannot be read counts as 0.
+			found, _ := resource.PropertyPath{"sku", "capacity"}.Get(resource.NewProperty(args.NewInputs))
+			if stored, _ := found.V.(float64); int(stored) < live {
+				return fmt.Errorf("this update would send Azure the size %d that Pulumi has stored for pool %s, and so delete "+
+					"%d workers with no drain; run pulumi up --refresh", int(stored), p.name, live-int(stored))
+			}
+			return nil
+		}, nil)
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{hook}}), err
 }

@@ -68,7 +68,7 @@ func windowsConfiguration() compute.WindowsConfigurationArgs {
 // bootExtension never fails its scale set. As on Linux, the rollout asks a worker that has not registered why.
 func bootExtension() compute.VirtualMachineScaleSetExtensionTypeArgs {
 	return compute.VirtualMachineScaleSetExtensionTypeArgs{
-		Name:                    pulumi.String("lazuli_boot"), // No user's has an underscore.
+		Name:                    pulumi.String(naming.WindowsBootExtension),
 		Publisher:               pulumi.String("Microsoft.Compute"),
 		Type:                    pulumi.String(naming.WindowsScriptExtension),
 		TypeHandlerVersion:      pulumi.String("1.10"),

@@ -25,7 +25,7 @@ func (p *NodePool) profile(
 	if p.isWindows() {
 		system.WindowsConfiguration, system.AdminPassword = windowsConfiguration(), p.signIn.password
 	} else {
-		system.LinuxConfiguration = p.plane.signIn
+		system.LinuxConfiguration = p.plane.sshKeys.signIn()
 	}
 	profile := compute.VirtualMachineScaleSetVMProfileArgs{
 		OsProfile:      system,

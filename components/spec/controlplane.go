@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
@@ -14,7 +15,7 @@ type ControlPlane struct {
 	// Count is 1, 3 or 5. Default: 3.
 	Count int `json:"count" change:"scales"`
 	// Size is an x86-64 or Arm VM size. Default: Standard_D4s_v5.
-	Size string `json:"size" change:"resizes"`
+	Size string `json:"size" change:"replaces"`
 	// Zones take the members in turn. Without them the members share an availability set.
 	Zones []int `json:"zones" change:"refused"`
 	// Addresses are the members' addresses, in order. Default: the five after the first usable one of their subnet.
@@ -40,7 +41,8 @@ type ControlPlane struct {
 
 // APIServer tunes kube-apiserver.
 type APIServer struct {
-	// ExtraArgs are flags, named without their dashes. Every node can read them, so give no secret.
+	// ExtraArgs are flags, named without their dashes. A list adds to Lazuli's own. Every node can read them, so give
+	// no secret.
 	ExtraArgs map[string]string `json:"extraArgs"`
 }
 
@@ -53,10 +55,15 @@ var (
 	flagPattern = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
 	// Load balancer probes, joins, sign-in, restores and the certificates rest on these.
 	ownedFlags = []string{
-		"advertise-address", "anonymous-auth", "authentication-config", "bind-address", "client-ca-file",
-		"encryption-provider-config",
+		"admission-control-config-file", "advertise-address", "anonymous-auth", "authentication-config",
+		"authorization-config", "bind-address", "client-ca-file", "encryption-provider-config",
 		"etcd-cafile", "etcd-certfile", "etcd-keyfile", "etcd-servers", "secure-port", "service-cluster-ip-range",
 		"tls-cert-file", "tls-private-key-file",
+	}
+	// In these lists, each of these items would take away what keeps workers and tenants apart.
+	unsafeItems = map[string][]string{
+		"authorization-mode":        {"AlwaysAllow"},
+		"disable-admission-plugins": {"NodeRestriction", "PodSecurity", "ServiceAccount", "ValidatingAdmissionPolicy"},
 	}
 )
 
@@ -79,6 +86,14 @@ func (c *ControlPlane) resolve(at place) {
 	checkFlags(at.key("apiServer").key("extraArgs"), c.APIServer.ExtraArgs, func(flag string) bool {
 		return slices.Contains(ownedFlags, flag)
 	})
+	for _, flag := range sortedKeys(unsafeItems) {
+		for item := range strings.SplitSeq(c.APIServer.ExtraArgs[flag], ",") {
+			if item = strings.TrimSpace(item); slices.Contains(unsafeItems[flag], item) {
+				at.key("apiServer").key("extraArgs").key(flag).refuse(c.APIServer.ExtraArgs[flag],
+					"this would undo a safeguard of the cluster; remove "+item)
+			}
+		}
+	}
 }
 
 func checkFlags(at place, flags map[string]string, isOwned func(flag string) bool) {

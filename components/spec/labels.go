@@ -18,7 +18,7 @@ var (
 	// Kubernetes or Lazuli sets these, and would overwrite a pool's value.
 	ownedLabelPrefixes = []string{
 		naming.LabelDomain + "/", "kubernetes.io/", "beta.kubernetes.io/", "topology.kubernetes.io/",
-		"node.kubernetes.io/instance-type", "node-role.kubernetes.io/control-plane",
+		"node.kubernetes.io/instance-type", "node-role.kubernetes.io/control-plane", naming.RestrictedPoolLabel,
 	}
 	taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
 )

@@ -144,7 +144,8 @@ func (c cluster) expectDrained(t *testing.T, nodes ...string) func() {
 	require.NotEmpty(t, nodes)
 	for _, node := range nodes {
 		c.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %[1]s, finalizers: [example.com/evidence]},
-			spec: {nodeName: %[1]s, terminationGracePeriodSeconds: 1, containers: [{name: idle, image: busybox, command: [sleep, "3600"]}]}}`, node))
+			spec: {nodeSelector: {kubernetes.io/hostname: %[1]s}, tolerations: [{effect: NoSchedule, operator: Exists}],
+			terminationGracePeriodSeconds: 1, containers: [{name: idle, image: busybox, command: [sleep, "3600"]}]}}`, node))
 		c.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "pod/"+node).Must(t)
 	}
 	return func() {

@@ -91,9 +91,9 @@ func (c cluster) replaceMembers(t *testing.T) {
 		c.Up("--refresh").Must(t)
 		assert.Equal(t, before, c.processes(t, all[:2]...))
 	})
-	wereDown = c.during(t, "a new size reboots them one at a time", noFailure, func(t *testing.T) {
-		c.up(t, "controlPlane: {size: Standard_D8s_v5}")
-		require.NoError(t, c.CheckNodes(t, corev1.LabelInstanceTypeStable+"=Standard_D8s_v5", 3))
+	wereDown = c.during(t, "a size with NVMe replaces them one at a time", noFailure, func(t *testing.T) {
+		c.up(t, "controlPlane: {size: Standard_D8s_v6}")
+		require.NoError(t, c.CheckNodes(t, corev1.LabelInstanceTypeStable+"=Standard_D8s_v6", 3))
 	})
 	assert.Equal(t, all, wereDown)
 	assert.Equal(t, disks, c.Resources(t, "/disks"))

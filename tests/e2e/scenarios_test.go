@@ -52,6 +52,17 @@ func TestWorkers(t *testing.T) {
 	c.scenario(t, "Destroy", cluster.destroy)
 }
 
+func TestSafeguards(t *testing.T) {
+	c := start(t)
+	c.BuildCLI(t)
+	c.scenario(t, "Tenants", cluster.keepTenantsApart)
+	c.scenario(t, "Flags", cluster.keepDefaults)
+	c.scenario(t, "Reports", cluster.reportWhatIsWrong)
+	c.scenario(t, "Extensions", cluster.failAnExtension)
+	c.scenario(t, "FirstMemberStopped", cluster.changePoolsWithoutTheFirst)
+	c.scenario(t, "Restore", cluster.restoreAndLoseTheRecord)
+}
+
 func TestUpkeep(t *testing.T) {
 	c := start(t, "etcd: {backup: {every: 30s, keep: 1m}}")
 	c.scenario(t, "Outages", cluster.sufferOutages)

@@ -172,7 +172,7 @@ var (
 		{
 			path:    "controlPlane.size",
 			value:   "Standard_D8s_v5",
-			effects: []string{reapplied, "^(update|replace) " + vmType + " cluster-control-plane-0"},
+			effects: []string{reapplied, replacedVM},
 		},
 		{path: "controlPlane.image", value: newImage, effects: []string{reapplied, replacedVM}},
 		{path: "controlPlane.osDisk.sizeGB", value: "256", effects: []string{reapplied, replacedVM}},
@@ -257,7 +257,7 @@ func TestEachEditDoesWhatItsSettingSays(t *testing.T) {
 		assert.Equal(t, says(change.Refused), e.isCreateOnly(), path)
 		assert.Equal(t, says(change.Rolls), e.rollsAPool(), path)
 		assert.Equal(t, says(change.Replaces), slices.Contains(e.effects, replacedVM), path)
-		assert.Equal(t, says(change.Restarts, change.Resizes, change.Replaces, change.Restores) || resizesEtcd,
+		assert.Equal(t, says(change.Restarts, change.Replaces, change.Restores) || resizesEtcd,
 			e.disturbsMembers(), path)
 	}
 }

@@ -76,7 +76,7 @@ func (m *model) NewResource(args pulumi.MockResourceArgs) (string, resource.Prop
 
 // Any other input counts as one that replaces its resource, so that the model errs towards finding harm.
 var updatable = []resource.PropertyKey{
-	"tags", "hardwareProfile", "networkRuleSet", "serviceEndpoints", "sourceAddressPrefix",
+	"tags", "networkRuleSet", "serviceEndpoints", "sourceAddressPrefix",
 	"sourceAddressPrefixes", "permissions", "kubeconfig",
 }
 

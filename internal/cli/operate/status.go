@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
@@ -86,30 +88,47 @@ func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) 
 			Machine:  powerNames[power(each.Stopped)],
 			UpToDate: slices.Contains(c.wanted.ScaleSetNames, each.Set),
 		})
+		for _, extension := range slices.Sorted(maps.Keys(each.FailedExtensions)) {
+			// A rollout runs Windows' boot script again, which the extension does not learn of.
+			if !each.Windows || extension != naming.WindowsBootExtension {
+				status.Problems = append(status.Problems, fmt.Sprintf(
+					"extension %s has failed on %s; mend it, or delete the worker from its scale set", extension, each.Name))
+			}
+		}
 	}
 	// The heartbeats know only the scheduled backups, but no firewall keeps them from us.
 	if backups, _ := c.Backups(ctx); len(backups) > 0 {
 		status.LastBackup = backups[len(backups)-1].Name
 	}
-	status.askAPI(ctx, kubeconfig)
+	cordoned := state.Cordoned()
+	if nodes, answers := status.askAPI(ctx, kubeconfig); answers {
+		cordoned = strings.Join(nodes, ", ")
+	}
+	if cordoned != "" {
+		status.Problems = append(status.Problems, health.DescribeCordoned(cordoned))
+	}
 	status.judgeNodes()
 	return status, nil
 }
 
-func (s *Status) askAPI(ctx context.Context, kubeconfig string) {
+func (s *Status) askAPI(ctx context.Context, kubeconfig string) (cordoned []string, answers bool) {
 	if s.API = "not asked, since the stack's secrets cannot be read"; kubeconfig == "" {
-		return
+		return nil, false
 	}
 	registered, err := apicall.Nodes(ctx, kubeconfig)
 	if s.API = "answers"; err != nil {
 		s.API = "does not answer this machine: " + err.Error()
-		return
+		return nil, false
 	}
 	for i := range s.Nodes {
 		node := &s.Nodes[i]
 		node.Ready = new(registered[node.Name].Ready)
 		node.Kubernetes = cmp.Or(registered[node.Name].Kubernetes, node.Kubernetes)
+		if registered[node.Name].Cordoned {
+			cordoned = append(cordoned, node.Name)
+		}
 	}
+	return cordoned, true
 }
 
 func (s *Status) judgeNodes() {

@@ -75,8 +75,8 @@ func HasRelease(ctx context.Context, kubeconfig, namespace, name string) (bool, 
 
 // Node is what the API says of one.
 type Node struct {
-	Ready      bool
-	Kubernetes string
+	Ready, Cordoned bool
+	Kubernetes      string
 }
 
 // Nodes asks once, and returns them by name.
@@ -85,6 +85,7 @@ func Nodes(ctx context.Context, kubeconfig string) (map[string]Node, error) {
 	var list struct {
 		Items []struct {
 			Metadata struct{ Name string }
+			Spec     struct{ Unschedulable bool }
 			Status   struct {
 				Conditions []condition
 				NodeInfo   struct{ KubeletVersion string }
@@ -95,7 +96,7 @@ func Nodes(ctx context.Context, kubeconfig string) (map[string]Node, error) {
 	nodes := map[string]Node{}
 	for _, item := range list.Items {
 		kubelet, known := version.Parse(item.Status.NodeInfo.KubeletVersion)
-		node := Node{Ready: slices.Contains(item.Status.Conditions, condition{"Ready", "True"})}
+		node := Node{Ready: slices.Contains(item.Status.Conditions, condition{"Ready", "True"}), Cordoned: item.Spec.Unschedulable}
 		if known {
 			node.Kubernetes = kubelet.String()
 		}

@@ -23,8 +23,6 @@ const (
 	Scales Effect = "scales"
 	// Restarts reconfigures the members in place, one at a time.
 	Restarts Effect = "restarts"
-	// Resizes reboots the members' VMs at another size.
-	Resizes Effect = "resizes"
 	// Replaces gives the members new VMs.
 	Replaces Effect = "replaces"
 	// Rolls moves pools to new scale sets.
@@ -36,7 +34,7 @@ const (
 )
 
 // Effects lists every kind, from the mildest.
-var Effects = []Effect{InPlace, Scales, Restarts, Resizes, Replaces, Rolls, Restores, Refused}
+var Effects = []Effect{InPlace, Scales, Restarts, Replaces, Rolls, Restores, Refused}
 
 // Setting is a field that has no settings beneath it.
 type Setting struct {

@@ -38,7 +38,7 @@ func Machine(settings spec.Cluster) string {
 		quoted(members.Size, members.Image, strconv.Itoa(members.OSDisk.SizeGB)),
 		list(quoted(settings.SSH.PublicKeys...)),
 		quoted(strconv.FormatBool(members.ImagePlan), strconv.FormatBool(members.TrustedLaunch)),
-	) + added(settings, change.Replaces, change.Resizes))
+	) + added(settings, change.Replaces))
 }
 
 // Settings sums up those that the members apply in place, and their agent: a prebuilt one, or the source of their own.

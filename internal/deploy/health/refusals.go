@@ -20,6 +20,7 @@ type Wanted struct {
 	// Machine and Settings are fingerprints, as in a heartbeat.
 	Machine, Settings string
 	RestoreFrom       string
+	Size              string
 }
 
 // Refusals lists the edits that the control plane cannot take as it is.
@@ -106,6 +107,10 @@ func (s State) quorumRefusals(wanted Wanted) (problems spec.Problems) {
 	if isNew(func(beat heartbeat.Beat) bool {
 		return beat.Machine == wanted.Machine || beat.RetiredFor == wanted.Machine
 	}) {
+		// With no member to say who is up, one that is silent counts as down.
+		if len(voters) == 0 {
+			down = slices.Concat(down, s.silent())
+		}
 		refuse("controlPlane (size, image, osDisk) or ssh.publicKeys", "", down)
 	}
 	if isNew(func(beat heartbeat.Beat) bool { return beat.Settings == wanted.Settings }) {

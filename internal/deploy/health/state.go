@@ -70,9 +70,14 @@ func (s State) trouble(member string) string {
 			"the VM of %[1]s is stopped; run az vm start --resource-group %[2]s --name %[1]s, "+
 				"or delete the VM and run pulumi up --refresh", member, s.Group)
 	case !s.reports(member):
-		return fmt.Sprintf("%s has stopped reporting, or this machine's clock is ahead; %s", member, converge)
+		return fmt.Sprintf("%s has stopped reporting, or this machine's clock is wrong; %s, or else delete its VM", member, converge)
 	case beat.Problem != "":
 		return fmt.Sprintf("%s reports: %s; %s", member, beat.Problem, converge)
+	case beat.RecordLost:
+		return fmt.Sprintf("%s finds records/cluster.json in the state store missing or stale; pulumi up writes it again",
+			member)
+	case beat.ServiceProblem != "":
+		return fmt.Sprintf("%s reports: %s", member, beat.ServiceProblem)
 	case votes && !up:
 		return fmt.Sprintf("the other members cannot reach etcd on %s; %s", member, converge)
 	}
@@ -108,6 +113,21 @@ func (s State) Warnings(members []string) (warnings []string) {
 	return warnings
 }
 
+// Cordoned is a [heartbeat.ShortList] of the nodes that take no new pods.
+func (s State) Cordoned() (nodes string) {
+	for _, member := range slices.Sorted(maps.Keys(s.Beats)) {
+		if s.reports(member) {
+			nodes = cmp.Or(nodes, s.Beats[member].Cordoned)
+		}
+	}
+	return nodes
+}
+
+// DescribeCordoned is the warning about such nodes.
+func DescribeCordoned(nodes string) string {
+	return "cordoned, and so closed to new pods: " + nodes + "; unless an update or a person is at work there, run kubectl uncordon"
+}
+
 // NeedsApply reports whether running a member's gate again may cure it. With another's VM off it
 // would only wait for a quorum that the user has to bring back.
 func (s State) NeedsApply(member string, declared []string) bool {
@@ -129,16 +149,15 @@ func (s State) Order(members []string) []string {
 	return slices.SortedStableFunc(slices.Values(members), func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
-// CheckRetired fails until a member's VM may be replaced or resized to suit the target.
-func (s State) CheckRetired(member string, target heartbeat.Target) error {
-	beat, hasRun := s.Beats[member]
-	switch {
-	case !hasRun || beat.Machine == string(target) || !s.Voters()[member]:
-		return nil // It has nothing to hand over.
-	case !s.reports(member):
-		return fmt.Errorf("%s has stopped reporting; see journalctl -u lazuli-node on it", member)
-	case beat.RetiredFor == string(target):
-		return nil
+// Hosts lists the members that are fit to run the cluster's tasks, or else those that may become so in this update.
+func (s State) Hosts(members []string) []string {
+	for _, isFit := range []func(member string) bool{
+		func(member string) bool { return s.VMs[member] == Running && s.trouble(member) == "" },
+		func(member string) bool { return s.VMs[member] != Stopped },
+	} {
+		if fit := slices.DeleteFunc(slices.Clone(members), func(member string) bool { return !isFit(member) }); len(fit) > 0 {
+			return fit
+		}
 	}
-	return fmt.Errorf("%s has not left service: %s", member, cmp.Or(beat.Waiting, "it has not seen the change yet"))
+	return members
 }

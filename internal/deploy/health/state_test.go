@@ -120,6 +120,7 @@ func TestRefusals(t *testing.T) {
 			image, "the VM of b is stopped",
 		},
 		"an image with only disks left":      {stateWith(allGone), image, ""},
+		"an image with no fresh heartbeat":   {stateWith(silent("a"), silent("b"), silent("c")), image, "a has stopped reporting"},
 		"an image that is halfway":           {stateWith(retired("a"), power("a", health.Absent)), image, ""},
 		"a repair":                           {stateWith(power("c", health.Absent)), none, ""},
 		"a flag with a VM stopped":           {stateWith(power("c", health.Stopped)), flag, "controlPlane.apiServer"},
@@ -165,10 +166,17 @@ func TestAVMInServiceIsHeldUntilItRetires(t *testing.T) {
 	assert.ErrorContains(t, stateWith().CheckRetired("a", "new"), "has not seen the change")
 	assert.ErrorContains(t, stateWith(retired("a")).CheckRetired("a", "newer"), "has not left service")
 	assert.ErrorContains(t, stateWith(retired("a"), silent("a")).CheckRetired("a", "new"), "stopped reporting")
-	assert.NoError(t, stateWith().CheckRetired("a", "m"))
+	assert.ErrorContains(t, stateWith(silent("a"), silent("b"), silent("c")).CheckRetired("a", "new"), "is not known")
+	assert.ErrorContains(t, stateWith(retired("a"), crashed("b")).CheckRetired("a", "new"), "b is down")
 	assert.NoError(t, stateWith(retired("a")).CheckRetired("a", "new"))
 	assert.NoError(t, stateWith(crashed("a")).CheckRetired("a", "new"))
 	assert.NoError(t, stateWith(power("a", health.Stopped)).CheckRetired("a", "new"))
+}
+
+func TestAnyHealthyMemberRunsTheClustersTasks(t *testing.T) {
+	assert.Equal(t, members, health.State{}.Hosts(members))
+	assert.Equal(t, []string{"c"}, stateWith(power("a", health.Stopped), crashed("b")).Hosts(members))
+	assert.Equal(t, []string{"b", "c"}, stateWith(power("a", health.Stopped), silent("b"), silent("c")).Hosts(members))
 }
 
 func TestRestores(t *testing.T) {

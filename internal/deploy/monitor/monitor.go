@@ -11,11 +11,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
-	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/preflight"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
@@ -28,6 +28,7 @@ type Monitor struct {
 	// Store is where the heartbeats are read.
 	Store Store
 
+	vms      map[string]*subscription.VM
 	checks   *preflight.Checker
 	source   health.Source
 	progress progress
@@ -35,17 +36,23 @@ type Monitor struct {
 
 // Start looks at the control plane, warns of what is wrong with it, and refuses an edit that it cannot take.
 func Start(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monitor, error) {
-	source := providerSource{checks.Run, checks.Options, naming.NodesGroup(checks.Cluster), store}
+	source := deployerSource{checks: checks, store: store}
 	m := &Monitor{
 		Wanted:   wanted,
 		Store:    store,
+		vms:      map[string]*subscription.VM{},
 		checks:   checks,
 		source:   source,
 		progress: progress{run: checks.Run, source: source, beside: checks.Parent},
 	}
 	var err error
 	if !engine.IsOffline(checks.Run) {
-		if m.Before, err = m.read(); err != nil {
+		source.found = m.vms
+		m.Before, err = health.Read(checks.Run.Context(), source, checks.Cluster)
+		if err == nil && len(m.vms) > 0 && len(m.Before.Beats) == 0 {
+			err = source.checkStore()
+		}
+		if err := cmp.Or(err, m.checkSize()); err != nil {
 			return nil, err
 		}
 	}
@@ -58,11 +65,10 @@ func Start(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monit
 	for _, trouble := range append(m.Before.Troubles(wanted.Members), m.Before.Warnings(wanted.Members)...) {
 		err = errors.Join(err, checks.Warn(trouble))
 	}
+	if cordoned := m.Before.Cordoned(); cordoned != "" {
+		err = errors.Join(err, checks.Warn(health.DescribeCordoned(cordoned)))
+	}
 	return m, err
-}
-
-func (m *Monitor) read() (health.State, error) {
-	return health.Read(m.checks.Run.Context(), m.source, m.checks.Cluster)
 }
 
 // await reads the heartbeats until check passes. A preview waits for nothing.
@@ -70,11 +76,11 @@ func (m *Monitor) await(limit time.Duration, check func(health.State) error) err
 	if !engine.IsLive(m.checks.Run) {
 		return nil
 	}
-	state, err := m.read()
+	ctx := m.checks.Run.Context()
+	state, err := health.Read(ctx, m.source, m.checks.Cluster)
 	if err != nil {
 		return err
 	}
-	ctx := m.checks.Run.Context()
 	// Resource Manager allows a subscription few reads of storage accounts.
 	return retry.Every(ctx, 3*time.Second, limit, func() error {
 		err := cmp.Or(state.ReadHeartbeats(ctx, m.source), check(state))
@@ -85,14 +91,11 @@ func (m *Monitor) await(limit time.Duration, check func(health.State) error) err
 	})
 }
 
-// WhenRetired holds a member's VM back until the member has read its target and left service. It
-// hangs on no input of the VM: the engine deletes at once what takes an input from a replaced blob.
+// WhenRetired holds the replacement of a member's VM back until the member has read its target and left service.
+// It hangs on no input of the VM: the engine deletes at once what takes an input from a replaced blob.
 func (m *Monitor) WhenRetired(member string, target pulumi.Resource) pulumi.ResourceOption {
 	const drainTimeout = 15 * time.Minute
 	return pulumi.DependsOnInputs(target.URN().ApplyT(func(pulumi.URN) ([]pulumi.Resource, error) {
-		if beat, hasRun := m.Before.Beats[member]; !hasRun || beat.Machine == m.Wanted.Machine {
-			return []pulumi.Resource{target}, nil
-		}
 		return []pulumi.Resource{target}, m.await(drainTimeout, func(state health.State) error {
 			return state.CheckRetired(member, heartbeat.Target(m.Wanted.Machine))
 		})

@@ -174,7 +174,7 @@ func (c *Checker) checkAddresses(settings spec.Cluster, vnetID string, subnet ne
 		return err
 	}
 	var problems spec.Problems
-	client, err := c.client()
+	client, err := c.Client()
 	for i, address := range append([]netip.Addr{addresses.API}, addresses.Members[:settings.ControlPlane.Count]...) {
 		free, path := true, fmt.Sprintf("controlPlane.addresses[%d]", i-1)
 		if err == nil {

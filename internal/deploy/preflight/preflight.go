@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/authorization/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -27,7 +26,6 @@ type Checker struct {
 	Cluster string
 	Caller  *authorization.GetClientConfigResult
 
-	client func() (subscription.Client, error)
 	// offers has nil for a location whose sizes could not be read.
 	offers map[string]*subscription.Offers
 }
@@ -46,14 +44,16 @@ func New(ctx *pulumi.Context, cluster string, opts ...pulumi.InvokeOption) (*Che
 		Cluster: cluster,
 		Caller:  caller,
 		offers:  map[string]*subscription.Offers{},
-		client: sync.OnceValues(func() (subscription.Client, error) {
-			granted, err := authorization.GetClientToken(ctx, &authorization.GetClientTokenArgs{}, opts...)
-			return subscription.Client{
-				Endpoint: subscription.Endpoint,
-				ID:       caller.SubscriptionId,
-				Token:    pointer.OrEmpty(granted).Token,
-			}, err
-		}),
+	}, err
+}
+
+// Client asks the provider for a token each time, since an update can outlast one.
+func (c *Checker) Client() (subscription.Client, error) {
+	granted, err := authorization.GetClientToken(c.Run, &authorization.GetClientTokenArgs{}, c.Options...)
+	return subscription.Client{
+		Endpoint: subscription.Endpoint,
+		ID:       c.Caller.SubscriptionId,
+		Token:    pointer.OrEmpty(granted).Token,
 	}, err
 }
 

@@ -19,8 +19,8 @@ func (c *Checker) CheckSizes(location string, demands ...subscription.Demand) er
 	if location = arm.Location(location); location == "" || engine.IsOffline(c.Run) {
 		return nil
 	}
-	client, err := c.client()
 	if _, asked := c.offers[location]; !asked {
+		client, err := c.Client()
 		var offers subscription.Offers
 		if err == nil {
 			offers, err = client.Offers(c.Run.Context(), location)
@@ -38,6 +38,10 @@ func (c *Checker) CheckSizes(location string, demands ...subscription.Demand) er
 	}
 	if c.offers[location] == nil || len(check(nil)) == 0 {
 		return nil
+	}
+	client, err := c.Client()
+	if err != nil {
+		return err
 	}
 	inUse, err := client.SizesInUse(c.Run.Context(), naming.NodesGroup(c.Cluster))
 	return Join(check(inUse).OrNil(), err)

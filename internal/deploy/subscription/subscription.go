@@ -1,5 +1,5 @@
 // Package subscription asks Resource Manager what Pulumi's provider has no function for. It makes
-// three plain reads, which spares every importing program the compiling of Azure's SDK.
+// a few plain calls, which spares every importing program the compiling of Azure's SDK.
 package subscription
 
 import (
@@ -20,36 +20,47 @@ import (
 // Endpoint is Resource Manager in Azure's public cloud.
 const Endpoint = "https://management.azure.com"
 
-// Client reads one subscription as the deployer.
+// Client calls one subscription as the deployer.
 type Client struct{ Endpoint, ID, Token string }
 
 var errNotFound = errors.New("not found")
 
 func (c Client) get(ctx context.Context, address string, answer any) error {
+	return c.call(ctx, http.MethodGet, address, answer)
+}
+
+// call ignores the reply's content if answer is nil.
+func (c Client) call(ctx context.Context, method, address string, answer any) error {
 	if c.Token == "" || !strings.HasPrefix(address, c.Endpoint+"/") {
 		return errors.New("the Azure provider gave no token for " + address)
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
 		return err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Token)
-	return retry.Patiently(ctx, 20*time.Second, func() error {
+	start := time.Now()
+	// A throttled caller may have to wait for the next minute.
+	return retry.Patiently(ctx, 90*time.Second, func() error {
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			return retry.Stop(err)
 		}
 		defer response.Body.Close()
-		if response.StatusCode == http.StatusOK {
+		if response.StatusCode < http.StatusMultipleChoices {
+			if answer == nil {
+				return nil
+			}
 			return json.NewDecoder(response.Body).Decode(answer)
 		}
 		detail, _ := io.ReadAll(io.LimitReader(response.Body, 500)) // The status says enough without it.
 		switch err = fmt.Errorf("%s: %s", response.Status, detail); {
 		case response.StatusCode == http.StatusNotFound:
 			return retry.Stop(errNotFound)
-		case response.StatusCode == http.StatusTooManyRequests || response.StatusCode >= http.StatusInternalServerError:
+		case response.StatusCode == http.StatusTooManyRequests,
+			response.StatusCode >= http.StatusInternalServerError && time.Since(start) < 5*time.Second:
 			return err
 		}
 		return retry.Stop(err)
@@ -87,7 +98,7 @@ func (c Client) SizesInUse(ctx context.Context, group string) (map[string][]stri
 	used := map[string][]string{}
 	for _, kind := range []string{"virtualMachines", "virtualMachineScaleSets"} {
 		machines, err := list[machine](ctx, c,
-			"/resourceGroups/"+group+"/providers/Microsoft.Compute/"+kind+"?api-version=2023-03-01")
+			"/resourceGroups/"+group+"/providers/Microsoft.Compute/"+kind+computeVersion)
 		if err != nil && !errors.Is(err, errNotFound) {
 			return nil, err
 		}

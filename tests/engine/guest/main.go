@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 
@@ -30,13 +31,25 @@ func tag(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.Resource
 	return &pulumi.ResourceTransformResult{Props: args.Props, Opts: args.Opts}
 }
 
+// disguised is a provider whose version Lazuli cannot see, as when a transform swaps it.
+type disguised struct{ pulumi.ProviderResource }
+
+func newAzureProvider(ctx *pulumi.Context) (pulumi.ProviderResource, error) {
+	made, err := azure.NewProvider(ctx, "ours", &azure.ProviderArgs{Location: pulumi.String("northeurope")},
+		pulumi.Version(cmp.Or(config.Get(ctx, "providerVersion"), "2.92.3")))
+	if config.GetBool(ctx, "hideProvider") {
+		return &disguised{made}, err
+	}
+	return made, err
+}
+
 func main() {
 	pulumi.Run(func(ctx *pulumi.Context) error {
 		settings, err := spec.Parse([]byte(config.Require(ctx, "cluster")))
 		if err != nil {
 			return err
 		}
-		cloud, err := azure.NewProvider(ctx, "ours", &azure.ProviderArgs{Location: pulumi.String("northeurope")})
+		cloud, err := newAzureProvider(ctx)
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,48 @@
+package monitor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
+)
+
+// VM is a member's as this run found it, or nil.
+func (m *Monitor) VM(member string) *subscription.VM { return m.vms[member] }
+
+// ClearCommands deletes the Run Commands whose names match from a member's VM.
+func (m *Monitor) ClearCommands(member string, matches func(name string) bool) error {
+	client, err := m.checks.Client()
+	if err != nil {
+		return err
+	}
+	return client.DeleteRunCommands(m.checks.Run.Context(), m.Before.Group, member, matches)
+}
+
+// checkSize refuses one that could not join the other members in their availability set, once one has left it.
+func (m *Monitor) checkSize() error {
+	i := slices.IndexFunc(m.Wanted.Members, func(member string) bool {
+		vm := m.vms[member]
+		return vm != nil && vm.AvailabilitySetID != "" && !strings.EqualFold(vm.Size, m.Wanted.Size)
+	})
+	if i < 0 || len(m.vms) == 1 {
+		return nil
+	}
+	client, err := m.checks.Client()
+	if err != nil {
+		return err
+	}
+	fits, err := client.FitsAvailabilitySet(m.checks.Run.Context(), m.vms[m.Wanted.Members[i]].AvailabilitySetID, m.Wanted.Size)
+	if fits || err != nil {
+		return err
+	}
+	return spec.Problems{{
+		Path:  "controlPlane.size",
+		Value: m.Wanted.Size,
+		Remedy: fmt.Sprintf("the hardware of the members' availability set does not have it; use one that az vm "+
+			"list-vm-resize-options --resource-group %s --name %s lists, or shrink the control plane to one member first",
+			m.Before.Group, m.Wanted.Members[i]),
+	}}
+}

@@ -1,0 +1,137 @@
+package subscription
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
+)
+
+const computeVersion = "?api-version=2023-03-01"
+
+// Shape is all of a member's VM that Lazuli replaces it for.
+type Shape struct {
+	Size, Image string
+	// DiskGB is 0 while the VM is deallocated.
+	DiskGB                 int
+	HasPlan, TrustedLaunch bool
+	Keys                   []string
+}
+
+// VM is a standalone one.
+type VM struct {
+	Shape
+	Stopped           bool
+	DataLUNs          []int
+	AvailabilitySetID string
+}
+
+type vmDocument struct {
+	Plan       *struct{}
+	Properties struct {
+		HardwareProfile struct{ VMSize string }
+		AvailabilitySet struct{ ID string }
+		SecurityProfile struct{ SecurityType string }
+		InstanceView    struct{ Statuses []struct{ Code string } }
+		OSProfile       struct {
+			LinuxConfiguration struct {
+				SSH struct{ PublicKeys []struct{ KeyData string } }
+			}
+		}
+		StorageProfile struct {
+			ImageReference struct{ Publisher, Offer, SKU, Version, ID, CommunityGalleryImageID, SharedGalleryImageID string }
+			OSDisk         struct{ DiskSizeGB int }
+			DataDisks      []struct{ LUN int }
+		}
+	}
+}
+
+func (c Client) computeURL(group, path string) string {
+	return c.Endpoint + "/subscriptions/" + c.ID + "/resourceGroups/" + group + "/providers/Microsoft.Compute/" + path
+}
+
+// VM is nil for one that does not exist. The provider's look-up cannot tell whether it runs.
+func (c Client) VM(ctx context.Context, group, name string) (*VM, error) {
+	var found vmDocument
+	err := c.get(ctx, c.computeURL(group, "virtualMachines/"+name)+computeVersion+"&$expand=instanceView", &found)
+	if errors.Is(err, errNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the VM %s: %w", name, err)
+	}
+	given, image := found.Properties, found.Properties.StorageProfile.ImageReference
+	vm := &VM{AvailabilitySetID: given.AvailabilitySet.ID, Shape: Shape{
+		Size: given.HardwareProfile.VMSize,
+		Image: cmp.Or(image.ID, image.CommunityGalleryImageID, image.SharedGalleryImageID,
+			strings.Join([]string{image.Publisher, image.Offer, image.SKU, image.Version}, ":")),
+		DiskGB:        given.StorageProfile.OSDisk.DiskSizeGB,
+		HasPlan:       found.Plan != nil,
+		TrustedLaunch: given.SecurityProfile.SecurityType == "TrustedLaunch",
+	}}
+	for _, status := range given.InstanceView.Statuses {
+		vm.Stopped = vm.Stopped || naming.MeansStopped(status.Code)
+	}
+	for _, key := range given.OSProfile.LinuxConfiguration.SSH.PublicKeys {
+		vm.Keys = append(vm.Keys, key.KeyData)
+	}
+	for _, disk := range given.StorageProfile.DataDisks {
+		vm.DataLUNs = append(vm.DataLUNs, disk.LUN)
+	}
+	return vm, nil
+}
+
+// FitsAvailabilitySet reports whether the hardware that a set's VMs are on has a size.
+func (c Client) FitsAvailabilitySet(ctx context.Context, setID, size string) (bool, error) {
+	type entry struct{ Name string }
+	var sizes struct{ Value []entry }
+	err := c.get(ctx, c.Endpoint+setID+"/vmSizes"+computeVersion, &sizes)
+	return slices.ContainsFunc(sizes.Value, func(each entry) bool { return strings.EqualFold(each.Name, size) }), err
+}
+
+// Capacity is the number of a scale set's workers, and 0 if it does not exist.
+func (c Client) Capacity(ctx context.Context, setID string) (int, error) {
+	var set struct{ SKU struct{ Capacity int } }
+	if err := c.get(ctx, c.Endpoint+setID+computeVersion, &set); !errors.Is(err, errNotFound) {
+		return set.SKU.Capacity, err
+	}
+	return 0, nil
+}
+
+// DeleteRunCommands deletes those of a VM whose names match, one at a time, and waits until they are gone.
+func (c Client) DeleteRunCommands(ctx context.Context, group, vm string, matches func(name string) bool) error {
+	path := "virtualMachines/" + vm + "/runCommands"
+	commands, err := list[struct{ Name string }](ctx, c,
+		"/resourceGroups/"+group+"/providers/Microsoft.Compute/"+path+computeVersion)
+	for _, command := range commands {
+		if err != nil || !matches(command.Name) {
+			continue
+		}
+		address := c.computeURL(group, path+"/"+command.Name) + computeVersion
+		if err = c.call(ctx, http.MethodDelete, address, nil); err == nil {
+			err = c.awaitGone(ctx, address)
+		}
+	}
+	if errors.Is(err, errNotFound) {
+		return nil
+	}
+	return err
+}
+
+func (c Client) awaitGone(ctx context.Context, address string) error {
+	// Compute allows few reads of a VM.
+	return retry.Every(ctx, 10*time.Second, 15*time.Minute, func() error {
+		err := c.get(ctx, address, nil)
+		if errors.Is(err, errNotFound) {
+			return nil
+		}
+		return cmp.Or(err, errors.New("a former Run Command is still being deleted"))
+	})
+}

@@ -50,18 +50,17 @@ func TestLaterUpdatesOnAnAzureThatChangesThings(t *testing.T) {
 	h := newHeartbeats(t, stack)
 	rig.Step(t, "pools change with the first member deallocated", func(t *testing.T) {
 		stack.ARM("POST", vmPath(0)+"/deallocate").Must(t)
-		stack.ARM("POST", vmPath(1)+"/deallocate").Must(t)
-		stack.Edit(t, "nodePools: {general: {labels: {roll: one}}}")
-		stack.Up("--refresh").Must(t)
-		assert.Contains(t, stack.ARM("GET", vmPath(2)+"/runCommands").Must(t), "lazuli-cluster-roll-")
 		h.post(t, 0)
-		assert.Contains(t, stack.Pulumi("preview").Must(t), "the VM of sandbox-cp-0 is stopped")
+		stack.Edit(t, "nodePools: {general: {labels: {roll: one}}}")
+		assert.Contains(t, stack.Up("--refresh").MustFail(t), "damaged: the VM of sandbox-cp-0 is stopped")
+		assert.Contains(t, stack.ARM("GET", vmPath(2)+"/runCommands").Must(t), "lazuli-cluster-roll-")
 	})
 	rig.Step(t, "what a refresh has copied from Azure changes nothing", func(t *testing.T) {
 		stack.ARM("POST", vmPath(0)+"/start").Must(t)
-		stack.ARM("POST", vmPath(1)+"/start").Must(t)
 		h.post(t, 0)
-		stack.Up("--expect-no-changes").Must(t)
+		for _, change := range stack.Changes(t, "up", "--yes", "--skip-preview") {
+			assert.NotEqual(t, vmType, change.Type)
+		}
 		stack.Edit(t, "tags: {owner: ops}")
 		stack.Up().Must(t)
 		h.post(t, 0)

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"testing"
 	"time"
 
@@ -45,9 +46,11 @@ type heartbeats struct {
 
 func newHeartbeats(t *testing.T, stack rig.Stack) *heartbeats {
 	h, voters, machine := &heartbeats{stack: stack}, map[string]bool{}, targetOf(t, stack)
+	settings := regexp.MustCompile(`"settings": "(\w+)"`).FindStringSubmatch(stack.Pulumi("stack", "export").Must(t))
+	require.NotEmpty(t, settings)
 	for i := range h.beats {
 		voters[member(i)] = true
-		h.beats[i] = heartbeat.Beat{Member: member(i), Machine: machine, Health: heartbeat.Health{Voters: voters}}
+		h.beats[i] = heartbeat.Beat{Member: member(i), Machine: machine, Settings: settings[1], Health: heartbeat.Health{Voters: voters}}
 	}
 	return h
 }
@@ -105,7 +108,8 @@ func TestAVMGoesOnlyOnceItsMemberHasLeftService(t *testing.T) {
 func (h *heartbeats) checkTarget(t *testing.T, index int, target string) error {
 	account := h.stack.Resources(t, "/storageAccounts")[0].Name
 	token := rig.Decode[struct{ AccessToken string }](t, h.stack.Exec("az", "account", "get-access-token")).AccessToken
-	content, err := h.stack.Exec("curl", "-sSf", "-H", "Authorization: Bearer "+token, "-H", "x-ms-version: 2021-08-06",
+	content, err := h.stack.Exec("sh", "-c", `curl -sSf --cacert "$SSL_CERT_FILE" "$@"`, "curl",
+		"-H", "Authorization: Bearer "+token, "-H", "x-ms-version: 2021-08-06",
 		"https://"+account+".blob.core.windows.net/records/"+heartbeat.TargetBlob(member(index))).Try()
 	if found, _ := heartbeat.DecodeTarget([]byte(content)); err == nil && string(found) != target {
 		return fmt.Errorf("the target of %s is %q", member(index), found)

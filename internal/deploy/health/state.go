@@ -59,7 +59,7 @@ func (s State) trouble(member string) string {
 	up, votes := voters[member]
 	const converge = "pulumi up converges it again"
 	switch {
-	case !hasRun && !votes:
+	case !hasRun && !votes && s.VMs[member] != Stopped:
 		return ""
 	case s.VMs[member] == Absent && len(voters) > 0 && !votes:
 		return "" // It was removed on purpose.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"syscall"
 	"time"
 
@@ -34,13 +35,16 @@ type Options struct {
 	NoMachines bool
 	// Suite adds Kubernetes' own tests and their images.
 	Suite bool
+	// OwnKernel is a pattern for the names of the machines that run under QEMU.
+	OwnKernel string
 }
 
 // Start installs what is missing and starts a sandbox, unless one of the same kind is running.
 func Start(ctx context.Context, h home.Home, options Options, progress io.Writer) error {
 	withMachines := !options.NoMachines
 	if state, err := h.State(); err == nil && IsRunning(h) {
-		if state.HasMachines() != withMachines || (options.Suite && !exists(h.Path("bin", "ginkgo"))) {
+		if state.HasMachines() != withMachines || (options.Suite && !exists(h.Path("bin", "ginkgo"))) ||
+			(options.OwnKernel != "" && fmt.Sprint(state.OwnKernel) != options.OwnKernel) {
 			return errors.New("a sandbox of another kind is running; stop it first")
 		}
 		return nil
@@ -112,6 +116,14 @@ func gather(
 			state.Sites = append(state.Sites, string(each))
 		}
 		state.Cgroups = parents.Child(fmt.Sprintf("lazuli-sandbox-%.4x", sha256.Sum256([]byte(h))))
+	}
+	if options.OwnKernel != "" {
+		if state.OwnKernel, err = regexp.Compile(options.OwnKernel); err != nil {
+			return state, nil, fmt.Errorf("--own-kernel: %w", err)
+		}
+		if state.BootableRoot, err = tools.BootableRoot(ctx); err != nil {
+			return state, nil, err
+		}
 	}
 	if options.Suite {
 		suite, err := tools.Suite(ctx)

@@ -101,12 +101,14 @@ func (d *daemon) startMachines(
 	}
 
 	hardware := &machine.Hardware{
-		Root:      state.Root,
-		Dir:       string(h),
-		TrustedCA: authority.RootPEM(),
-		OwnBuilds: state.OwnBuilds,
-		Cgroups:   state.Cgroups,
-		Fabric:    network,
+		Root:         state.Root,
+		Dir:          string(h),
+		OwnKernel:    state.OwnKernel,
+		BootableRoot: state.BootableRoot,
+		TrustedCA:    authority.RootPEM(),
+		OwnBuilds:    state.OwnBuilds,
+		Cgroups:      state.Cgroups,
+		Fabric:       network,
 	}
 	d.cloud.Hardware, d.cloud.Throttles = hardware, true
 	return struct {

@@ -73,6 +73,15 @@ func (n Namespace) ip(commands ...string) error {
 	return err
 }
 
+// Tap is the device that [Namespace.BridgeToTap] makes.
+const Tap = "tap0"
+
+// BridgeToTap hands a machine's link over to a VM, which then has the address.
+func (n Namespace) BridgeToTap() error {
+	return n.ip("address flush dev eth0", "link add vm up type bridge", "tuntap add "+Tap+" mode tap",
+		"link set eth0 master vm", "link set "+Tap+" master vm up")
+}
+
 func (n Namespace) nft(script string) error {
 	_, err := n.run(script, "nft", "--file", "-")
 	return err

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 )
 
 // Variable chooses another folder than the default, for a second sandbox.
@@ -72,6 +73,9 @@ type State struct {
 	// The rest is empty without machines.
 	Root  string
 	Sites []string
+	// OwnKernel, if set, matches the names of the machines that boot BootableRoot under QEMU.
+	OwnKernel    *regexp.Regexp
+	BootableRoot string
 	// OwnBuilds is for the machines' image: the sums of the downloads that were built here.
 	OwnBuilds string
 	// Cgroups are the sandbox's own, one in each hierarchy, by the hierarchy's mount point.

@@ -128,8 +128,8 @@ func (b *builder) plug(s slot) {
 
 // replug gives a running machine these disks.
 func (h *Hardware) replug(m *machine, wanted map[int]string) error {
-	if !hasBooted(m.process.Pid) {
-		return errors.New("the sandbox does not model changing a machine's disks while it boots")
+	if h.hasOwnKernel(m.Machine) || !hasBooted(m.process.Pid) {
+		return errors.New("the sandbox does not model changing a machine's disks while it boots, or under QEMU")
 	}
 	b := &builder{root: fmt.Sprintf("/proc/%d/root", m.process.Pid)}
 	for lun, id := range m.Disks {

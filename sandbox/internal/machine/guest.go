@@ -18,6 +18,19 @@ import (
 
 // PID returns the machine's first process, as the daemon's PID namespace numbers it.
 func (h *Hardware) PID(machineID string) (int, error) {
+	if h.isUnderQEMU(machineID) {
+		return 0, errors.New("a machine with its own kernel has no shell; use Azure's Run Command")
+	}
+	return h.process(machineID)
+}
+
+func (h *Hardware) isUnderQEMU(machineID string) bool {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return h.machines[machineID] != nil && h.hasOwnKernel(h.machines[machineID].Machine)
+}
+
+func (h *Hardware) process(machineID string) (int, error) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	m := h.machines[machineID]
@@ -44,11 +57,11 @@ func (h *Hardware) AwaitBoot(ctx context.Context, machineID string) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
 	for {
-		pid, err := h.PID(machineID)
+		pid, err := h.process(machineID)
 		if err != nil {
 			return err
 		}
-		if hasBooted(pid) {
+		if hasBooted(pid) || (h.isUnderQEMU(machineID) && agentAnswers(ctx, machineID)) {
 			return nil
 		}
 		select {
@@ -63,6 +76,9 @@ func (h *Hardware) AwaitBoot(ctx context.Context, machineID string) error {
 func (h *Hardware) Run(ctx context.Context, machineID, script string, env []string) (world.Output, error) {
 	if err := h.AwaitBoot(ctx, machineID); err != nil {
 		return world.Output{}, err
+	}
+	if h.isUnderQEMU(machineID) {
+		return runThroughAgent(ctx, machineID, script, env)
 	}
 	pid, err := h.PID(machineID)
 	if err != nil {

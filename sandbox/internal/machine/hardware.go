@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package machine runs VMs as systemd in namespaces, each on an overlay of one root image.
+// Package machine runs VMs as systemd in namespaces, each on an overlay of one root image, or a few under QEMU.
 package machine
 
 import (
@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 	"syscall"
@@ -29,6 +30,9 @@ const InitCommand = "machine-init"
 type Hardware struct {
 	// Root is the image, and Dir holds the machines' and the disks' data.
 	Root, Dir string
+	// OwnKernel, if set, matches the names of the machines that boot BootableRoot under QEMU.
+	OwnKernel    *regexp.Regexp
+	BootableRoot string
 	// TrustedCA is added to each machine's public CAs.
 	TrustedCA []byte
 	// OwnBuilds lists the sums of the downloads that are not their makers' files.
@@ -69,7 +73,7 @@ func (h *Hardware) Apply(wanted world.World) error {
 	}
 	for _, spec := range wanted.Machines {
 		if h.machines[spec.ID] == nil {
-			if err := h.writeImage(spec); err != nil {
+			if err := h.writeImage(spec, wanted.PortOf(spec.ID)); err != nil {
 				return err
 			}
 			h.machines[spec.ID] = &machine{}
@@ -134,7 +138,7 @@ func (h *Hardware) stopUnwanted(wanted []world.Machine) error {
 
 func (h *Hardware) machineDir(id string) string { return filepath.Join(h.Dir, "machines", id) }
 
-func (h *Hardware) start(m *machine) error {
+func (h *Hardware) namespacesCommand(m *machine) (*exec.Cmd, error) {
 	boot := bootSpec{
 		Name:      m.Name,
 		Image:     h.Root,
@@ -149,29 +153,36 @@ func (h *Hardware) start(m *machine) error {
 		boot.Loops[lun] = h.disks[id].number
 	}
 	encoded, err := json.Marshal(boot)
-	if err := errors.Join(err, boot.Cgroups.Create()); err != nil {
-		return err
-	}
-	console, err := os.Create(filepath.Join(boot.Dir, "console.log"))
-	if err != nil {
-		return err
-	}
-	defer console.Close()
-	//nolint:noctx // It runs until the machine is stopped.
-	command := exec.Command("/proc/self/exe", InitCommand,
-		string(encoded))
-	command.Stdout, command.Stderr = console, console
+	command := exec.Command("/proc/self/exe", InitCommand, string(encoded)) //nolint:noctx // It runs until it is stopped.
 	command.SysProcAttr = &syscall.SysProcAttr{
 		Setsid:     true,
 		Cloneflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWPID | syscall.CLONE_NEWUTS | syscall.CLONE_NEWIPC,
 	}
+	return command, err
+}
+
+func (h *Hardware) start(m *machine) error {
+	prepare := h.namespacesCommand
+	if h.hasOwnKernel(m.Machine) {
+		prepare = h.qemuCommand
+	}
+	command, err := prepare(m)
+	if err := errors.Join(err, h.Cgroups.Child(m.ID).Create()); err != nil {
+		return err
+	}
+	console, err := os.Create(filepath.Join(h.machineDir(m.ID), "console.log"))
+	if err != nil {
+		return err
+	}
+	defer console.Close()
+	command.Stdout, command.Stderr = console, console
 	if err := command.Start(); err != nil {
 		return err
 	}
-	exited := make(chan struct{})
+	name, exited := m.Name, make(chan struct{})
 	m.process, m.exited = command.Process, exited
 	go func() {
-		slog.Info("machine ended", "name", boot.Name, "how", command.Wait())
+		slog.Info("machine ended", "name", name, "how", command.Wait())
 		close(exited)
 	}()
 	return nil

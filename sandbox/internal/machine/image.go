@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/cloud"
@@ -30,20 +31,23 @@ ExecStartPre=/bin/sed -i -e "1i failCgroupV1: false" -e "/^failCgroupV1:/d" /etc
 //go:embed losetup.sh
 var losetup []byte
 
-// These would act on the host's kernel, clock or devices, or only waste its cores.
-var maskedUnits = []string{
-	"systemd-udevd.service", "systemd-udev-trigger.service", "systemd-binfmt.service",
-	"proc-sys-fs-binfmt_misc.automount",
-	"systemd-timesyncd.service", "systemd-pstore.service", "systemd-random-seed.service",
-	"systemd-journald-audit.socket",
-	"systemd-networkd.service", "systemd-networkd-wait-online.service", "systemd-logind.service", "getty.target",
-	"sys-kernel-config.mount", "sys-kernel-debug.mount", "sys-kernel-tracing.mount",
-	"sys-fs-fuse-connections.mount", "dev-hugepages.mount",
+// These would call out, or only waste the host's cores.
+var idleUnits = []string{
+	"systemd-timesyncd.service", "systemd-logind.service", "getty.target",
 	"apt-daily.timer", "apt-daily-upgrade.timer", "fstrim.timer", "e2scrub_all.timer", "e2scrub_reap.service",
 }
 
+// These would act on the host's kernel or devices.
+var kernelUnits = []string{
+	"systemd-udevd.service", "systemd-udev-trigger.service", "systemd-binfmt.service", "proc-sys-fs-binfmt_misc.automount",
+	"systemd-pstore.service", "systemd-random-seed.service", "systemd-journald-audit.socket",
+	"systemd-networkd.service", "systemd-networkd-wait-online.service",
+	"sys-kernel-config.mount", "sys-kernel-debug.mount", "sys-kernel-tracing.mount",
+	"sys-fs-fuse-connections.mount", "dev-hugepages.mount",
+}
+
 // writeImage lays what is the sandbox's, and what is this machine's, over the root image.
-func (h *Hardware) writeImage(m world.Machine) error {
+func (h *Hardware) writeImage(m world.Machine, nic world.Port) error {
 	const bundle = "etc/ssl/certs/ca-certificates.crt"
 	upper, metadata := filepath.Join(h.machineDir(m.ID), "upper"), "http://"+world.Platform.String()
 	var err error
@@ -66,26 +70,35 @@ func (h *Hardware) writeImage(m world.Machine) error {
 		"var/lib/cloud/seed/nocloud/user-data": string(m.CustomData),
 		"etc/systemd/resolved.conf.d/sandbox.conf": fmt.Sprintf(
 			"[Resolve]\nDNS=%s\nFallbackDNS=\nLLMNR=no\nMulticastDNS=no\n", world.Platform),
-		"etc/systemd/journald.conf.d/sandbox.conf": "[Journal]\nReadKMsg=no\nAudit=no\n",
-		// No machine may load a module into the host's kernel.
-		"etc/systemd/system/systemd-modules-load.service.d/sandbox.conf": "[Service]\nExecStart=\nExecStart=/bin/true\n",
 	}
-	if !h.Cgroups.IsUnified() {
-		files["etc/systemd/system/kubelet.service.d/sandbox.conf"] = allowCgroupV1
+	masked := idleUnits
+	if h.hasOwnKernel(m) {
+		files["etc/systemd/network/nic.network"] = fmt.Sprintf(guestNetwork, nic.Address, nic.Gateway)
+	} else {
+		masked = slices.Concat(idleUnits, kernelUnits)
+		files["etc/systemd/journald.conf.d/sandbox.conf"] = "[Journal]\nReadKMsg=no\nAudit=no\n"
+		// No machine may load a module into the host's kernel.
+		files["etc/systemd/system/systemd-modules-load.service.d/sandbox.conf"] = "[Service]\nExecStart=\nExecStart=/bin/true\n"
+		if !h.Cgroups.IsUnified() {
+			files["etc/systemd/system/kubelet.service.d/sandbox.conf"] = allowCgroupV1
+		}
+		script := prepare("usr/local/sbin/losetup")
+		err = errors.Join(err, os.WriteFile(script, losetup, 0o755))
 	}
 	for name, content := range files {
 		path := prepare(name)
 		err = errors.Join(err, os.WriteFile(path, []byte(content), 0o644))
 	}
-	script := prepare("usr/local/sbin/losetup")
-	err = errors.Join(err, os.WriteFile(script, losetup, 0o755))
 	links := map[string]string{"etc/resolv.conf": "../run/systemd/resolve/stub-resolv.conf"}
-	for _, unit := range maskedUnits {
+	for _, unit := range masked {
 		links["etc/systemd/system/"+unit] = "/dev/null"
 	}
 	for name, target := range links {
 		path := prepare(name)
 		err = errors.Join(err, os.Symlink(target, path))
+	}
+	if err == nil && h.hasOwnKernel(m) {
+		return h.writeSystemDisk(m.ID)
 	}
 	return err
 }

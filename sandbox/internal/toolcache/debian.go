@@ -42,6 +42,24 @@ func (c Cache) debian(ctx context.Context) (string, error) {
 	})
 }
 
+// BootableRoot returns an image for a machine under QEMU, with a kernel and what works only with one of its own.
+func (c Cache) BootableRoot(ctx context.Context) (string, error) {
+	const (
+		packages = rootPackages + ",linux-image-cloud-amd64,udev,kmod,apparmor,azure-vm-utils,qemu-guest-agent"
+		// Azure's rules know its disks by their controller's model, which QEMU does not let us choose.
+		setUp = `--customize-hook=chroot "$1" sh -c 'systemctl enable systemd-networkd && ` +
+			`sed -i "s/MSFT NVMe Accelerator v1.0/QEMU NVMe Ctrl/" /usr/lib/udev/rules.d/*azure-disk.rules'`
+	)
+	if err := errors.Join(c.NeedPackage(ctx, "qemu-system-x86_64", "qemu-system-x86"),
+		c.NeedPackage(ctx, "mkfs.ext4", "e2fsprogs")); err != nil {
+		return "", err
+	}
+	dir, err := c.ensure("bootable-debian", packages+setUp, func(dir string) error {
+		return c.bootstrap(ctx, dir, "root", "--variant=apt", "--include="+packages, setUp)
+	})
+	return filepath.Join(dir, "root"), err
+}
+
 // bootstrap installs Debian as a folder or an archive in dir.
 func (c Cache) bootstrap(ctx context.Context, dir, name string, flags ...string) error {
 	const keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"

@@ -28,6 +28,18 @@ type World struct {
 	Disks map[string]Disk
 }
 
+// PortOf is a machine's NIC.
+func (w World) PortOf(machineID string) Port {
+	for _, network := range w.Networks {
+		for _, port := range network.Ports {
+			if port.MachineID == machineID {
+				return port
+			}
+		}
+	}
+	return Port{}
+}
+
 // Disk is a disk or a snapshot.
 type Disk struct {
 	Bytes int64

@@ -116,14 +116,14 @@ func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
 					tags[name] = value(text)
 				}
 				if tags[naming.ClusterTag] == f.cluster {
+					profile := value(value(set.Properties).VirtualMachineProfile)
 					sets = append(sets, Set{
-						Name:  value(set.Name),
-						Size:  value(value(set.SKU).Name),
-						Zonal: len(set.Zones) > 0,
-						Tags:  tags,
-						Windows: value(
-							value(value(set.Properties).VirtualMachineProfile).OSProfile).WindowsConfiguration != nil,
-						hasExtensions: len(value(value(value(set.Properties).VirtualMachineProfile).ExtensionProfile).Extensions) > 0,
+						Name:          value(set.Name),
+						Size:          value(value(set.SKU).Name),
+						Zonal:         len(set.Zones) > 0,
+						Tags:          tags,
+						Windows:       value(profile.OSProfile).WindowsConfiguration != nil,
+						hasExtensions: len(value(profile.ExtensionProfile).Extensions) > 0,
 						capacity:      int(value(value(set.SKU).Capacity)),
 						revision:      value(set.Etag),
 					})

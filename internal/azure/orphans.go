@@ -71,7 +71,9 @@ func (f *Fleet) RemoveOrphans(ctx context.Context, serviceUIDs func() ([]string,
 }
 
 // prune takes the lost Services' parts out of a load balancer, and returns the frontends among them.
-func (o owners) prune(balancer *armnetwork.LoadBalancerPropertiesFormat) (lost []*armnetwork.FrontendIPConfiguration, changed bool) {
+func (o owners) prune(
+	balancer *armnetwork.LoadBalancerPropertiesFormat,
+) (lost []*armnetwork.FrontendIPConfiguration, changed bool) {
 	parts := func() int {
 		return len(balancer.LoadBalancingRules) + len(balancer.Probes) + len(balancer.FrontendIPConfigurations)
 	}

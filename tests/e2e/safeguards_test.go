@@ -120,7 +120,8 @@ func (c cluster) failAnExtension(t *testing.T) {
 		return "nodePools: {batch: {count: 1, extensions: {setup: {publisher: Microsoft.Azure.Extensions, type: CustomScript, " +
 			"version: '2.1', settings: {commandToExecute: '" + command + "'}}}}}"
 	}
-	c.Edit(t, extension("echo no licence >&2; exit 1"))
+	// The worker joins meanwhile. One that has not cannot approve its deletion, for which Azure then waits five minutes.
+	c.Edit(t, extension("sleep 25; echo no licence >&2; exit 1"))
 	c.Edit(t, "nodePools: {general: {count: 1}}")
 	for range 2 {
 		assert.Regexp(t, `pool batch: extension setup failed on worker sandbox-batch-\S+: .*no licence`, c.Up().MustFail(t))

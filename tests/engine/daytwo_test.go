@@ -48,15 +48,16 @@ func TestLaterUpdatesOnAnAzureThatChangesThings(t *testing.T) {
 		}, "controlPlane: {size: Standard_D4s_v6}")
 	})
 	h := newHeartbeats(t, stack)
-	rig.Step(t, "pools change with the first member deallocated", func(t *testing.T) {
-		stack.ARM("POST", vmPath(0)+"/deallocate").Must(t)
+	rig.Step(t, "pools change with the member of their last gate deallocated", func(t *testing.T) {
+		require.Contains(t, stack.ARM("GET", vmPath(1)+"/runCommands").Must(t), "lazuli-cluster-roll-")
+		stack.ARM("POST", vmPath(1)+"/deallocate").Must(t)
 		h.post(t, 0)
 		stack.Edit(t, "nodePools: {general: {labels: {roll: one}}}")
-		assert.Contains(t, stack.Up("--refresh").MustFail(t), "damaged: the VM of sandbox-cp-0 is stopped")
+		assert.Contains(t, stack.Up("--refresh").MustFail(t), "damaged: the VM of sandbox-cp-1 is stopped")
 		assert.Contains(t, stack.ARM("GET", vmPath(2)+"/runCommands").Must(t), "lazuli-cluster-roll-")
 	})
 	rig.Step(t, "what a refresh has copied from Azure changes nothing", func(t *testing.T) {
-		stack.ARM("POST", vmPath(0)+"/start").Must(t)
+		stack.ARM("POST", vmPath(1)+"/start").Must(t)
 		h.post(t, 0)
 		for _, change := range stack.Changes(t, "up", "--yes", "--skip-preview") {
 			assert.NotEqual(t, vmType, change.Type)

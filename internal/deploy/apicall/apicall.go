@@ -96,7 +96,10 @@ func Nodes(ctx context.Context, kubeconfig string) (map[string]Node, error) {
 	nodes := map[string]Node{}
 	for _, item := range list.Items {
 		kubelet, known := version.Parse(item.Status.NodeInfo.KubeletVersion)
-		node := Node{Ready: slices.Contains(item.Status.Conditions, condition{"Ready", "True"}), Cordoned: item.Spec.Unschedulable}
+		node := Node{
+			Ready:    slices.Contains(item.Status.Conditions, condition{"Ready", "True"}),
+			Cordoned: item.Spec.Unschedulable,
+		}
 		if known {
 			node.Kubernetes = kubelet.String()
 		}

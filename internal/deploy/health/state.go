@@ -70,7 +70,8 @@ func (s State) trouble(member string) string {
 			"the VM of %[1]s is stopped; run az vm start --resource-group %[2]s --name %[1]s, "+
 				"or delete the VM and run pulumi up --refresh", member, s.Group)
 	case !s.reports(member):
-		return fmt.Sprintf("%s has stopped reporting, or this machine's clock is wrong; %s, or else delete its VM", member, converge)
+		return fmt.Sprintf("%s has stopped reporting, or this machine's clock is wrong; %s, or else delete its VM",
+			member, converge)
 	case beat.Problem != "":
 		return fmt.Sprintf("%s reports: %s; %s", member, beat.Problem, converge)
 	case beat.RecordLost:
@@ -125,7 +126,8 @@ func (s State) Cordoned() (nodes string) {
 
 // DescribeCordoned is the warning about such nodes.
 func DescribeCordoned(nodes string) string {
-	return "cordoned, and so closed to new pods: " + nodes + "; unless an update or a person is at work there, run kubectl uncordon"
+	return "cordoned, and so closed to new pods: " + nodes +
+		"; unless an update or a person is at work there, run kubectl uncordon"
 }
 
 // NeedsApply reports whether running a member's gate again may cure it. With another's VM off it

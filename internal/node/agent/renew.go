@@ -19,7 +19,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
-// renewalBegun has the time of the last try. It exists from before the first new certificate until all that read them have restarted.
+// renewalBegun has the time of the last try. It exists from before the first new certificate until all that read
+// them have restarted.
 const renewalBegun = layout.StateDir + "/renewing"
 
 // leafExpiries lists when a member's certificates expire, soonest first. The kubelet looks after its own.

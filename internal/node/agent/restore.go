@@ -9,9 +9,13 @@ import (
 	"os"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -90,4 +94,26 @@ func (s system) stopIfOutdated(ctx context.Context, entry etcd.Entry) error {
 		slog.Warn("stopping for a restore")
 	}
 	return s.stopControlPlane(ctx)
+}
+
+func (c *cluster) removeOrphans(ctx context.Context, n node) error {
+	if n.config.ControlPlane.Backups.RestoreFrom == "" {
+		return nil
+	}
+	fleet, err := azure.NewFleet(n.config, n.credential)
+	if err != nil {
+		return err
+	}
+	return retry.Patiently(ctx, 5*time.Minute, func() error {
+		return fleet.RemoveOrphans(ctx, func() (uids []string, err error) {
+			services, err := c.client.CoreV1().Services(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
+			for _, service := range pointer.OrEmpty(services).Items {
+				// With its finalizer, the cloud controller is still removing a former load balancer.
+				if service.Spec.Type == corev1.ServiceTypeLoadBalancer || len(service.Finalizers) > 0 {
+					uids = append(uids, string(service.UID))
+				}
+			}
+			return uids, err
+		})
+	})
 }

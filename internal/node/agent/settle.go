@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	applymetav1 "k8s.io/client-go/applyconfigurations/meta/v1"
@@ -24,7 +23,6 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/node/render"
-	"github.com/lazuli-k8s/lazuli/internal/pointer"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -155,72 +153,6 @@ func (c *cluster) awaitDNS(ctx context.Context) error {
 	})
 }
 
-func (c *cluster) removeOrphans(ctx context.Context, n node) error {
-	if n.config.ControlPlane.Backups.RestoreFrom == "" {
-		return nil
-	}
-	fleet, err := azure.NewFleet(n.config, n.credential)
-	if err != nil {
-		return err
-	}
-	return retry.Patiently(ctx, 5*time.Minute, func() error {
-		return fleet.RemoveOrphans(ctx, func() (uids []string, err error) {
-			services, err := c.client.CoreV1().Services(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
-			for _, service := range pointer.OrEmpty(services).Items {
-				// With its finalizer, the cloud controller is still removing a former load balancer.
-				if service.Spec.Type == corev1.ServiceTypeLoadBalancer || len(service.Finalizers) > 0 {
-					uids = append(uids, string(service.UID))
-				}
-			}
-			return uids, err
-		})
-	})
-}
-
-// removeSurplus readies members that are no longer declared for the deletion of their VMs.
-func (c *cluster) removeSurplus(ctx context.Context, n node) error {
-	const drainTimeout = 15 * time.Minute
-	members, err := c.nodes.List(labels.SelectorFromSet(labels.Set{kube.ControlPlaneRole: ""}))
-	if err != nil {
-		return err
-	}
-	var surplus []string
-	for _, node := range members {
-		if !n.isDeclared(node.Name) {
-			surplus = append(surplus, node.Name)
-		}
-	}
-	if err := kube.DrainAll(ctx, c.client, c.nodes, surplus, drainTimeout); err != nil {
-		return err
-	}
-	// Each sees its own target and stops its API server, which would fail its clients once its etcd is out.
-	err = n.watchBeats(ctx, func(beats map[string]heartbeat.Beat) error {
-		for name, beat := range beats {
-			if !n.isDeclared(name) && beat.IsFresh(time.Now()) && beat.Problem == "" &&
-				beat.RetiredFor != string(heartbeat.NoMachine) {
-				return fmt.Errorf("%s has not left service: %s", name, beat.Waiting)
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	etcdMembers, err := n.etcdMembers()
-	for more := true; more && err == nil; {
-		err = retry.Poll(ctx, 2*time.Minute, func() (err error) {
-			more, err = etcdMembers.RemoveSurplus(ctx)
-			return err
-		})
-	}
-	for _, name := range surplus {
-		if err == nil {
-			err = kube.IgnoreNotFound(c.client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}))
-		}
-	}
-	return err
-}
-
 func (n node) watchBeats(ctx context.Context, check func(map[string]heartbeat.Beat) error) error {
 	return retry.Poll(ctx, 2*heartbeat.Lifetime, func() error {
 		beats, err := n.readBeats(ctx)
@@ -235,7 +167,8 @@ func (n node) awaitBeats(ctx context.Context) error {
 		for _, member := range wanted.Members {
 			beat := beats[member.Name]
 			if !beat.IsFresh(time.Now()) || !beat.IsWell() || beat.RecordLost || len(beat.Voters) != len(wanted.Members) ||
-				beat.Machine != wanted.Machine || beat.Settings != wanted.Settings || beat.RetiredFor+beat.Waiting+beat.ServiceProblem != "" {
+				beat.Machine != wanted.Machine || beat.Settings != wanted.Settings ||
+				beat.RetiredFor+beat.Waiting+beat.ServiceProblem != "" {
 				return fmt.Errorf(
 					"%s does not report that it is well on this config; "+
 						"see journalctl -u lazuli-node on it. Its last report: %+v", member.Name, beat)

@@ -33,7 +33,8 @@ func (r Roller) provisionedWorkers(ctx context.Context, goal *setGoal) (workers 
 		if workers, err = r.workers(ctx, goal.set); err != nil {
 			return retry.Stop(err)
 		}
-		if i := slices.IndexFunc(workers, func(each worker) bool { return each.Creating }); i >= 0 && len(goal.wanted.Extensions) > 0 {
+		i := slices.IndexFunc(workers, func(each worker) bool { return each.Creating })
+		if i >= 0 && len(goal.wanted.Extensions) > 0 {
 			return fmt.Errorf("the extensions of worker %s are still running", workers[i].Name)
 		}
 		return nil

@@ -24,7 +24,9 @@ func defineDisks() {
 			disk.Properties.DiskState = new(armcompute.DiskStateUnattached)
 			disk.Properties.ProvisioningState = new("Succeeded")
 			disk.Properties.DiskSizeBytes = new(int64(*disk.Properties.DiskSizeGB) << 30)
-			disk.SKU.Tier = new(map[bool]string{true: "Premium", false: "Standard"}[strings.HasPrefix(string(*disk.SKU.Name), "Premium")])
+			if disk.SKU.Tier = new("Standard"); strings.HasPrefix(string(*disk.SKU.Name), "Premium") {
+				disk.SKU.Tier = new("Premium")
+			}
 			if disk.ManagedBy = c.machineWithDisk(disk.ID); disk.ManagedBy != nil {
 				disk.Properties.DiskState = new(armcompute.DiskStateAttached)
 			}

@@ -97,6 +97,7 @@ func init() {
 	defineSecurityGroups()
 	defineBalancers()
 	defineDisks()
+	defineAvailabilitySets()
 	defineMachines()
 	defineRunCommands()
 	defineScaleSets()

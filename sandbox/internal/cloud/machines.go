@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -38,26 +37,6 @@ var (
 )
 
 func defineMachines() {
-	define("Microsoft.Compute/availabilitySets", rules[armcompute.AvailabilitySet]{
-		name:  networkName,
-		fixed: []string{"properties.platformFaultDomainCount", "properties.platformUpdateDomainCount"},
-		present: func(c *Cloud, set *armcompute.AvailabilitySet) {
-			set.Properties.VirtualMachines = []*armcompute.SubResource{}
-			for _, vm := range c.vmsIn(set.ID) {
-				set.Properties.VirtualMachines = append(set.Properties.VirtualMachines, &armcompute.SubResource{ID: vm.ID})
-			}
-		},
-		admit: func(_ *change, _, set *armcompute.AvailabilitySet) error {
-			if domains := value(
-				value(set.Properties).PlatformFaultDomainCount); value(value(set.SKU).Name) != "Aligned" ||
-				domains < 1 || domains > 2 {
-				return invalid("InvalidParameter",
-					"Managed disks need an Aligned availability set, and a region may have only two fault domains.")
-			}
-			set.Properties.VirtualMachines = nil
-			return nil
-		},
-	})
 	define("Microsoft.Compute/virtualMachines", rules[armcompute.VirtualMachine]{
 		name: machineName,
 		admit: func(c *change, old, vm *armcompute.VirtualMachine) error {
@@ -111,28 +90,8 @@ func keepAzuresOwn(old, vm *armcompute.VirtualMachineProperties) {
 	}
 }
 
-func (c *Cloud) vmsIn(availabilitySet *string) []*armcompute.VirtualMachine {
-	return slices.DeleteFunc(all[armcompute.VirtualMachine](c, subscription), func(vm *armcompute.VirtualMachine) bool {
-		return !sameID(value(vm.Properties.AvailabilitySet).ID, availabilitySet)
-	})
-}
-
 func sizeOf(vm *armcompute.VirtualMachine) size {
 	return sizes[strings.ToLower(string(*vm.Properties.HardwareProfile.VMSize))]
-}
-
-// fitsAvailabilitySet takes SCSI and NVMe sizes to be on different hardware, to which a set's VMs tie it.
-func (c *Cloud) fitsAvailabilitySet(id *string, wanted size) bool {
-	return !slices.ContainsFunc(c.vmsIn(id), func(vm *armcompute.VirtualMachine) bool { return sizeOf(vm).nvme != wanted.nvme })
-}
-
-func (c *Cloud) listFittingSizes(availabilitySet string) (list armcompute.VirtualMachineSizeListResult) {
-	for _, each := range sizes {
-		if c.fitsAvailabilitySet(&availabilitySet, each) {
-			list.Value = append(list.Value, &armcompute.VirtualMachineSize{Name: &each.name})
-		}
-	}
-	return list
 }
 
 func admitVM(c *change, old, vm *armcompute.VirtualMachine) error {
@@ -221,8 +180,10 @@ func (c *Cloud) vmWithNIC(id *string) *armcompute.VirtualMachine {
 
 func (c *Cloud) statuses(id *string) []*armcompute.InstanceViewStatus {
 	power := "PowerState/running"
-	if stored := c.find(*id); stored == nil || stored.machine.off {
-		power = map[bool]string{true: "PowerState/deallocated", false: "PowerState/stopped"}[value(value(stored).machine).deallocated]
+	if stored := c.find(*id); stored != nil && stored.machine.deallocated {
+		power = "PowerState/deallocated"
+	} else if stored == nil || stored.machine.off {
+		power = "PowerState/stopped"
 	}
 	return []*armcompute.InstanceViewStatus{{Code: new("ProvisioningState/succeeded")}, {Code: &power}}
 }

@@ -45,7 +45,9 @@ func defineScaleSets() {
 			set := get[armcompute.VirtualMachineScaleSet](c, new(parentID(*instance.ID)))
 			instance.Tags = set.Tags
 			model := set.Properties.VirtualMachineProfile
-			instance.Properties.HardwareProfile = &armcompute.HardwareProfile{VMSize: new(armcompute.VirtualMachineSizeTypes(*set.SKU.Name))}
+			instance.Properties.HardwareProfile = &armcompute.HardwareProfile{
+				VMSize: new(armcompute.VirtualMachineSizeTypes(*set.SKU.Name)),
+			}
 			instance.Properties.OSProfile.AdminUsername = model.OSProfile.AdminUsername
 			instance.Properties.NetworkProfileConfiguration = &armcompute.VirtualMachineScaleSetVMNetworkProfileConfiguration{
 				NetworkInterfaceConfigurations: model.NetworkProfile.NetworkInterfaceConfigurations,

@@ -18,7 +18,7 @@ func TestReleasedClusters(t *testing.T) {
 		c.Kubectl("create", "configmap", "later").Must(t)
 
 		c.during(t, "today's code updates it", noFailure, func(t *testing.T) {
-			c.UseProgram(t, "cmd/program")
+			c.LeaveRelease(t)
 			c.Up().Must(t)
 		})
 		assert.Equal(t, vms, c.memberVMs(t))

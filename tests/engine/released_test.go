@@ -54,7 +54,7 @@ func TestReleasedStateLosesNothingThatLasts(t *testing.T) {
 		require.Contains(t, stack.Pulumi("stack", "export").Must(t), "/nodes/lazuli-node-",
 			"the state must have the real agent")
 
-		stack.UseProgram(t, "cmd/program")
+		stack.LeaveRelease(t)
 		for _, change := range stack.Changes(t, "preview") {
 			assert.NotRegexp(t, harmful, change.String())
 			if change.Op != apitype.OpCreate && change.Op != apitype.OpUpdate {

@@ -137,6 +137,8 @@ func faultCommand(h home.Home) *cobra.Command {
 	flags.StringVar(&corrupt, "corrupt", "", "damage the downloads whose HOST/PATH matches this pattern")
 	flags.StringVar(&faults.Outage.Zone, "cut-zone", "", "cut this zone's machines off from the network")
 	flags.BoolVar(&faults.Outage.Blobs, "no-blobs", false, "take the blob service away")
+	flags.BoolVar(&faults.Lucky, "lucky", false,
+		"leave out what strikes only now and then on Azure, so that an earlier release can make its cluster")
 	flags.Float64Var(&faults.Pace.Scale, "slow", 0,
 		"make each creation take this multiple of the time that it is assumed to take on Azure")
 	flags.StringVar(&hollow, "hollow", "", "boot no new instance of the scale sets whose names match this pattern")

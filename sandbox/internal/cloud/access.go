@@ -208,7 +208,7 @@ func admitRoleAssignment(c *change, old, assignment *armauthorization.RoleAssign
 		return sameID(identity.Properties.PrincipalID, given.PrincipalID)
 	})
 	switch {
-	case !exists || (custom != nil && time.Since(custom.created) < c.RoleDelay):
+	case !exists || (custom != nil && time.Since(custom.created) < c.RoleDelay && !c.Lucky.Load()):
 		return invalid("RoleDefinitionDoesNotExist", "The role definition '%s' does not exist in the sandbox.",
 			value(given.RoleDefinitionID))
 	case !slices.ContainsFunc(assignableIn, func(scope string) bool { return isWithin(*given.Scope, scope) }):

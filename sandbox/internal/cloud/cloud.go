@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/sandbox/internal/world"
@@ -33,6 +34,8 @@ type Cloud struct {
 	RoleDelay time.Duration
 	// Throttles turns on Azure's limits on calls. They assume that work takes time, as it does with machines.
 	Throttles bool
+	// Lucky has a new role found at once, no Run Command cut short, and no NIC refused for a rule that is being written.
+	Lucky atomic.Bool
 
 	mutex      sync.Mutex
 	records    map[string]*record

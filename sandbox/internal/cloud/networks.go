@@ -148,7 +148,8 @@ func admitPublicIP(c *change, old, ip *armnetwork.PublicIPAddress) error {
 
 func admitNIC(c *change, old, nic *armnetwork.Interface) error {
 	given := ensure(&nic.Properties)
-	if group := c.find(value(value(given.NetworkSecurityGroup).ID)); group != nil && time.Now().Before(group.busyUntil) {
+	group := c.find(value(value(given.NetworkSecurityGroup).ID))
+	if group != nil && time.Now().Before(group.busyUntil) && !c.Lucky.Load() {
 		return refuse(http.StatusTooManyRequests, "ReferencedResourceNotProvisioned", "%s is being updated.", group.id)
 	}
 	if old != nil && c.vmWithNIC(nic.ID) != nil &&

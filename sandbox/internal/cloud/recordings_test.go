@@ -142,21 +142,21 @@ func replay(t *testing.T, c *Cloud, recorded exchange) (status int, reply docume
 }
 
 // missing lists the paths that Azure's reply has and the stand-in's lacks. Of a list it compares the first entries.
-func missing(path string, real, own any) (paths []string) {
-	switch real := real.(type) {
+func missing(path string, fromAzure, own any) (paths []string) {
+	switch fromAzure := fromAzure.(type) {
 	case document:
 		own, _ := own.(document)
-		for _, key := range slices.Sorted(maps.Keys(real)) {
+		for _, key := range slices.Sorted(maps.Keys(fromAzure)) {
 			if _, has := own[key]; has {
-				paths = append(paths, missing(path+"."+key, real[key], own[key])...)
+				paths = append(paths, missing(path+"."+key, fromAzure[key], own[key])...)
 			} else {
 				paths = append(paths, path+"."+key)
 			}
 		}
 	case []any:
-		if own, _ := own.([]any); len(real) > 0 && len(own) > 0 {
-			return missing(path+"[]", real[0], own[0])
-		} else if len(real) > 0 {
+		if own, _ := own.([]any); len(fromAzure) > 0 && len(own) > 0 {
+			return missing(path+"[]", fromAzure[0], own[0])
+		} else if len(fromAzure) > 0 {
 			return []string{path + "[]"}
 		}
 	}
@@ -174,13 +174,13 @@ func TestRecordingsOfAzure(t *testing.T) {
 				address, _, _ := strings.Cut(recorded.Request.URL, "?")
 				called := parsePath(strings.TrimPrefix(address, "https://"+ManagementHost))
 				name := strings.TrimSpace(strings.ToLower(lastSegment(called.resourceType) + " " + called.verb))
-				var real document
-				_ = json.Unmarshal([]byte(recorded.Response.Body), &real) // Some replies are empty.
+				var fromAzure document
+				_ = json.Unmarshal([]byte(recorded.Response.Body), &fromAzure) // Some replies are empty.
 				switch want := recorded.Response.Code; {
 				case status != want && max(status, want) >= http.StatusBadRequest:
 					differences[fmt.Sprintf("%s %s: %v for %d", recorded.Request.Method, name, at(own, "error.code"), want)] = true
 				case recorded.Request.Method == http.MethodGet && want == http.StatusOK && called.verb == "":
-					for _, path := range missing(name+" ", real, own) {
+					for _, path := range missing(name+" ", fromAzure, own) {
 						differences[path] = true
 					}
 				}

@@ -58,7 +58,7 @@ func admitRunCommand(c *change, old, command *armcompute.VirtualMachineRunComman
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		given.InstanceView = view
-		if len(machine.commands) > begun {
+		if len(machine.commands) > begun && !c.Lucky.Load() {
 			return refuse(http.StatusOK, "OperationPreempted", "Operation execution has been preempted by a more recent one.")
 		}
 		if *view.ExitCode == 0 || !value(given.TreatFailureAsDeploymentFailure) {

@@ -39,6 +39,8 @@ type Faults struct {
 	Pace   cloud.Pace     `json:"pace"`
 	// Corrupt matches the downloads to damage.
 	Corrupt *regexp.Regexp `json:"corrupt"`
+	// Lucky spares a caller what strikes only now and then on Azure, and always here.
+	Lucky bool `json:"lucky"`
 }
 
 // Status is the answer to GET /status.
@@ -53,7 +55,7 @@ type Status struct {
 type machines interface {
 	PID(machineID string) (int, error)
 	LinkLocalPackets() (int, error)
-	Corrupt(pattern *regexp.Regexp)
+	SetFaults(corrupt *regexp.Regexp, lucky bool)
 	ServePush(w http.ResponseWriter, r *http.Request)
 }
 
@@ -159,10 +161,11 @@ func (d *daemon) control() http.Handler {
 			return nil, err
 		}
 		if d.machines != nil {
-			d.machines.Corrupt(faults.Corrupt)
+			d.machines.SetFaults(faults.Corrupt, faults.Lucky)
 		} else if faults.Corrupt != nil || faults.Outage.Zone != "" {
 			return nil, errNoMachines
 		}
+		d.cloud.Lucky.Store(faults.Lucky)
 		return faults, d.cloud.SetFaults(faults.Calls, faults.Outage, faults.Pace)
 	})
 	if d.machines != nil {

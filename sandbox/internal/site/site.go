@@ -30,6 +30,7 @@ type Site struct {
 	dir     string
 	issuers map[string][]byte
 	corrupt atomic.Pointer[regexp.Regexp]
+	lucky   atomic.Bool
 
 	supply    Supply
 	supplying sync.Mutex
@@ -67,14 +68,20 @@ func (s *Site) Add(ctx context.Context, dir string) error {
 	})
 }
 
-// Corrupt damages the downloads whose HOST/PATH matches; nil mends them.
-func (s *Site) Corrupt(pattern *regexp.Regexp) { s.corrupt.Store(pattern) }
+// SetFaults damages the downloads whose HOST/PATH matches, if a pattern is given. With lucky, no issuer's host refuses.
+func (s *Site) SetFaults(corrupt *regexp.Regexp, lucky bool) {
+	s.corrupt.Store(corrupt)
+	s.lucky.Store(lucky)
+}
 
 var kubernetesFile = regexp.MustCompile(`^dl\.k8s\.io/release/v([\d.]+)/`)
 
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	name := path.Join(r.Host, r.URL.Path)
 	name = strings.TrimPrefix(name, mirrorHost+"/files/")
+	if file, isIssuer := strings.CutPrefix("http://"+name, refusingIssuers); isIssuer && s.lucky.Load() {
+		name = strings.TrimPrefix(servedIssuers, "http://") + file
+	}
 	switch pattern := s.corrupt.Load(); {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		http.Error(w, "the sandbox's mirror is read-only", http.StatusMethodNotAllowed)

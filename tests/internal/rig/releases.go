@@ -63,7 +63,8 @@ func (r Release) Kubernetes(t testing.TB) string {
 	return file.Config.Cluster.KubernetesVersion
 }
 
-// Stack is one of the release's own, on its own program and agent. [Stack.UseProgram] moves it on.
+// Stack is one of the release's own, on its own program and agent. Its users' clusters came up when Azure was kind, so
+// the sandbox is too, until [Stack.LeaveRelease].
 func (r Release) Stack(t testing.TB, s Sandbox, name string) Stack {
 	t.Helper()
 	dir := r.Dir(t)
@@ -74,5 +75,13 @@ func (r Release) Stack(t testing.TB, s Sandbox, name string) Stack {
 	stack := Stack{Sandbox: s, Name: name, Dir: t.TempDir()}
 	stack.writeProject(t, filepath.Join(dir, "cmd", "program"), program)
 	stack.create(t, r.stackFile(t, name))
+	s.Command("fault", "--lucky").Must(t)
 	return stack
+}
+
+// LeaveRelease moves a release's stack to today's program, in a sandbox that is as harsh as ever.
+func (s Stack) LeaveRelease(t testing.TB) {
+	t.Helper()
+	s.Command("fault").Must(t)
+	s.UseProgram(t, "cmd/program")
 }

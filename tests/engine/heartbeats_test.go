@@ -3,6 +3,7 @@ package engine_test
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"testing"
 	"time"
@@ -107,10 +108,9 @@ func TestAVMGoesOnlyOnceItsMemberHasLeftService(t *testing.T) {
 
 func (h *heartbeats) checkTarget(t *testing.T, index int, target string) error {
 	account := h.stack.Resources(t, "/storageAccounts")[0].Name
-	token := rig.Decode[struct{ AccessToken string }](t, h.stack.Exec("az", "account", "get-access-token")).AccessToken
-	content, err := h.stack.Exec("sh", "-c", `curl -sSf --cacert "$SSL_CERT_FILE" "$@"`, "curl",
-		"-H", "Authorization: Bearer "+token, "-H", "x-ms-version: 2021-08-06",
-		"https://"+account+".blob.core.windows.net/records/"+heartbeat.TargetBlob(member(index))).Try()
+	// On the sandbox's socket every caller is the deployer.
+	content, err := h.stack.Program("curl", "-sSf", "--noproxy", "*", "--unix-socket", filepath.Join(h.stack.Home, "socket"),
+		"http://"+account+".blob.core.windows.net/records/"+heartbeat.TargetBlob(member(index))).Try()
 	if found, _ := heartbeat.DecodeTarget([]byte(content)); err == nil && string(found) != target {
 		return fmt.Errorf("the target of %s is %q", member(index), found)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/testhelp/etcdtest"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -73,8 +74,11 @@ func TestAMemberThatStaysBrokenGoesAhead(t *testing.T) {
 
 func TestNoUpgradeGoesWithoutABackup(t *testing.T) {
 	for name, damage := range map[string]func(*testing.T, testMember){
-		"a failed probe":  func(_ *testing.T, m testMember) { m.etcd.failingProbes = 1 },
-		"no quorum":       func(t *testing.T, m testMember) { require.NoError(t, m.stopControlPlane(t.Context())) },
+		"a failed probe": func(_ *testing.T, m testMember) { m.etcd.failingProbes = 1 },
+		"no quorum": func(t *testing.T, m testMember) {
+			require.NoError(t, m.stopControlPlane(t.Context()))
+			require.NoError(t, etcdtest.WriteDatabase(m.Path(layout.EtcdDataDir)))
+		},
 		"lost heartbeats": func(_ *testing.T, m testMember) { clear(m.blobs.metadata) },
 	} {
 		withMember(t, func(t *testing.T, m testMember) {

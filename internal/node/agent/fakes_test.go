@@ -72,7 +72,6 @@ func (m *fakeMachine) Do(_ context.Context, _ string, args ...string) error {
 	switch command := strings.Join(args, " "); {
 	case strings.HasPrefix(command, "init phase etcd"):
 		return errors.Join(os.MkdirAll(m.Path(layout.EtcdDataDir+"/member/wal"), 0o700),
-			host.WriteFile(m.Path(layout.EtcdDataDir+"/member/snap/db"), []byte("data"), 0o600),
 			write(etcdPod, "/etcd:"+config.ControlPlane.EtcdTag))
 	case strings.HasPrefix(command, "init phase control-plane"):
 		kubernetes := config.Cluster.KubernetesVersion

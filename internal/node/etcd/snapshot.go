@@ -93,7 +93,7 @@ func judgeStopped(member nodeconfig.Member, dialErr error, exists func(nodeconfi
 		member.Name)
 }
 
-// CopyData makes a snapshot of a stopped member's database, which may lack the last writes.
+// CopyData makes a snapshot of a stopped member's database, which may lack the last writes, and checks its structure.
 func (d Disk) CopyData(path string) error {
 	database, err := os.Open(filepath.Join(d.DataDir, "member", "snap", "db"))
 	if err != nil {
@@ -108,5 +108,9 @@ func (d Disk) CopyData(path string) error {
 	sum := sha256.New()
 	_, copyErr := io.Copy(io.MultiWriter(copied, sum), database)
 	_, sumErr := copied.Write(sum.Sum(nil))
-	return errors.Join(copyErr, sumErr, copied.Close())
+	if err := errors.Join(copyErr, sumErr, copied.Close()); err != nil {
+		return err
+	}
+	_, err = snapshot.NewV3(zap.NewNop()).Status(path)
+	return err
 }

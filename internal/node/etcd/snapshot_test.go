@@ -1,14 +1,29 @@
 package etcd
 
 import (
+	"net/netip"
 	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/lazuli-k8s/lazuli/internal/testhelp/etcdtest"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
+
+func TestACopyOfTheDiskRestores(t *testing.T) {
+	dir := t.TempDir()
+	disk, copied := Disk{DataDir: filepath.Join(dir, "data")}, filepath.Join(dir, "snapshot.db")
+	require.NoError(t, etcdtest.WriteDatabase(disk.DataDir))
+	require.NoError(t, disk.CopyData(copied))
+	restoredDisk := Disk{DataDir: filepath.Join(dir, "restored")}
+	members := Members{self: nodeconfig.Member{Name: "a", Address: netip.MustParseAddr("192.0.2.1")}}
+	require.NoError(t, members.Unpack(copied, 2, restoredDisk.DataDir))
+	assert.True(t, restoredDisk.HasData())
+}
 
 func TestSilenceIsNotTakenForStopped(t *testing.T) {
 	for name, c := range map[string]struct {

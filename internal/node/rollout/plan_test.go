@@ -45,7 +45,7 @@ func TestAnyPoolConvergesWithinItsLimits(t *testing.T) {
 				require.LessOrEqual(t, len(current)+len(outdated), wanted.Count+wanted.MaxSurge, start)
 			case len(next.remove) > 0:
 				leaves := func(candidate worker) bool {
-					return slices.ContainsFunc(next.remove, func(other worker) bool { return other.InstanceID == candidate.InstanceID && other.Set == candidate.Set })
+					return slices.ContainsFunc(next.remove, func(other worker) bool { return other.Name == candidate.Name })
 				}
 				current, outdated = slices.DeleteFunc(current, leaves), slices.DeleteFunc(outdated, leaves)
 				require.GreaterOrEqual(t, countUsable(current)+countUsable(outdated),

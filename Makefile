@@ -18,6 +18,9 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 ACTIONLINT_VERSION := 1.7.12
 ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/bin/actionlint
 
+# For the example alert rules. One that is installed comes first.
+PROMTOOL := $(or $(shell command -v promtool),$(TOOLS)/promtool/usr/bin/promtool)
+
 # For the tests of Windows' scripts. One that is installed comes first.
 POWERSHELL_VERSION := 7.6.6
 POWERSHELL := $(or $(shell command -v pwsh),$(TOOLS)/powershell-$(POWERSHELL_VERSION)/bin/pwsh)
@@ -46,10 +49,11 @@ release:
 	done
 	cd dist && sha256sum lazuli-node-* | tee SHA256SUMS
 
-# A test that rewrites a file fails, so the second run is the one that counts. The agent's hash goes first: others read it.
-GENERATING := ./internal/deploy/agentbuild ./internal/node/render ./internal/cli ./tests/surface
+# A test that rewrites a file fails, so the second run is the one that counts. The hashes go first: others read them.
+GENERATING := ./internal/deploy/agentbuild ./internal/deploy/noderelease ./internal/node/render ./internal/cli ./tests/surface
 generate: sandbox $(POWERSHELL)
 	-UPDATE_GOLDEN=1 $(TEST) -run=Planned ./internal/deploy/agentbuild
+	-UPDATE_GOLDEN=1 $(TEST) -run=Date ./internal/deploy/noderelease
 	-UPDATE_GOLDEN=1 $(TEST) $(GENERATING)
 	-UPDATE_GOLDEN=1 $(TEST) -count=1 -run=ThePlanIsThePreview/URNs ./tests/engine
 	$(TEST) $(GENERATING)
@@ -87,9 +91,11 @@ bench: sandbox
 	$(TEST) -count=1 -timeout=4h -v -run='^$$' -bench='$(or $(RUN),.)' -benchtime=1x ./tests/bench -runs=$(RUNS)
 
 # The mains under sandbox/tools are a few lines each. They get only the linters that need no build.
-lint: $(LINTER) $(ACTIONLINT)
+lint: $(LINTER) $(ACTIONLINT) $(PROMTOOL)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	$(ACTIONLINT) examples/pullrequest/workflow.yaml
+	$(PROMTOOL) check config --syntax-only examples/monitoring/prometheus.yaml
+	$(PROMTOOL) check rules examples/monitoring/alerts.yaml
 	$(LINTER) run ./...
 	GOOS=windows $(LINTER) run ./cmd/lazuli-node ./internal/node/agent ./internal/node/host
 	cd sandbox && $(LINTER) run ./...
@@ -110,6 +116,13 @@ $(LINTER):
 
 $(ACTIONLINT):
 	$(call install,actionlint,$(ACTIONLINT_VERSION),github.com/rhysd/actionlint/cmd/actionlint)
+
+# conda-forge's Prometheus lacks it. Debian's is only unpacked, since installing it would start a server.
+$(TOOLS)/promtool/usr/bin/promtool:
+	@command -v apt-get >/dev/null || { echo "install promtool, which comes with Prometheus"; exit 1; }
+	apt-get update -qq
+	mkdir -p $(TOOLS)/promtool
+	cd $(TOOLS)/promtool && { apt-get download -qq promtool || apt-get download -qq prometheus; } && dpkg-deb --extract *.deb .
 
 $(TOOLS)/powershell-%/bin/pwsh:
 	@command -v micromamba >/dev/null || { echo "install PowerShell, or micromamba to get it with"; exit 1; }

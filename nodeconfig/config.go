@@ -112,9 +112,9 @@ type Pool struct {
 	Name string `json:"name"`
 	// SubnetID is the workers' subnet.
 	SubnetID string `json:"subnetId"`
-	// Labels go on each Node.
+	// Labels are only in configs from before node releases. Now they are in a [WantedSet].
 	Labels map[string]string `json:"labels,omitempty"`
-	// Taints are written key=value:Effect.
+	// Taints are like Labels.
 	Taints []string `json:"taints,omitempty"`
 	// MaxPods is the kubelet's limit.
 	MaxPods int `json:"maxPods"`

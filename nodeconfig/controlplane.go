@@ -14,6 +14,12 @@ type ControlPlane struct {
 	CloudControllerImage string `json:"cloudControllerImage"`
 	// EtcdTag is that of etcd's image. With none, kubeadm chooses.
 	EtcdTag string `json:"etcdTag,omitempty"`
+	// EtcdDiskGB is the size that the etcd disk has in Azure, and that its file system grows to.
+	EtcdDiskGB int `json:"etcdDiskGB,omitempty"`
+	// EtcdQuotaGB limits etcd's database. With none, the agent chooses one that fits the disk.
+	EtcdQuotaGB int `json:"etcdQuotaGB,omitempty"`
+	// Metrics serves those of etcd, the scheduler, the controller manager and the agent on the member's address.
+	Metrics bool `json:"metrics,omitempty"`
 	// Machine is a fingerprint of the settings that shape the VMs.
 	Machine string `json:"machine"`
 	// Settings is a fingerprint of those that are applied in place.

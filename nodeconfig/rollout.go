@@ -30,6 +30,12 @@ type WantedSet struct {
 	DrainTimeoutSeconds int `json:"drainTimeoutSeconds"`
 	// Extensions names those that must succeed on each worker.
 	Extensions []string `json:"extensions,omitempty"`
-	// Refill has the control plane replace the workers that Azure evicts, up to MinCount.
+	// Refill has the control plane replace the workers that are evicted or deleted, up to MinCount.
 	Refill bool `json:"refill,omitempty"`
+	// RepairAfterSeconds is how long a worker may be broken before the control plane replaces it. With 0 it never does.
+	RepairAfterSeconds int `json:"repairAfterSeconds,omitempty"`
+	// Labels go on each Node.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Taints go on each Node, and are written key=value:Effect.
+	Taints []string `json:"taints,omitempty"`
 }

@@ -6,12 +6,20 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path"
+	"path/filepath"
 	"syscall"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/node/agent"
+	"github.com/lazuli-k8s/lazuli/internal/node/etcdctl"
 )
 
 func main() {
+	if filepath.Base(os.Args[0]) == path.Base(layout.Etcdctl) {
+		etcdctl.Main()
+		return
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	err := agent.Run(ctx, os.Args[1:])
 	stop()

@@ -27,9 +27,10 @@ type Set struct {
 	Size           string
 	Zonal, Windows bool
 	Tags           map[string]string
+	// Capacity falls with each worker that is deleted or evicted.
+	Capacity int
 
 	hasExtensions bool
-	capacity      int
 	revision      string
 }
 
@@ -124,7 +125,7 @@ func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
 						Tags:          tags,
 						Windows:       value(profile.OSProfile).WindowsConfiguration != nil,
 						hasExtensions: len(value(profile.ExtensionProfile).Extensions) > 0,
-						capacity:      int(value(value(set.SKU).Capacity)),
+						Capacity:      int(value(value(set.SKU).Capacity)),
 						revision:      value(set.Etag),
 					})
 				}

@@ -12,30 +12,39 @@ const noticesPath = "scheduledevents?api-version=2020-07-01"
 
 // Notice is one of Azure's scheduled events. Every machine of a scale set may see it.
 type Notice struct {
-	EventID   string `json:"EventId"`
-	EventType string
-	Resources []string
-	NotBefore string
+	EventID     string `json:"EventId"`
+	EventType   string
+	EventStatus string
+	EventSource string
+	Resources   []string
+	NotBefore   string
 }
 
-// Deletion returns the notice that Azure will delete the named VM, or nil.
-func (m Metadata) Deletion(ctx context.Context, vmName string) (*Notice, error) {
+// IsDeletion is false for maintenance, after which the VM comes back.
+func (n Notice) IsDeletion() bool { return n.EventType == "Terminate" || n.EventType == "Preempt" }
+
+// Notice returns the one that Azure will delete the named VM, or else that it will restart or move it, or else nil.
+// A freeze lasts only seconds, and is passed over.
+func (m Metadata) Notice(ctx context.Context, vmName string) (maintenance *Notice, err error) {
 	var document struct{ Events []Notice }
 	if err := m.call(ctx, http.MethodGet, noticesPath, nil, &document); err != nil {
 		return nil, err
 	}
 	for _, notice := range document.Events {
-		if (notice.EventType == "Terminate" || notice.EventType == "Preempt") &&
-			slices.ContainsFunc(notice.Resources, func(name string) bool { return strings.EqualFold(name, vmName) }) {
+		switch {
+		case !slices.ContainsFunc(notice.Resources, func(name string) bool { return strings.EqualFold(name, vmName) }):
+		case notice.IsDeletion():
 			return &notice, nil
+		case notice.EventType == "Reboot" || notice.EventType == "Redeploy":
+			maintenance = &notice
 		}
 	}
-	return nil, nil
+	return maintenance, nil
 }
 
 // Approve lets Azure go ahead at once, unless that would also speak for other machines.
 func (m Metadata) Approve(ctx context.Context, notice Notice) error {
-	if len(notice.Resources) > 1 {
+	if len(notice.Resources) > 1 || notice.EventStatus == "Started" {
 		return nil
 	}
 	body, err := json.Marshal(map[string][]map[string]string{"StartRequests": {{"EventId": notice.EventID}}})

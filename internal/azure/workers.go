@@ -31,9 +31,9 @@ func (f *Fleet) Workers(ctx context.Context) ([]Machine, error) {
 	listings := map[string]listing{}
 	for _, set := range sets {
 		known := f.listings[set.Name]
-		isWhole := len(known.machines) == set.capacity &&
+		isWhole := len(known.machines) == set.Capacity &&
 			!slices.ContainsFunc(known.machines, func(machine Machine) bool { return !machine.Address.IsValid() })
-		if !isWhole || (set.capacity > 0 && (known.revision != set.revision || time.Since(known.time) > trustFor)) {
+		if !isWhole || (set.Capacity > 0 && (known.revision != set.revision || time.Since(known.time) > trustFor)) {
 			known = listing{revision: set.revision, time: time.Now()}
 			if known.machines, err = f.addressed(ctx, set); err != nil {
 				return nil, err

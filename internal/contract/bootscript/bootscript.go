@@ -26,6 +26,8 @@ const (
 var (
 	//go:embed boot.sh
 	shellBody string
+	//go:embed repeat.sh
+	repeatingPart string
 	//go:embed boot.ps1
 	powerShellBody string
 )
@@ -34,9 +36,18 @@ var (
 var powerShellQuotes = regexp.MustCompile("['\u2018-\u201b]")
 
 // Render returns the script, which on Windows is PowerShell, that has the config's agent run the task on the document
-// at documentURL. It serves as custom data and as a Run Command.
+// at documentURL. It serves as a Run Command.
 func Render(c nodeconfig.Config, task Task, documentURL string) string {
-	script, body := "#!/bin/sh\nset -eu\n\n", shellBody
+	return render(c, task, documentURL, shellBody)
+}
+
+// CustomData returns the script with which a worker applies its config. On Linux it tries until it succeeds.
+func CustomData(c nodeconfig.Config, configURL string) string {
+	return render(c, Apply, configURL, repeatingPart+shellBody)
+}
+
+func render(c nodeconfig.Config, task Task, documentURL, body string) string {
+	script := "#!/bin/sh\nset -eu\n\n"
 	assign := func(name, value string) string { return name + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'\n" }
 	if layout.IsWindows(c) {
 		script, body = "", powerShellBody

@@ -5,7 +5,9 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -75,6 +77,38 @@ func TestScripts(t *testing.T) {
 			assert.Equal(t, "report\n", output)
 		})
 	}
+}
+
+func TestAWorkerBootsUntilItSucceeds(t *testing.T) {
+	const corruptDownloads = 8
+	var calls atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if _, _ = io.WriteString(w, fakeAgent); calls.Add(1) <= corruptDownloads {
+			_, _ = io.WriteString(w, "echo corrupt")
+		}
+	}))
+	defer server.Close()
+	dir, config := t.TempDir(), nodeconfig.Config{Agent: nodeconfig.Download{URL: server.URL, SHA256: digest.Of(fakeAgent)}}
+	script := strings.NewReplacer(layout.DefaultMetadataURL, server.URL, layout.StateDir, dir, layout.LogDir, dir,
+		layout.Environment, dir+"/none", "/etc/systemd/system", dir).Replace(bootscript.CustomData(config, "url"))
+	const sayCall = "#!/bin/sh\necho \"${0##*/} $*\"\n"
+	for name, content := range map[string]string{"custom-data": script, "sleep": sayCall, "systemctl": sayCall} {
+		require.NoError(t, os.WriteFile(dir+"/"+name, []byte(content), 0o700))
+	}
+	run := func(args ...string) string {
+		command := exec.CommandContext(t.Context(), args[0], args[1:]...)
+		command.Env = []string{"PATH=" + dir + ":/usr/bin:/bin"}
+		output, err := command.Output()
+		require.NoError(t, err)
+		return string(output)
+	}
+	assert.Equal(t, "systemctl enable --now --no-block lazuli-boot\n", run("sh", dir+"/custom-data"))
+	unit, err := os.ReadFile(dir + "/lazuli-boot.service")
+	require.NoError(t, err)
+	start := regexp.MustCompile(`(?m)^ExecStart=(.+)`).FindSubmatch(unit)
+	require.NotEmpty(t, start)
+	assert.Equal(t, "sleep 5\nsleep 10\nsleep 20\nsleep 40\nsleep 80\nsleep 160\nsleep 300\nsleep 300\n"+
+		"[apply][--client-id][][url]systemctl disable lazuli-boot\n", run(strings.Fields(string(start[1]))...))
 }
 
 func checkFetch(t *testing.T, windows bool) {

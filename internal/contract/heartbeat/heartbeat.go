@@ -21,6 +21,9 @@ const formatVersion = 1
 // Interval is the longest that a running member stays silent.
 const Interval = 30 * time.Second
 
+// NearlyFull is the percentage of etcd's quota or disk from which a member reports it.
+const NearlyFull = 80
+
 // Beat is one member's report.
 type Beat struct {
 	Version int       `json:"version"`
@@ -48,6 +51,14 @@ type Beat struct {
 	// ServiceProblem says why a new Service does not work, and Cordoned is a [ShortList] of nodes. etcd's leader reports both.
 	ServiceProblem string `json:"serviceProblem,omitempty"`
 	Cordoned       string `json:"cordoned,omitempty"`
+	// BackupSeconds is the time between two backups.
+	BackupSeconds int `json:"backupSeconds,omitempty"`
+	// QuotaPercent and DiskPercent say how full etcd's database and its disk are, once that is [NearlyFull].
+	QuotaPercent int `json:"quotaPercent,omitempty"`
+	DiskPercent  int `json:"diskPercent,omitempty"`
+	// Shortfall names the pools that lack usable workers, and Repairs lists the last day's. The leading agent reports both.
+	Shortfall string `json:"shortfall,omitempty"`
+	Repairs   string `json:"repairs,omitempty"`
 	// Expires is when the first of the member's certificates does.
 	Expires time.Time `json:"expires,omitzero"`
 }
@@ -86,13 +97,17 @@ func Key(member string) string { return keyPrefix + digest.Short(member) }
 
 // Encode returns the value of the member's entry. It travels in an HTTP header, and all entries share 8 KB.
 func (b Beat) Encode() (string, error) {
-	const longestText = 160
-	for _, text := range []*string{&b.Problem, &b.Waiting, &b.BackupProblem, &b.ServiceProblem} {
-		*text = strings.ToValidUTF8((*text)[:min(len(*text), longestText)], "")
-	}
+	const longestValue = 1570
 	b.Version = formatVersion
-	content, err := json.Marshal(b)
-	return base64.StdEncoding.EncodeToString(content), err
+	for longestText := 240; ; longestText -= 20 {
+		for _, text := range []*string{&b.Problem, &b.Waiting, &b.BackupProblem, &b.ServiceProblem, &b.Shortfall, &b.Repairs} {
+			*text = strings.ToValidUTF8((*text)[:min(len(*text), longestText)], "")
+		}
+		content, err := json.Marshal(b)
+		if value := base64.StdEncoding.EncodeToString(content); len(value) <= longestValue || longestText == 0 {
+			return value, err
+		}
+	}
 }
 
 // Decode returns the beats in a container's metadata, by member. It skips a damaged entry, which

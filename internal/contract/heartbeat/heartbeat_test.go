@@ -64,7 +64,9 @@ func TestTheLargestControlPlaneFitsInAContainersMetadata(t *testing.T) {
 	}
 	beat.RestoreFrom = naming.Backup(beat.Time)
 	beat.Backup = naming.Backup(beat.Time)
-	beat.BackupProblem = long
+	beat.BackupProblem, beat.ServiceProblem, beat.Shortfall, beat.Repairs = long, long, long, long
+	beat.BackupSeconds, beat.QuotaPercent, beat.DiskPercent = 86400, 100, 100
+	beat.Cordoned = heartbeat.ShortList([]string{strings.Repeat("n", 63), "other"})
 	beat.Expires = beat.Time
 	beat.Health = heartbeat.Health{Problem: long, Voters: map[string]bool{}}
 	for i := range naming.MaxMembers {

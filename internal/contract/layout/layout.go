@@ -18,12 +18,9 @@ const (
 	JoinPort       = 6444
 	EtcdClientPort = 2379
 	EtcdPeerPort   = 2380
-)
 
-// What a kubelet keeps from pods for itself and the runtime.
-const (
-	ReservedMilliCPU  = 100
-	ReservedMemoryMiB = 512
+	EtcdMetricsPort  = 2381
+	AgentMetricsPort = 6445
 )
 
 // EtcdLUN is where a member's data disk is attached.
@@ -32,6 +29,8 @@ const EtcdLUN = 0
 // The agent's own files.
 const (
 	Agent = BinDir + "/lazuli-node"
+	// Etcdctl is a link to the agent, which is etcdctl under that name.
+	Etcdctl = BinDir + "/etcdctl"
 	// Environment is the machine image's say: NAME=value lines that the agent and its boot script read.
 	Environment = "/etc/lazuli/environment"
 	// OwnBuilds is the image's too: "SUM  URL" lines for downloads that its owner's mirror has built from source.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
 	"slices"
 	"strings"
@@ -27,6 +28,10 @@ type Cluster struct {
 	// Machine and Settings are fingerprints, as in a heartbeat.
 	Machine  string `json:"machine"`
 	Settings string `json:"settings"`
+	// Image is the members'.
+	Image string `json:"image"`
+	// FewestWorkers is by scale set.
+	FewestWorkers map[string]int `json:"fewestWorkers"`
 	// Kubeconfig is empty unless secrets were asked for.
 	Kubeconfig     Text     `json:"kubeconfig"`
 	UserKubeconfig Text     `json:"userKubeconfig"`
@@ -86,7 +91,7 @@ func find(state []byte, name string) (Cluster, error) {
 	}
 	var clusters []Cluster
 	var names []string
-	sets := map[Text][]string{}
+	sets, fewest := map[Text][]string{}, map[string]int{}
 	for _, resource := range export.Deployment.Resources {
 		kind, _ := strings.CutPrefix(resource.Type, TypePrefix)
 		if (kind != "ControlPlane" && kind != "NodePool") || resource.Outputs == nil {
@@ -96,6 +101,7 @@ func find(state []byte, name string) (Cluster, error) {
 		if err := json.Unmarshal(resource.Outputs, &part); err != nil {
 			return Cluster{}, fmt.Errorf("read the outputs of a %s: %w", kind, err)
 		}
+		maps.Copy(fewest, part.FewestWorkers)
 		if sets[part.Name] = append(sets[part.Name], part.ScaleSetNames...); len(part.Members) > 0 {
 			clusters, names = append(clusters, part), append(names, string(part.Name))
 		}
@@ -110,5 +116,9 @@ func find(state []byte, name string) (Cluster, error) {
 		return Cluster{}, fmt.Errorf("choose one of the stack's clusters with --cluster: %s", strings.Join(names, ", "))
 	}
 	clusters[i].ScaleSetNames = sets[clusters[i].Name]
+	maps.DeleteFunc(fewest, func(set string, _ int) bool { return !slices.Contains(clusters[i].ScaleSetNames, set) })
+	if len(fewest) > 0 {
+		clusters[i].FewestWorkers = fewest
+	}
 	return clusters[i], nil
 }

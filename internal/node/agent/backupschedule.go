@@ -3,15 +3,13 @@ package agent
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 )
 
 // backupSchedule makes the scheduled backups while its member leads etcd, so they need no API server.
@@ -90,18 +88,5 @@ func (b *backupSchedule) backUpIfDue(ctx context.Context) error {
 
 // warn uses an Event, because the heartbeat is lost too when the state store is away.
 func (b *backupSchedule) warn(ctx context.Context, failure error) error {
-	const longestMessage = 1000
-	message, now := "etcd was not backed up: "+failure.Error(), metav1.Now()
-	_, err := b.client.CoreV1().Events(metav1.NamespaceDefault).Create(ctx, &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{GenerateName: b.machine.Name + "-backup-"},
-		InvolvedObject: corev1.ObjectReference{Kind: "Node", Name: b.machine.Name},
-		Type:           corev1.EventTypeWarning,
-		Reason:         "BackupFailed",
-		Message:        strings.ToValidUTF8(message[:min(len(message), longestMessage)], ""),
-		Source:         corev1.EventSource{Component: "lazuli-node"},
-		FirstTimestamp: now,
-		LastTimestamp:  now,
-		Count:          1,
-	}, metav1.CreateOptions{})
-	return err
+	return kube.Warn(ctx, b.client, b.machine.Name, "BackupFailed", "etcd was not backed up: "+failure.Error())
 }

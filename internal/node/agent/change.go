@@ -28,7 +28,7 @@ const (
 // applyMember converges a control-plane member, and returns it to its last good config if the new
 // one does not come up.
 func (n node) applyMember(ctx context.Context) error {
-	lastGood, err := n.readConfig(lastGoodConfig)
+	lastGood, err := n.readLastGood()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

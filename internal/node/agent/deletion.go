@@ -18,9 +18,13 @@ func (n node) answerDeletion(ctx context.Context, fleet *azure.Fleet) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
-	notice, err := metadata().Deletion(ctx, n.machine.Name)
-	if notice == nil {
+	notice, err := metadata().Notice(ctx, n.machine.Name)
+	switch {
+	case notice == nil || (!notice.IsDeletion() && notice.EventSource != "User"):
 		return err
+	case !notice.IsDeletion():
+		// Azure holds back even a person's restart of a VM that asks for notices.
+		return metadata().Approve(ctx, *notice)
 	}
 	_, _, err = n.store.Read(ctx, n.config.ControlPlane.RecordsURL+"/"+layout.InUseBlob)
 	if errors.Is(err, azure.ErrNoBlob) {

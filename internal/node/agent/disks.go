@@ -8,12 +8,26 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/node/host"
 )
 
-func etcdDisk(formatAs string) host.Disk {
-	return host.Disk{LUN: layout.EtcdLUN, Dir: layout.EtcdMount, Options: "noatime,nodev,nosuid", FormatAs: formatAs}
+var etcdDisk = host.Disk{LUN: layout.EtcdLUN, Dir: layout.EtcdMount, Options: "noatime,nodev,nosuid"}
+
+func (n node) mountEtcdDisk(ctx context.Context) error {
+	disk := etcdDisk
+	disk.FormatAs, disk.GrowToGB = "lazuli-etcd", n.config.ControlPlane.EtcdDiskGB
+	if err := n.Mount(ctx, disk); err != nil {
+		return err
+	}
+	return n.checkEtcdDisk()
 }
 
-func (s system) mountEtcdDisk(ctx context.Context) error {
-	return s.Mount(ctx, etcdDisk("lazuli-etcd"))
+// checkEtcdDisk fails if etcd cannot make the next two files of its log.
+func (s system) checkEtcdDisk() error {
+	const needed = 128 << 20
+	space, err := s.Space(layout.EtcdMount)
+	if err != nil || space.Free >= needed {
+		return err
+	}
+	return fmt.Errorf("the etcd disk at %s is full; raise etcd.diskSizeGB, or delete what is there beside the folder data "+
+		"and lazuli.json", layout.EtcdMount)
 }
 
 // mountDataDisks runs before each start of containerd on a worker that has any.

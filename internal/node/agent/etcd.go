@@ -34,6 +34,12 @@ func (n node) startEtcd(ctx context.Context) error {
 	if err := n.stopIfOutdated(ctx, entry); err != nil {
 		return err
 	}
+	// A restart has the kubelet forget that it was backing off from this pod, whose trouble may be over.
+	if n.manifest(etcdPod) != nil && n.lastWords(ctx, etcdPod) != nil {
+		if err := n.Restart(ctx, "kubelet"); err != nil {
+			return err
+		}
+	}
 	if err := n.runEtcd(ctx, entry, members); !errors.Is(err, errBrokenData) {
 		return err
 	}
@@ -42,7 +48,6 @@ func (n node) startEtcd(ctx context.Context) error {
 	if err := n.stopStaticPods(ctx, etcdPod); err != nil {
 		return err
 	}
-	// A restart has the kubelet forget that it was backing off from this pod.
 	if err := n.Restart(ctx, "kubelet"); err != nil {
 		return err
 	}
@@ -51,9 +56,19 @@ func (n node) startEtcd(ctx context.Context) error {
 
 var (
 	etcdPod       = staticPod{name: "etcd"}
-	errBrokenData = errors.New("etcd died as it started")
+	errBrokenData = errors.New("etcd finds its data damaged")
 	fatalLogEntry = regexp.MustCompile(`"level":"(fatal|panic)"|\bpanic: |fatal error: `)
+	// What etcd, its log and its database say of damage, and what the system says of trouble that new data would share.
+	damage = regexp.MustCompile(
+		`invalid database|checksum|crc mismatch|freepages|bbolt|\b(wal|walpb|snap|proto): |out of range|unexpected (EOF|fault)`)
+	systemTrouble = regexp.MustCompile(`no space left|input/output error|read-only file system|permission denied|` +
+		`too many open files|cannot allocate memory|out of memory|already locked`)
 )
+
+// tellsOfDamage is false in doubt, since the member's data is then set aside.
+func tellsOfDamage(lastWords []byte) bool {
+	return damage.Match(lastWords) && !systemTrouble.Match(lastWords)
+}
 
 func (n node) runEtcd(ctx context.Context, entry etcd.Entry, members etcdCluster) error {
 	stamp, err := entry.Prepare(ctx)
@@ -67,7 +82,10 @@ func (n node) runEtcd(ctx context.Context, entry etcd.Entry, members etcdCluster
 	mayRejoin := !entry.DataIsBroken && entry.Disk.HasData() && members.CheckSelf(ctx) != nil
 	pod := etcdPod
 	pod.check = func(ctx context.Context) error {
-		if mayRejoin && n.hasDied(ctx, pod) && members.Standing(ctx) == etcd.Listed {
+		if err := n.checkEtcdDisk(); err != nil {
+			return retry.Stop(err)
+		}
+		if mayRejoin && tellsOfDamage(n.lastWords(ctx, pod)) && members.Standing(ctx) == etcd.Listed {
 			return retry.Stop(errBrokenData)
 		}
 		if stamp.JoinedPeers != "" {
@@ -84,10 +102,14 @@ func (n node) runEtcd(ctx context.Context, entry etcd.Entry, members etcdCluster
 	return entry.Finish(ctx, stamp)
 }
 
-func (s system) hasDied(ctx context.Context, pod staticPod) bool {
+// lastWords is a stopped pod's log from its fatal entry on, or nil.
+func (s system) lastWords(ctx context.Context, pod staticPod) []byte {
 	if s.checkStopped(ctx, pod) != nil {
-		return false
+		return nil
 	}
 	log, _ := os.ReadFile(s.newestLog(pod)) // With no log it has not started yet.
-	return fatalLogEntry.Match(log)
+	if at := fatalLogEntry.FindIndex(log); at != nil {
+		return log[at[0]:]
+	}
+	return nil
 }

@@ -28,6 +28,7 @@ type fakeMachine struct {
 	crashesOn string
 	// runtimeErr is what containerd answers.
 	runtimeErr error
+	diskIsFull bool
 	// events has what disturbs the member, in order.
 	events []string
 }
@@ -56,6 +57,13 @@ func (m *fakeMachine) Restart(_ context.Context, service string) error {
 }
 func (*fakeMachine) Log(context.Context, string) string     { return "" }
 func (*fakeMachine) Mount(context.Context, host.Disk) error { return nil }
+
+func (m *fakeMachine) Space(string) (host.Space, error) {
+	if m.diskIsFull {
+		return host.Space{Total: 8 << 30}, nil
+	}
+	return host.Space{Free: 7 << 30, Total: 8 << 30}, nil
+}
 
 func (m *fakeMachine) Do(_ context.Context, _ string, args ...string) error {
 	own := system{m}
@@ -112,7 +120,13 @@ type fakeEtcd struct {
 	follows bool
 	// failingProbes is how many of this member's next ones fail although it is well.
 	failingProbes int
+	writeErr      error
+	size          int64
 }
+
+func (e *fakeEtcd) CheckWrite(context.Context) error { return e.writeErr }
+
+func (e *fakeEtcd) Usage(context.Context) (etcd.Usage, error) { return etcd.Usage{Size: e.size}, nil }
 
 func (e *fakeEtcd) CheckSelf(context.Context) error {
 	if e.failingProbes--; e.failingProbes >= 0 || e.down[self] || len(e.machine.containers(etcdPod)) == 0 {

@@ -77,6 +77,11 @@ func (n node) writeFiles(context.Context) error {
 	if n.rollsBack {
 		agent = n.Path(bootscript.AgentPath(n.config))
 	}
+	if n.config.ControlPlane != nil {
+		if err := host.Link(agent, n.Path(layout.Etcdctl)); err != nil {
+			return err
+		}
+	}
 	// The kubelet watches the manifests' folder only if it exists when the kubelet starts.
 	return errors.Join(os.MkdirAll(n.Path(layout.ManifestDir), 0o755),
 		host.Link(agent, n.Path(layout.Program(n.config, layout.Agent))), n.writeConfig(layout.Config, n.config),

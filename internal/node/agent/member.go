@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/node/render"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
@@ -33,7 +34,7 @@ func (n node) convergeMember(ctx context.Context) error {
 		step{"start the kubelet", n.startKubelet},
 		step{"start etcd", n.startEtcd},
 		step{"start the API server", n.startAPIServer},
-		step{"grant access", n.grantAccess},
+		step{"grant access", n.grantAccessIfWritable},
 		// In this order the controller's first pass finds nodes that are ready for their routes.
 		step{"start the agent's service", n.startMemberService},
 		step{"start the cloud controller", n.startCloudController},
@@ -66,6 +67,15 @@ func (n node) etcdMembers() (etcdCluster, error) {
 func (n node) isDeclared(name string) bool {
 	return slices.ContainsFunc(n.config.ControlPlane.Members,
 		func(member nodeconfig.Member) bool { return member.Name == name })
+}
+
+// grantAccessIfWritable leaves it to [settle] while etcd is full. A larger quota helps only once all members have it.
+func (n node) grantAccessIfWritable(ctx context.Context) error {
+	members, err := n.etcdMembers()
+	if err != nil || errors.Is(members.CheckWrite(ctx), etcd.ErrNoSpace) {
+		return err
+	}
+	return n.grantAccess(ctx)
 }
 
 func (n node) grantAccess(ctx context.Context) error {

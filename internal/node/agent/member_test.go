@@ -56,6 +56,7 @@ func withMember(t *testing.T, test func(*testing.T, testMember)) {
 			client:   client,
 			backups:  &backupSchedule{node: n, members: members, client: client},
 			services: &serviceWatch{},
+			workers:  &workerWatch{},
 		}, machine, members, store}
 		require.NoError(t, m.runOnce(t.Context()))
 		machine.events = nil

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
@@ -45,6 +46,8 @@ func describeMachine(ctx context.Context) (render.Machine, error) {
 		Name:                strings.ToLower(self.Name),
 		Address:             self.Address,
 		ProviderID:          naming.ProviderID(self.ResourceID),
+		Cores:               runtime.NumCPU(),
+		MemoryMiB:           host.MemoryMiB(),
 		ResolvConf:          "/etc/resolv.conf",
 		MetadataAddress:     metadataAddress,
 		IdentityEnvironment: map[string]string{},

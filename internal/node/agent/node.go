@@ -2,7 +2,9 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
@@ -88,6 +90,16 @@ func (s system) readConfig(path string) (nodeconfig.Config, error) {
 	return nodeconfig.Decode[nodeconfig.Config](content)
 }
 
+// readLastGood passes over what it does not know. After a step back to this agent, that config is a later one's.
+func (s system) readLastGood() (nodeconfig.Config, error) {
+	var stored struct{ Spec nodeconfig.Config }
+	content, err := os.ReadFile(s.Path(lastGoodConfig))
+	if err == nil && (json.Unmarshal(content, &stored) != nil || stored.Spec.ControlPlane == nil) {
+		err = fmt.Errorf("%s is not a member's config; delete it", lastGoodConfig)
+	}
+	return stored.Spec, err
+}
+
 func (s system) writeConfig(path string, config nodeconfig.Config) error {
 	content, err := nodeconfig.Encode(config)
 	if err != nil {
@@ -104,7 +116,7 @@ func (s system) prepare(ctx context.Context) error {
 		return err
 	}
 	if config.ControlPlane != nil {
-		if err := s.Mount(ctx, etcdDisk("")); err != nil {
+		if err := s.Mount(ctx, etcdDisk); err != nil {
 			return err
 		}
 	}

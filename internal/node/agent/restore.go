@@ -55,7 +55,7 @@ func (n node) restore(ctx context.Context) error {
 
 // lastRestoreFrom is that of the config that this member last came up on. Its heartbeat outlives its VM.
 func (n node) lastRestoreFrom(ctx context.Context) (*string, error) {
-	lastGood, err := n.readConfig(lastGoodConfig)
+	lastGood, err := n.readLastGood()
 	if err == nil {
 		return &lastGood.ControlPlane.Backups.RestoreFrom, nil
 	}

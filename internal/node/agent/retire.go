@@ -56,7 +56,7 @@ func (u *upkeep) followTarget(ctx context.Context) error {
 		return err
 	}
 	defer lock.Close()
-	lastGood, err := u.readConfig(lastGoodConfig)
+	lastGood, err := u.readLastGood()
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -21,8 +22,9 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/node/host"
 	"github.com/lazuli-k8s/lazuli/internal/node/join"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/internal/node/metrics"
 	"github.com/lazuli-k8s/lazuli/internal/node/pki"
-	"github.com/lazuli-k8s/lazuli/internal/node/rollout"
+	"github.com/lazuli-k8s/lazuli/internal/node/render"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
@@ -65,11 +67,14 @@ func (s system) serve(ctx context.Context) error {
 				kube.IgnoreNotFound(err)
 		},
 	}
+	pools := &workerWatch{fleet: fleet, client: client, network: config.Cluster.PodNetwork,
+		checkAPI: func(ctx context.Context) error { return cmp.Or(members.CheckWrite(ctx), self.checkPod(ctx, apiServer)) },
+	}
 	leader := controller.Controller{
 		Client:   client,
 		Location: config.Azure.Location,
 		Network:  config.Cluster.PodNetwork,
-		Refill:   func(ctx context.Context) error { return rollout.Refill(ctx, fleet, kube.SetRecords{Client: client}) },
+		AlsoLead: pools.lead,
 		Machine: func(ctx context.Context, name string) (azure.Machine, error) {
 			for _, member := range config.ControlPlane.Members {
 				if member.Name == name {
@@ -86,11 +91,14 @@ func (s system) serve(ctx context.Context) error {
 	services := &serviceWatch{leads: members.Leads, probe: func(ctx context.Context) error {
 		return probeServices(ctx, client, config.Cluster, self.machine.Name, 20*time.Second)
 	}}
-	care := &upkeep{node: self, members: members, client: client, backups: backups, services: services}
+	care := &upkeep{node: self, members: members, client: client, backups: backups, services: services, workers: pools}
+	space := &spaceKeeper{members: members, quota: render.EtcdQuota(config)}
 	for _, duty := range []step{
 		{"look after the member", care.runOnce},
 		{"test Services", services.runOnce},
 		{"back etcd up", backups.runOnce},
+		{"reclaim etcd's space", space.runOnce},
+		{"serve metrics", self.serveMetrics},
 		{"renew certificates", func(ctx context.Context) error { return self.renewIfDue(ctx, members) }},
 		{"answer a deletion notice", func(ctx context.Context) error { return self.answerDeletion(ctx, fleet) }},
 	} {
@@ -98,6 +106,14 @@ func (s system) serve(ctx context.Context) error {
 	}
 	group.Go(func() error { return listen(ctx, joins.Handler(), authority, naming.APIHost(config.Cluster.Name)) })
 	return group.Wait()
+}
+
+func (n node) serveMetrics(ctx context.Context) error {
+	address := "127.0.0.1"
+	if n.config.ControlPlane.Metrics {
+		address = "0.0.0.0"
+	}
+	return metrics.Serve(ctx, fmt.Sprintf("%s:%d", address, layout.AgentMetricsPort))
 }
 
 func listen(ctx context.Context, handler http.Handler, authority pki.Authority, hostName string) error {

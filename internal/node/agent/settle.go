@@ -54,6 +54,8 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 	defer reportProgress(ctx, deps.store, n.config, bootscript.Settle)()
 	c := cluster{dependencies: deps}
 	return runSteps(ctx,
+		step{"wait until etcd takes writes", n.awaitWritable},
+		step{"grant access", n.grantAccess},
 		step{"connect to the API", c.connect},
 		step{"install kube-proxy", func(ctx context.Context) error {
 			return deps.kubeadmPhase(ctx, "addon", "kube-proxy")

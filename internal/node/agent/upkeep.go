@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/internal/node/metrics"
 )
 
 const (
@@ -29,6 +31,7 @@ type upkeep struct {
 
 	backups  *backupSchedule
 	services *serviceWatch
+	workers  *workerWatch
 
 	beat heartbeat.Beat
 	// badProbes counts rounds in a row.
@@ -43,6 +46,7 @@ func (u *upkeep) runOnce(ctx context.Context) (err error) {
 		{"stop for a restore", u.stopForRestore},
 		{"follow the target", u.followTarget},
 		{"look for cordoned nodes", u.findCordoned},
+		{"measure etcd", u.measureEtcd},
 		{"report", u.report},
 		{"stay registered", u.stayRegistered},
 	} {
@@ -76,6 +80,11 @@ func (u *upkeep) stopForRestore(ctx context.Context) error {
 
 func (u *upkeep) probe(ctx context.Context) error {
 	voters, err := u.members.Voters(ctx)
+	if err == nil {
+		err = u.members.CheckWrite(ctx)
+	}
+	// A full disk is the cause of whatever else fails.
+	err = cmp.Or(u.checkEtcdDisk(), err)
 	if err == nil && !u.isOutOfService() {
 		err = u.checkPod(ctx, apiServer)
 	}
@@ -105,7 +114,7 @@ func (u *upkeep) findCordoned(ctx context.Context) error {
 }
 
 func (u *upkeep) report(ctx context.Context) error {
-	lastGood, err := u.readConfig(lastGoodConfig)
+	lastGood, err := u.readLastGood()
 	if err != nil {
 		return err
 	}
@@ -113,11 +122,14 @@ func (u *upkeep) report(ctx context.Context) error {
 	u.beat.Machine, u.beat.Settings = lastGood.ControlPlane.Machine, lastGood.ControlPlane.Settings
 	u.beat.Etcd, u.beat.RestoreFrom = lastGood.ControlPlane.EtcdTag, lastGood.ControlPlane.Backups.RestoreFrom
 	u.beat.Backup, u.beat.BackupProblem = u.backups.status()
-	u.beat.ServiceProblem = u.services.status()
+	u.beat.ServiceProblem, u.beat.BackupSeconds = u.services.status(), u.config.ControlPlane.Backups.EverySeconds
+	workers := u.workers.status()
+	u.beat.Shortfall, u.beat.Repairs = workers.Shortfall, workers.Repairs
 	if expiries, err := u.leafExpiries(); err == nil {
 		u.beat.Expires = expiries[0]
 	}
 
+	metrics.Observe(u.beat)
 	records := u.config.ControlPlane.RecordsURL
 	metadata, err := u.store.Metadata(ctx, records)
 	if err != nil {

@@ -43,28 +43,28 @@ func (s system) serveWorker(ctx context.Context) error {
 	retry.Forever(ctx, "look after the worker", time.Second, func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 		defer cancel()
-		notice, err := metadata().Deletion(ctx, w.vmName)
+		notice, err := metadata().Notice(ctx, w.vmName)
 		if notice != nil {
 			return w.leave(ctx, *notice)
 		}
-		return errors.Join(err, w.registration.mend(ctx, w.system, s.needsRegistering(w.nodes.Find(w.name))))
+		own := w.nodes.Find(w.name)
+		if err == nil && own != nil && kube.Condition(own, kube.InMaintenance).Status == corev1.ConditionTrue {
+			err = w.announce(ctx, kube.InMaintenance, corev1.ConditionFalse, "Over", "Azure's maintenance is over")
+		}
+		return errors.Join(err, w.registration.mend(ctx, w.system, s.needsRegistering(own)))
 	})
 	return nil
 }
 
 // leave asks the control plane for a drain, and tells Azure when it is over.
 func (w *worker) leave(ctx context.Context, notice azure.Notice) error {
-	own := w.nodes.Find(w.name)
-	if own != nil && kube.Condition(own, kube.Leaving).Status != corev1.ConditionTrue {
-		slog.Info("Azure will delete this machine", "event", notice.EventType, "notBefore", notice.NotBefore)
-		_, err := w.client.CoreV1().Nodes().ApplyStatus(ctx,
-			applycorev1.Node(w.name).WithStatus(applycorev1.NodeStatus().WithConditions(
-				applycorev1.NodeCondition().WithType(kube.Leaving).WithStatus(
-					corev1.ConditionTrue).WithLastTransitionTime(
-					metav1.Now()).
-					WithReason(notice.EventType).WithMessage("Azure will delete this machine, not before "+
-					notice.NotBefore))), kube.Owned)
-		return err
+	own, condition, fate := w.nodes.Find(w.name), kube.InMaintenance, "restart"
+	if notice.IsDeletion() {
+		condition, fate = kube.Leaving, "delete"
+	}
+	if own != nil && kube.Condition(own, condition).Status != corev1.ConditionTrue {
+		return w.announce(ctx, condition, corev1.ConditionTrue, notice.EventType,
+			"Azure will "+fate+" this machine, not before "+notice.NotBefore)
 	}
 	if own != nil {
 		// Azure detaches nothing from a machine that it is deleting, so this waits only until volumes are unmounted.
@@ -73,4 +73,15 @@ func (w *worker) leave(ctx context.Context, notice azure.Notice) error {
 		}
 	}
 	return metadata().Approve(ctx, notice)
+}
+
+func (w *worker) announce(
+	ctx context.Context, kind corev1.NodeConditionType, status corev1.ConditionStatus, reason, message string,
+) error {
+	slog.Info(message, "event", reason)
+	condition := applycorev1.NodeCondition().WithType(kind).WithStatus(status).WithLastTransitionTime(metav1.Now()).
+		WithReason(reason).WithMessage(message)
+	_, err := w.client.CoreV1().Nodes().ApplyStatus(ctx,
+		applycorev1.Node(w.name).WithStatus(applycorev1.NodeStatus().WithConditions(condition)), kube.Owned)
+	return err
 }

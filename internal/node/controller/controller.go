@@ -1,6 +1,6 @@
 // Package controller is what the leading control-plane agent does for the cluster: it initialises
-// new Nodes and keeps their labels, approves their kubelets' serving certificates, drains those that
-// Azure is about to delete, and refills spot pools.
+// new Nodes and keeps their labels and taints, approves their kubelets' serving certificates, and drains
+// those that Azure is about to delete or restart.
 package controller
 
 import (
@@ -20,7 +20,6 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
-	"github.com/lazuli-k8s/lazuli/internal/retry"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -31,8 +30,8 @@ type Controller struct {
 	Network  nodeconfig.PodNetwork
 	// Machine finds the cluster's machine with this node name.
 	Machine func(ctx context.Context, node string) (azure.Machine, error)
-	// Refill replaces evicted spot workers.
-	Refill func(context.Context) error
+	// AlsoLead is more work for the leader. Its context ends with the lead.
+	AlsoLead func(context.Context, kube.Nodes)
 }
 
 // Run competes for the lead as member, and works while it has it, until ctx ends.
@@ -62,9 +61,11 @@ func (c Controller) lead(ctx context.Context) {
 	factory.Start(ctx.Done())
 	go reconcile(ctx, nodes, c.initialize)
 	go reconcile(ctx, nodes, (&poolLabels{records: kube.SetRecords{Client: c.Client}}).putBack)
-	go reconcile(ctx, nodes, c.drainIfLeaving)
+	go reconcile(ctx, nodes, c.followNotices)
 	go reconcile(ctx, requests, c.review)
-	retry.Forever(ctx, "refill spot pools", 30*time.Second, c.Refill)
+	if cache.WaitForCacheSync(ctx.Done(), nodes.HasSynced) {
+		c.AlsoLead(ctx, kube.Nodes{NodeLister: factory.Core().V1().Nodes().Lister()})
+	}
 }
 
 // reconcile calls handle for each object as it appears or changes, and again after a failure.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"strings"
 
@@ -37,14 +36,11 @@ func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 		corev1.LabelTopologyZone:       machine.Zone,
 		corev1.LabelInstanceTypeStable: machine.Size,
 	}
+	var set kube.SetRecord
 	if machine.Set == "" {
 		labels[kube.ControlPlaneRole], labels[corev1.LabelNodeExcludeBalancers] = "", ""
-	} else {
-		set, err := kube.SetRecords{Client: c.Client}.Get(ctx, machine.Set)
-		if err != nil {
-			return err
-		}
-		maps.Copy(labels, set.NodeLabels())
+	} else if set, err = (kube.SetRecords{Client: c.Client}).Get(ctx, machine.Set); err != nil {
+		return err
 	}
 
 	nodes := c.Client.CoreV1().Nodes()
@@ -68,6 +64,9 @@ func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 	for key, value := range labels {
 		metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
 	}
+	if machine.Set != "" {
+		set.Mark(node) // In the same write, or a pod could land before the pool's taints.
+	}
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, kube.IsUninitialized)
 	if _, err := nodes.Update(ctx, node, metav1.UpdateOptions{}); err != nil {
 		return err
@@ -76,11 +75,20 @@ func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 	return nil
 }
 
-// drainIfLeaving acts on a worker's own word, since Azure's notices reach only its scale set. A
+// followNotices acts on a worker's own word, since Azure's notices reach only its scale set. A
 // kubelet's credential can write to no other Node, so a hostile worker can drain only itself.
-func (c Controller) drainIfLeaving(ctx context.Context, node *corev1.Node) error {
-	if kube.Condition(node, kube.Leaving).Status != corev1.ConditionTrue {
+func (c Controller) followNotices(ctx context.Context, node *corev1.Node) error {
+	if kube.HasNotice(node) {
+		return errors.Join(kube.Unbalance(ctx, c.Client, node), kube.Evacuate(ctx, c.Client, node.Name))
+	}
+	if kube.Condition(node, kube.InMaintenance).Status != corev1.ConditionFalse {
 		return nil
 	}
-	return errors.Join(kube.Unbalance(ctx, c.Client, node), kube.Evacuate(ctx, c.Client, node.Name))
+	if err := kube.Reopen(ctx, c.Client, node.Name); err != nil {
+		return err
+	}
+	// Left there, the condition would reopen the node in a later drain.
+	_, err := c.Client.CoreV1().Nodes().PatchStatus(ctx, node.Name,
+		[]byte(`{"status": {"conditions": [{"type": "`+kube.InMaintenance+`", "$patch": "delete"}]}}`))
+	return kube.IgnoreNotFound(err)
 }

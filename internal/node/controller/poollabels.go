@@ -2,19 +2,16 @@ package controller
 
 import (
 	"context"
-	"log/slog"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 )
 
-// poolLabels keeps workers' labels as their pools have them.
+// poolLabels keeps workers' labels and taints as their pools have them.
 type poolLabels struct {
 	records kube.SetRecords
 
@@ -23,28 +20,18 @@ type poolLabels struct {
 	sets   []kube.SetRecord
 }
 
-// putBack goes by the Node's name, which a kubelet cannot choose.
 func (p *poolLabels) putBack(ctx context.Context, node *corev1.Node) error {
 	sets, err := p.list(ctx)
-	i := slices.IndexFunc(sets, func(set kube.SetRecord) bool {
-		const instanceDigits = 6
-		prefix := node.Name[:max(0, len(node.Name)-instanceDigits)]
-		return strings.EqualFold(prefix, naming.ComputerNamePrefix(set.Name, false)) ||
-			strings.EqualFold(prefix, naming.ComputerNamePrefix(set.Name, true))
-	})
-	if i < 0 || slices.ContainsFunc(node.Spec.Taints, kube.IsUninitialized) {
+	i := slices.IndexFunc(sets, func(set kube.SetRecord) bool { return set.Has(node.Name) })
+	if i < 0 || !sets[i].Mark(node.DeepCopy()) {
 		return err
 	}
-	for key, wanted := range sets[i].NodeLabels() {
-		if value, isSet := node.Labels[key]; isSet && value == wanted {
-			continue
-		}
-		slog.Info("putting a label back", "node", node.Name, "label", key)
-		if err := kube.Label(ctx, p.records.Client, node.Name, key, wanted); err != nil {
-			return err
-		}
+	// The list may be from before a rollout changed them.
+	set, err := p.records.Get(ctx, sets[i].Name)
+	if err != nil {
+		return kube.IgnoreNotFound(err)
 	}
-	return nil
+	return p.records.Conform(ctx, set, node)
 }
 
 // list may lack a set that is some seconds old, whose Nodes have only just been labelled.

@@ -14,7 +14,9 @@ import (
 	"syscall"
 	"time"
 
+	"go.etcd.io/bbolt"
 	"go.etcd.io/etcd/etcdutl/v3/snapshot"
+	"go.etcd.io/etcd/server/v3/storage/schema"
 	"go.uber.org/zap"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
@@ -51,7 +53,7 @@ func (m Members) Unpack(snapshotPath string, generation int, dir string) error {
 	if err != nil {
 		return err
 	}
-	return tool.Restore(snapshot.RestoreConfig{
+	err = tool.Restore(snapshot.RestoreConfig{
 		SnapshotPath:        snapshotPath,
 		OutputDataDir:       dir,
 		Name:                m.self.Name,
@@ -61,7 +63,27 @@ func (m Members) Unpack(snapshotPath string, generation int, dir string) error {
 		RevisionBump:        uint64(max(1, int64(generation)*revisionsPerGeneration-status.Revision)),
 		MarkCompacted:       true,
 	})
+	if err != nil {
+		return err
+	}
+	return clearAlarms(Disk{DataDir: dir})
 }
+
+// clearAlarms removes those that were raised when the backup was made, by members that no longer exist.
+func clearAlarms(disk Disk) error {
+	database, err := bbolt.Open(disk.databasePath(), 0o600, nil)
+	if err != nil {
+		return err
+	}
+	return errors.Join(database.Update(func(tx *bbolt.Tx) error {
+		if tx.Bucket(schema.Alarm.Name()) == nil {
+			return nil
+		}
+		return tx.DeleteBucket(schema.Alarm.Name()) // etcd makes it again.
+	}), database.Close())
+}
+
+func (d Disk) databasePath() string { return filepath.Join(d.DataDir, "member", "snap", "db") }
 
 // CheckStopped fails unless each member's machine says that nothing listens for peers, or is gone. Silence proves
 // nothing: members that are cut off from this one may have a quorum of their own.
@@ -95,7 +117,7 @@ func judgeStopped(member nodeconfig.Member, dialErr error, exists func(nodeconfi
 
 // CopyData makes a snapshot of a stopped member's database, which may lack the last writes, and checks its structure.
 func (d Disk) CopyData(path string) error {
-	database, err := os.Open(filepath.Join(d.DataDir, "member", "snap", "db"))
+	database, err := os.Open(d.databasePath())
 	if err != nil {
 		return err
 	}

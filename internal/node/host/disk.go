@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -65,6 +66,31 @@ func mount(ctx context.Context, device, dir, options string) error {
 		return err
 	}
 	return Do(ctx, "mount", "-o", options, "UUID="+found["UUID"], dir)
+}
+
+// Grow waits until a device has the size, and has its file system fill it. That may be mounted.
+func Grow(ctx context.Context, device string, size int64) error {
+	file, err := os.Open(device)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	err = retry.Poll(ctx, 2*time.Minute, func() error {
+		found, err := file.Seek(0, io.SeekEnd)
+		if err != nil || found >= size {
+			return err
+		}
+		// Linux learns by itself that an NVMe disk has grown, and must be told of a SCSI disk.
+		node, err := filepath.EvalSymlinks(device)
+		if rescan := "/sys/class/block/" + filepath.Base(node) + "/device/rescan"; Exists(rescan) {
+			err = os.WriteFile(rescan, []byte("1"), 0o200)
+		}
+		return errors.Join(err, fmt.Errorf("%s has %d GiB, and not yet %d", device, found>>30, size>>30))
+	})
+	if err != nil {
+		return err
+	}
+	return Do(ctx, "resize2fs", device)
 }
 
 func probe(ctx context.Context, device string) (map[string]string, error) {

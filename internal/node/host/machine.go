@@ -21,6 +21,8 @@ type Machine interface {
 	CheckHealth(ctx context.Context, url string) error
 	// Mount mounts a data disk.
 	Mount(ctx context.Context, disk Disk) error
+	// Space measures the file system that a folder is on.
+	Space(dir string) (Space, error)
 }
 
 // Disk is a data disk and where it belongs.
@@ -29,7 +31,12 @@ type Disk struct {
 	Dir, Options string
 	// FormatAs is the label for a disk that is blank. With none, nothing is formatted.
 	FormatAs string
+	// GrowToGB, if set, is the size that the disk has in Azure. Its file system grows to that.
+	GrowToGB int
 }
+
+// Space is a file system's, in bytes.
+type Space struct{ Free, Total int64 }
 
 // Local is the machine that this runs on.
 func Local() Machine { return local{localSystem()} }
@@ -45,10 +52,13 @@ func (local) Mount(ctx context.Context, disk Disk) error {
 	if err == nil && disk.FormatAs != "" {
 		err = FormatIfBlank(ctx, device, disk.FormatAs)
 	}
-	if err != nil {
+	if err == nil {
+		err = mount(ctx, device, disk.Dir, disk.Options)
+	}
+	if err != nil || disk.GrowToGB == 0 {
 		return err
 	}
-	return mount(ctx, device, disk.Dir, disk.Options)
+	return Grow(ctx, device, int64(disk.GrowToGB)<<30)
 }
 
 // The controllers' certificates are self-signed, and a health check on loopback sends no secret.

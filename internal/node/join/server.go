@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/node/metrics"
 	"github.com/lazuli-k8s/lazuli/internal/node/pki"
 )
 
@@ -41,10 +42,12 @@ func (s Server) Handler() http.Handler {
 		}
 		certificate, err := s.admit(w, r, caller)
 		if err != nil {
+			metrics.JoinsRefused.Inc()
 			slog.Warn("join refused", "caller", r.RemoteAddr, "reason", err)
 			http.Error(w, err.Error(), http.StatusForbidden)
 			return
 		}
+		metrics.JoinsAdmitted.Inc()
 		_, _ = w.Write(certificate) // A caller that has gone will ask again.
 	})
 	return mux

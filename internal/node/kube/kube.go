@@ -22,8 +22,11 @@ const (
 	UninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
 )
 
-// Leaving is the condition with which a worker says that Azure is about to delete it.
-const Leaving corev1.NodeConditionType = "DeletionScheduled"
+// The conditions with which a worker says that Azure is about to delete it, or to restart it.
+const (
+	Leaving       corev1.NodeConditionType = "DeletionScheduled"
+	InMaintenance corev1.NodeConditionType = "MaintenanceScheduled"
+)
 
 // Owned applies objects as Lazuli, taking back fields that others changed.
 var Owned = metav1.ApplyOptions{FieldManager: "lazuli-node", Force: true}
@@ -54,6 +57,12 @@ func Condition(node *corev1.Node, kind corev1.NodeConditionType) corev1.NodeCond
 		}
 	}
 	return corev1.NodeCondition{}
+}
+
+// HasNotice reports whether a worker has said that Azure is about to delete or restart it.
+func HasNotice(node *corev1.Node) bool {
+	return Condition(node, Leaving).Status == corev1.ConditionTrue ||
+		Condition(node, InMaintenance).Status == corev1.ConditionTrue
 }
 
 // IsUninitialized reports whether a taint is the one that a kubelet registers with.

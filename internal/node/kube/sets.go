@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,15 +27,14 @@ type SetRecord struct {
 	Tags []string `json:"tags,omitempty"`
 	// RollingTo is the pool's size when a roll to this set began, which surge hides from a later run.
 	RollingTo int `json:"rollingTo,omitempty"`
-	// RefillTo is the size that a spot pool returns to after evictions. It is zero while a rollout has the pool.
-	RefillTo int `json:"refillTo,omitempty"`
-}
-
-// NodeLabels are those that the set's Nodes have from their pool.
-func (r SetRecord) NodeLabels() map[string]string {
-	labels := map[string]string{naming.PoolLabel: r.Pool, naming.RestrictedPoolLabel: r.Pool}
-	maps.Copy(labels, r.Labels)
-	return labels
+	// RefillTo is the size that the set returns to after losses. It is zero while a rollout has the pool.
+	RefillTo           int      `json:"refillTo,omitempty"`
+	RepairAfterSeconds int      `json:"repairAfterSeconds,omitempty"`
+	Taints             []string `json:"taints,omitempty"`
+	// FormerLabels and FormerTaints are those that the pool no longer has, until no Node has them either. A Node's own
+	// annotations would not do, since its kubelet can write them.
+	FormerLabels []string `json:"formerLabels,omitempty"`
+	FormerTaints []string `json:"formerTaints,omitempty"`
 }
 
 const (

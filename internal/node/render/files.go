@@ -20,6 +20,8 @@ type Machine struct {
 	Name       string
 	Address    netip.Addr
 	ProviderID string
+	Cores      int
+	MemoryMiB  int
 	// ResolvConf names the file with the real name servers, not a local stub.
 	ResolvConf string
 	// MetadataAddress is kept from pods.

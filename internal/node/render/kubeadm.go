@@ -2,6 +2,8 @@ package render
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -42,6 +44,7 @@ type (
 		} `json:"networking"`
 		APIServer         kubeadmComponent `json:"apiServer"`
 		ControllerManager kubeadmComponent `json:"controllerManager"`
+		Scheduler         kubeadmComponent `json:"scheduler,omitzero"`
 		Etcd              struct {
 			Local kubeadmComponent `json:"local"`
 		} `json:"etcd"`
@@ -118,12 +121,19 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 	cluster.Networking.PodSubnet = c.Cluster.PodCIDR.String()
 	cluster.Networking.ServiceSubnet = c.Cluster.ServiceCIDR.String()
 	cluster.Etcd.Local.DataDir, cluster.Etcd.Local.ImageTag = layout.EtcdDataDir, c.ControlPlane.EtcdTag
+	etcdFlags := map[string]string{"quota-backend-bytes": fmt.Sprint(EtcdQuota(config))}
 	if joinedPeers != "" {
-		cluster.Etcd.Local.ExtraArgs = kubeadmArgs(map[string]string{
-			"initial-cluster":       joinedPeers,
-			"initial-cluster-state": "existing",
-		})
+		etcdFlags["initial-cluster"], etcdFlags["initial-cluster-state"] = joinedPeers, "existing"
 	}
+	if c.ControlPlane.Metrics {
+		// kubeadm probes the first.
+		etcdFlags["listen-metrics-urls"] = fmt.Sprintf("http://127.0.0.1:%[1]d,http://%[2]s:%[1]d", layout.EtcdMetricsPort,
+			machine.Address)
+		everywhere := kubeadmArg{"bind-address", "0.0.0.0"}
+		cluster.Scheduler.ExtraArgs = []kubeadmArg{everywhere}
+		cluster.ControllerManager.ExtraArgs = append(cluster.ControllerManager.ExtraArgs, everywhere)
+	}
+	cluster.Etcd.Local.ExtraArgs = kubeadmArgs(etcdFlags)
 
 	// With maxPerCore at zero, kube-proxy leaves the connection limit to the node's kernel settings.
 	proxy := kubeProxyConfig{TypeMeta: kubeProxyType, Mode: "nftables"}
@@ -137,6 +147,13 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 		contents = append(contents, document.Content)
 	}
 	return bytes.Join(contents, []byte("---\n")), documents.err
+}
+
+// EtcdQuota is in bytes. The default leaves room on the disk for the log, a defragmentation's copy and a former copy,
+// between etcd's own default and the most that it advises.
+func EtcdQuota(config nodeconfig.Config) int64 {
+	own := config.ControlPlane
+	return int64(cmp.Or(own.EtcdQuotaGB, min(max(own.EtcdDiskGB/4, 2), 8))) << 30
 }
 
 func kubeadmArgs(flags map[string]string) []kubeadmArg {

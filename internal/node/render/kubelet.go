@@ -33,11 +33,9 @@ func (c renderer) kubeletConfig(machine Machine) kubeletv1.KubeletConfiguration 
 		ClusterDNS:               []string{DNSAddress(c.Cluster.ServiceCIDR).String()},
 		ResolverConfig:           &machine.ResolvConf,
 		SerializeImagePulls:      new(false),
-		KubeReserved: map[string]string{
-			"cpu":    fmt.Sprint(layout.ReservedMilliCPU, "m"),
-			"memory": fmt.Sprint(layout.ReservedMemoryMiB, "Mi"),
-		},
 	}
+	// A member runs few pods, and its API server needs the memory.
+	pods := 30
 	if c.ControlPlane != nil {
 		config.StaticPodPath = layout.ManifestDir
 		config.RegisterWithTaints = []corev1.Taint{{
@@ -45,16 +43,11 @@ func (c renderer) kubeletConfig(machine Machine) kubeletv1.KubeletConfiguration 
 			Effect: corev1.TaintEffectNoSchedule,
 		}}
 	} else {
-		config.MaxPods = int32(c.Pool.MaxPods)
-		for _, taint := range c.Pool.Taints {
-			key, value, effect := naming.SplitTaint(taint)
-			config.RegisterWithTaints = append(config.RegisterWithTaints, corev1.Taint{
-				Key:    key,
-				Value:  value,
-				Effect: corev1.TaintEffect(effect),
-			})
-		}
+		pods, config.MaxPods = c.Pool.MaxPods, int32(c.Pool.MaxPods)
 	}
+	reserved := layout.Reserve(layout.Resources{MilliCPU: machine.Cores * 1000, MemoryMiB: machine.MemoryMiB}, pods,
+		layout.IsWindows(c.Config))
+	config.KubeReserved = map[string]string{"cpu": reserved.CPU(), "memory": reserved.Memory()}
 	return config
 }
 

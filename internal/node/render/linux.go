@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
@@ -16,7 +17,25 @@ net.bridge.bridge-nf-call-iptables = 1
 -net.netfilter.nf_conntrack_max = 1048576
 -fs.inotify.max_user_instances = 8192
 -fs.inotify.max_user_watches = 524288
+kernel.panic = 10
+kernel.panic_on_oops = 1
+-net.ipv4.neigh.default.gc_thresh1 = 4096
+-net.ipv4.neigh.default.gc_thresh2 = 8192
+-net.ipv4.neigh.default.gc_thresh3 = 16384
 `
+
+// renderNoSelfPatching keeps Ubuntu from restarting services on all nodes at once, and a networkd that is restarted all
+// the same from removing the pods' routes.
+func renderNoSelfPatching(files *fileSet) {
+	files.text("", "/etc/apt/apt.conf.d/99lazuli", `APT::Periodic::Enable "0";
+APT::Periodic::Unattended-Upgrade "0";
+`)
+	files.text("", "/etc/needrestart/conf.d/99-lazuli.conf", "$nrconf{restart} = 'l';\n")
+	files.text("", "/etc/systemd/networkd.conf.d/lazuli.conf", `[Network]
+ManageForeignRoutes=no
+ManageForeignRoutingPolicyRules=no
+`)
+}
 
 // The first two lines make loading the file replace the table in one step. Only traffic from pods
 // and other machines passes prerouting, so the host keeps its access. The host agent's DNS port stays open.
@@ -49,6 +68,7 @@ const etcdShield = `	chain etcd {
 func (c renderer) renderLinux(files *fileSet, machine Machine) {
 	files.text("systemd-modules-load", "/etc/modules-load.d/lazuli.conf", "overlay\nbr_netfilter\nnf_conntrack\n")
 	files.text("systemd-sysctl", "/etc/sysctl.d/99-lazuli.conf", kernelSettings)
+	renderNoSelfPatching(files)
 	var chains string
 	if c.Cluster.PodNetwork == nodeconfig.Routes {
 		chains = fmt.Sprintf(masquerade, c.Cluster.PodCIDR)
@@ -59,7 +79,9 @@ func (c renderer) renderLinux(files *fileSet, machine Machine) {
 	files.text("kubelet", layout.Firewall, fmt.Sprintf(firewall, machine.MetadataAddress, chains))
 
 	c.renderContainerd(files)
-	files.yaml("kubelet", kubeletConfigPath, c.kubeletConfig(machine))
+	kubelet := c.kubeletConfig(machine)
+	kubelet.ShutdownGracePeriod.Duration, kubelet.ShutdownGracePeriodCriticalPods.Duration = 30*time.Second, 10*time.Second
+	files.yaml("kubelet", kubeletConfigPath, kubelet)
 	// "prepare" mounts the etcd disk, so that etcd can never start on the system disk.
 	renderUnit(files, "kubelet", "network-online.target containerd.service",
 		"ExecStartPre="+layout.Agent+" prepare\nExecStart="+strings.Join(c.kubeletCommand(machine), " "))

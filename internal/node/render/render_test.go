@@ -20,6 +20,7 @@ import (
 var machine = render.Machine{
 	Name: "prod-cp-1", Address: netip.MustParseAddr("10.0.0.6"), ProviderID: "azure:///subscriptions/s/vm",
 	ResolvConf: "/run/systemd/resolve/resolv.conf", MetadataAddress: netip.MustParseAddr("192.0.2.1"),
+	Cores: 4, MemoryMiB: 16384,
 }
 
 func stored(t *testing.T, name string) nodeconfig.Config {
@@ -78,6 +79,14 @@ func TestAFlagsValueStaysText(t *testing.T) {
 	// The kubelet makes one dollar sign of two.
 	assert.Equal(t, strings.Replace(awkward, "$(", "$$(", 1),
 		cluster.APIServer.ExtraArgs[len(cluster.APIServer.ExtraArgs)-1].Value)
+}
+
+func TestEtcdsQuotaFitsItsDisk(t *testing.T) {
+	for want, given := range map[int64]nodeconfig.ControlPlane{
+		2: {EtcdDiskGB: 8}, 4: {EtcdDiskGB: 16}, 8: {EtcdDiskGB: 1024}, 16: {EtcdDiskGB: 64, EtcdQuotaGB: 16},
+	} {
+		assert.Equal(t, want<<30, render.EtcdQuota(nodeconfig.Config{ControlPlane: &given}))
+	}
 }
 
 func TestVariants(t *testing.T) {

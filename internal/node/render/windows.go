@@ -37,7 +37,6 @@ func (c renderer) renderWindows(files *fileSet, machine Machine) {
 	kubelet := c.kubeletConfig(machine)
 	kubelet.CgroupDriver, kubelet.CgroupsPerQOS, kubelet.ResolverConfig = "", new(false), new("")
 	kubelet.ContainerRuntimeEndpoint = "npipe:////./pipe/containerd-containerd"
-	kubelet.KubeReserved = map[string]string{"cpu": "500m", "memory": "2Gi"} // Windows enforces no limit on itself.
 	files.yaml("kubelet", kubeletConfigPath, kubelet)
 	// In the file, an empty list would mean the default.
 	service("kubelet", program("lazuli-node", "prepare"),

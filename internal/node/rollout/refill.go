@@ -10,8 +10,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 )
 
-// Refill replaces the workers that Azure has evicted from fixed-size spot pools. An eviction lowers the set's capacity
-// too.
+// Refill replaces the workers that sets have lost: to an eviction, a repair or a person.
 func Refill(ctx context.Context, fleet Fleet, records kube.SetRecords) error {
 	known, err := records.List(ctx)
 	wanted := map[string]int{}
@@ -25,7 +24,7 @@ func Refill(ctx context.Context, fleet Fleet, records kube.SetRecords) error {
 	}
 	sets, err := fleet.Sets(ctx)
 	for _, set := range sets {
-		if wanted[set.Name] == 0 {
+		if set.Capacity >= wanted[set.Name] {
 			continue
 		}
 		machines, setErr := fleet.Instances(ctx, set)
@@ -38,7 +37,7 @@ func Refill(ctx context.Context, fleet Fleet, records kube.SetRecords) error {
 	return err
 }
 
-// resumeRefill has spot sets kept at the sizes at which a failed rollout leaves them. A set that was refilled before
+// resumeRefill has sets kept at the sizes at which a failed rollout leaves them. A set that was refilled before
 // also makes up for what its pool has lost meanwhile.
 func (r Roller) resumeRefill(ctx context.Context, found ownedSets) error {
 	if len(found.refilled) == 0 && !slices.ContainsFunc(found.goals, func(goal *setGoal) bool { return goal.wanted.Refill }) {
@@ -61,14 +60,18 @@ func (r Roller) resumeRefill(ctx context.Context, found ownedSets) error {
 	var err error
 	for _, record := range records {
 		before := slices.IndexFunc(found.refilled, func(was kube.SetRecord) bool { return was.Name == record.Name })
-		isWanted := slices.ContainsFunc(found.goals, func(goal *setGoal) bool {
+		wanted := slices.IndexFunc(found.goals, func(goal *setGoal) bool {
 			return goal.wanted.Refill && goal.set.Name == record.Name
 		})
-		if record.RefillTo > 0 || (before < 0 && !isWanted) {
+		if record.RefillTo > 0 || (before < 0 && wanted < 0) {
 			continue
 		}
-		if record.RefillTo = inSet[record.Name]; before >= 0 {
-			record.RefillTo += max(0, found.refilled[before].RefillTo-inPool[record.Pool])
+		if before >= 0 {
+			was := found.refilled[before].RefillTo
+			record.RefillTo = min(was, inSet[record.Name]+max(0, was-inPool[record.Pool]))
+		}
+		if wanted >= 0 {
+			record.RefillTo = max(record.RefillTo, min(inSet[record.Name], found.goals[wanted].wanted.MinCount))
 		}
 		err = errors.Join(err, r.records().Put(ctx, record))
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
@@ -18,6 +19,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -130,15 +132,33 @@ func (r Roller) converge(ctx context.Context, goal *setGoal) error {
 		case countUsable(current) < len(current):
 			err = r.await(ctx, goal, current)
 		default:
-			if goal.record.RollingTo = 0; goal.wanted.Refill {
-				goal.record.RefillTo = limits.Count
-			}
-			return errors.Join(r.records().Put(ctx, goal.record), r.awaitRoutes(ctx, r.nodesOf(current)))
+			return r.finish(ctx, goal, current)
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+func (r Roller) finish(ctx context.Context, goal *setGoal, current []worker) error {
+	if err := r.conform(ctx, goal, current); err != nil {
+		return err
+	}
+	goal.record.FormerLabels, goal.record.FormerTaints = nil, nil
+	if goal.record.RollingTo = 0; goal.wanted.Refill {
+		goal.record.RefillTo = goal.wanted.MinCount
+	}
+	return errors.Join(r.records().Put(ctx, goal.record), r.awaitRoutes(ctx, r.nodesOf(current)))
+}
+
+// conform gives workers their pool's labels and taints, and takes the former ones away.
+func (r Roller) conform(ctx context.Context, goal *setGoal, workers []worker) error {
+	return retry.Poll(ctx, 2*time.Minute, func() (err error) {
+		for _, node := range r.nodesOf(workers) {
+			err = errors.Join(err, r.records().Conform(ctx, goal.record, node))
+		}
+		return err
+	})
 }
 
 // begin records a set in the cluster, so that its workers get their labels, and clears what an earlier run left.
@@ -156,11 +176,11 @@ func (r Roller) begin(ctx context.Context, goal *setGoal, current, outdated []wo
 		case len(current) == 0:
 			// A set that was made again reuses names, and its new workers must not pass for ready.
 			err = errors.Join(err, r.forget(ctx, node.Name))
-		case kube.IsClosed(node):
+		case kube.IsClosed(node) && !kube.HasNotice(node):
 			err = errors.Join(err, kube.Reopen(ctx, r.Client, node.Name))
 		}
 	}
-	return err
+	return errors.Join(err, r.conform(ctx, goal, current))
 }
 
 func (r Roller) workers(ctx context.Context, sets ...azure.Set) ([]worker, error) {

@@ -34,6 +34,9 @@ type fakeFleet struct {
 	// breaks is the set on whose new workers the extension fails.
 	breaks    string
 	deleteErr error
+	// labels and taints are those of both pools.
+	labels map[string]string
+	taints []string
 }
 
 func (f *fakeFleet) Sets(context.Context) (sets []azure.Set, _ error) {
@@ -84,13 +87,13 @@ func (f *fakeFleet) Delete(ctx context.Context, set string, instanceIDs []string
 func (*fakeFleet) Retag(context.Context, azure.Set, map[string]string) error { return nil }
 func (*fakeFleet) Balanced(context.Context) ([]string, error)                { return nil, nil }
 
-// resize rolls out two spot pools with these counts.
+// resize rolls out two pools with these counts.
 func (f *fakeFleet) resize(t *testing.T, a, b int) error {
 	var plan nodeconfig.Rollout
 	for name, count := range map[string]int{"a": a, "b": b} {
 		plan.Sets = append(plan.Sets, nodeconfig.WantedSet{
 			Name: name, ConfigURL: name, MinCount: count, MaxCount: count, MaxSurge: "1", MaxUnavailable: "0",
-			DrainTimeoutSeconds: 60, Refill: true, Extensions: []string{"setup"},
+			DrainTimeoutSeconds: 60, Refill: true, Extensions: []string{"setup"}, Labels: f.labels, Taints: f.taints,
 		})
 	}
 	return f.roller.Run(t.Context(), plan)
@@ -130,6 +133,31 @@ func TestAFailedExtensionFailsEachRolloutAndNoOtherPool(t *testing.T) {
 		fleet.breaks = ""
 		require.NoError(t, fleet.resize(t, 2, 1))
 		fleet.assertOpen(t, 3)
+	})
+}
+
+func TestLabelsAndTaintsChangeInPlace(t *testing.T) {
+	withFleet(t, func(t *testing.T, fleet *fakeFleet) {
+		nodes, name := fleet.roller.Client.CoreV1().Nodes(), fleet.workers["b"][0].Name
+		require.NoError(t, kube.Label(t.Context(), fleet.roller.Client, name, "own", "kept"))
+		fleet.labels, fleet.taints = map[string]string{"old": "1", "both": "1"}, []string{"old:NoSchedule", "both=1:NoSchedule"}
+		require.NoError(t, fleet.resize(t, 1, 2))
+		fleet.labels, fleet.taints = map[string]string{"new": "2", "both": "2"}, []string{"both=2:NoSchedule", "new:NoExecute"}
+		require.NoError(t, fleet.resize(t, 1, 2))
+
+		node, err := nodes.Get(t.Context(), name, metav1.GetOptions{})
+		require.NoError(t, err)
+		assert.Equal(t, map[string]string{
+			"own": "kept", "new": "2", "both": "2", naming.PoolLabel: "b", naming.RestrictedPoolLabel: "b",
+		}, node.Labels)
+		assert.Equal(t, []corev1.Taint{{Key: "both", Value: "2", Effect: "NoSchedule"}, {Key: "new", Effect: "NoExecute"}},
+			node.Spec.Taints)
+		assert.Equal(t, 3, fleet.made)
+
+		// From now on a former label is anybody's.
+		require.NoError(t, kube.Label(t.Context(), fleet.roller.Client, name, "old", "mine"))
+		require.NoError(t, fleet.resize(t, 1, 2))
+		assert.Equal(t, "mine", fleet.roller.Nodes.Find(name).Labels["old"])
 	})
 }
 

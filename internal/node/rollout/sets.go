@@ -64,7 +64,7 @@ func (g *setGoal) tags() map[string]string {
 type ownedSets struct {
 	goals, dropped []*setGoal
 	unwanted       []azure.Set
-	// refilled has the records of the spot sets as they were before the rollout paused their refill.
+	// refilled has the sets' records as they were before the rollout paused their refill.
 	refilled []kube.SetRecord
 }
 
@@ -130,6 +130,9 @@ func (o *ownedSets) place(set azure.Set, record kube.SetRecord, successor *pool)
 		if goal.wanted.Zone == record.Zone {
 			goal.record.RollingTo = max(goal.record.RollingTo, record.RollingTo)
 		}
+		if goal.set.Name == set.Name {
+			goal.record.TakeOver(record)
+		}
 		for _, name := range record.Tags {
 			if _, present := set.Tags[name]; present && goal.set.Name == set.Name &&
 				!slices.Contains(goal.record.Tags, name) {
@@ -161,7 +164,9 @@ func (r Roller) adopt(ctx context.Context, owner string, wanted nodeconfig.Wante
 		Owner:               owner,
 		Pool:                config.Pool.Name,
 		Zone:                wanted.Zone,
-		Labels:              config.Pool.Labels,
+		Labels:              wanted.Labels,
+		Taints:              wanted.Taints,
+		RepairAfterSeconds:  wanted.RepairAfterSeconds,
 		DrainTimeoutSeconds: wanted.DrainTimeoutSeconds,
 		Tags:                slices.Sorted(maps.Keys(wanted.Tags)),
 	}

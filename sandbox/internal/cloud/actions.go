@@ -40,6 +40,10 @@ func (c *Cloud) act(request call) (reply, error) {
 		return done, err
 	case machine != nil && verb == "simulateeviction":
 		return c.evict(stored)
+	case machine != nil && verb == "redeploy":
+		return c.maintain(stored, redeploy)
+	case machine != nil && verb == "performmaintenance":
+		return c.maintain(stored, reboot)
 	case machine != nil && verb == "runcommand":
 		return c.runOnce(request, machine)
 	case machine != nil && (verb == "poweroff" || verb == "deallocate"):

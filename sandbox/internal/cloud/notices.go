@@ -14,14 +14,25 @@ import (
 	"github.com/google/uuid"
 )
 
-// notice is a scheduled event that ends in the deletion of a machine.
+// notice is a scheduled event, which ends in the deletion or the restart of a machine.
 type notice struct {
 	id, kind  string
 	notBefore time.Time
 	approved  bool
 }
 
-const terminate, preempt = "Terminate", "Preempt"
+const terminate, preempt, reboot, redeploy = "Terminate", "Preempt", "Reboot", "Redeploy"
+
+func (n *notice) isMaintenance() bool { return n.kind == reboot || n.kind == redeploy }
+
+// maintain restarts a machine after the least notice that Azure gives.
+func (c *Cloud) maintain(machine *record, kind string) (reply, error) {
+	if machine.machine.notice != nil {
+		return reply{}, refuse(http.StatusConflict, "OperationNotAllowed", "An event is scheduled for the machine already.")
+	}
+	c.announce(machine, kind, map[string]time.Duration{reboot: 15 * time.Minute, redeploy: 10 * time.Minute}[kind])
+	return reply{status: http.StatusNoContent}, nil
+}
 
 var noticePeriod = regexp.MustCompile(`^PT([5-9]|1[0-5])M$`)
 
@@ -118,30 +129,34 @@ func (c *Cloud) evict(instance *record) (reply, error) {
 }
 
 func (c *Cloud) announce(instance *record, kind string, period time.Duration) {
-	instance.machine.notice = &notice{id: uuid.NewString(), kind: kind, notBefore: time.Now().Add(period)}
+	own := &notice{id: uuid.NewString(), kind: kind, notBefore: time.Now().Add(period)}
+	instance.machine.notice = own
 	go func() {
-		for !c.carryOut(instance) {
+		for !c.carryOut(instance, own) {
 			time.Sleep(200 * time.Millisecond)
 		}
 		if err := c.apply(); err != nil {
-			slog.Error("delete an instance", "id", instance.id, "error", err)
+			slog.Error("carry out a scheduled event", "id", instance.id, "error", err)
 		}
 	}()
 }
 
-// carryOut deletes the instance if its time has come. One deletion that is not approved holds back the set's others.
-func (c *Cloud) carryOut(instance *record) (gone bool) {
+// carryOut acts on a notice if its time has come. One deletion that is not approved holds back the set's others.
+func (c *Cloud) carryOut(instance *record, own *notice) (done bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.find(instance.id) != instance {
+	if c.find(instance.id) != instance || instance.machine.notice != own {
 		return true
 	}
-	own := instance.machine.notice
 	held := !own.approved || slices.ContainsFunc(c.noticed(instance), func(other *record) bool {
-		return other.machine.notice.kind == terminate && !other.machine.notice.approved
+		return !own.isMaintenance() && other.machine.notice.kind == terminate && !other.machine.notice.approved
 	})
 	if held && time.Now().Before(own.notBefore) {
 		return false
+	}
+	if own.isMaintenance() {
+		instance.machine.notice, instance.machine.boots = nil, instance.machine.boots+1
+		return true
 	}
 	if instance.state != "Deleting" {
 		*c.setOf(instance).SKU.Capacity--

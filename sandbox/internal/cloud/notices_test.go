@@ -62,6 +62,24 @@ func TestDeletionsWaitForEveryApprovalOrTheirTime(t *testing.T) {
 	})
 }
 
+func TestMaintenanceRestartsAMachineAfterItsNotice(t *testing.T) {
+	for verb, period := range map[string]time.Duration{"redeploy": 10 * time.Minute, "performMaintenance": 15 * time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			c, instance := estate(t), set+"/virtualMachines/0"
+			bootsAfter := func(pause time.Duration) int {
+				time.Sleep(pause)
+				c.mutex.Lock()
+				defer c.mutex.Unlock()
+				return c.find(instance).machine.boots
+			}
+			before := bootsAfter(0)
+			c.must("POST", instance+"/"+verb, "")
+			assert.Equal(t, []int{before, before + 1}, []int{bootsAfter(period - time.Second), bootsAfter(2 * time.Second)})
+			assert.Equal(t, "3 3", c.left(set, 0))
+		})
+	}
+}
+
 func TestAnEvictionLowersTheCapacity(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, spot := estate(t), set+"-spot"

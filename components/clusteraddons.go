@@ -49,6 +49,7 @@ func (c *Cluster) newAddons(ctx *pulumi.Context, name string, settings spec.Clus
 	if *wanted.MetricsServer.Enabled {
 		if _, err := addons.NewMetricsServer(ctx, name+"-metrics-server", &addons.MetricsServerArgs{
 			KubernetesVersion: settings.KubernetesVersion,
+			Versions:          c.ControlPlane.AddonVersions,
 		}, parent, connection.AddonOptions()); err != nil {
 			return err
 		}
@@ -60,6 +61,7 @@ func (c *Cluster) newAddons(ctx *pulumi.Context, name string, settings spec.Clus
 			CloudConfig:         settings.CloudConfig,
 			Snapshots:           *wanted.Snapshots.Enabled,
 			Standby:             settings.ControlPlane.Count > 1,
+			Versions:            c.ControlPlane.AddonVersions,
 		}, parent, connection.AddonOptions())
 		if err != nil {
 			return err
@@ -67,8 +69,9 @@ func (c *Cluster) newAddons(ctx *pulumi.Context, name string, settings spec.Clus
 	}
 	if *wanted.ClusterAutoscaler.Enabled {
 		_, err := addons.NewAutoscaler(ctx, name+"-autoscaler", &addons.AutoscalerArgs{
-			Spec:   wanted.ClusterAutoscaler,
-			Common: settings.Common(),
+			Spec:     wanted.ClusterAutoscaler,
+			Common:   settings.Common(),
+			Versions: c.ControlPlane.AddonVersions,
 		}, parent, connection.AddonOptions())
 		if err != nil {
 			return err

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"net/netip"
 
-	"github.com/pulumi/pulumi-azure-native-sdk/storage/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
@@ -17,13 +16,13 @@ import (
 // nodeConfigs writes what nodes read from the state store.
 type nodeConfigs struct {
 	planeScope
-	keys clusterKeys
-	// agentURLs are those that have been uploaded.
-	agentURLs map[pins.Platform]pulumi.StringInput
+	keys   clusterKeys
+	pins   pins.Set
+	agents map[pins.Platform]publishedAgent
 }
 
-func newNodeConfigs(s planeScope, keys clusterKeys) *nodeConfigs {
-	return &nodeConfigs{planeScope: s, keys: keys, agentURLs: map[pins.Platform]pulumi.StringInput{}}
+func newNodeConfigs(s planeScope, keys clusterKeys, pinned pins.Set) *nodeConfigs {
+	return &nodeConfigs{planeScope: s, keys: keys, pins: pinned, agents: map[pins.Platform]publishedAgent{}}
 }
 
 // plainConfig is as much of every node's config as follows from the settings alone.
@@ -41,11 +40,11 @@ func (n *nodeConfigs) plainConfig(agent agentSource) nodeconfig.Config {
 		// A built agent's source stands in for its URL until that is known.
 		Agent: nodeconfig.Download{URL: agent.prebuilt.URL + agent.built.SourceID, SHA256: agent.prebuilt.SHA256},
 		Software: nodeconfig.Software{
-			Containerd: nodeconfig.Download(pins.ContainerdFile(common.Software.Containerd, platform)),
-			Runc:       nodeconfig.Download(pins.RuncFile(common.Software.Runc, platform)),
-			CNIPlugins: nodeconfig.Download(pins.CNIPluginsFile(common.Software.CNIPlugins, platform)),
+			Containerd: nodeconfig.Download(n.pins.ContainerdFile(common.Software.Containerd, platform)),
+			Runc:       nodeconfig.Download(n.pins.RuncFile(common.Software.Runc, platform)),
+			CNIPlugins: nodeconfig.Download(n.pins.CNIPluginsFile(common.Software.CNIPlugins, platform)),
 			Kubelet:    n.kubernetesFile("kubelet", platform),
-			PauseImage: pins.PauseImage,
+			PauseImage: n.pins.Of(pins.Pause),
 		},
 		Mirrors: nodeconfig.Mirrors{Files: common.Mirrors.Files},
 	}
@@ -59,7 +58,7 @@ func (n *nodeConfigs) plainConfig(agent agentSource) nodeconfig.Config {
 }
 
 func (n *nodeConfigs) kubernetesFile(binary string, platform pins.Platform) nodeconfig.Download {
-	return nodeconfig.Download(pins.KubernetesFile(binary, n.args.Common.KubernetesVersion, platform))
+	return nodeconfig.Download(n.pins.KubernetesFile(binary, n.args.Common.KubernetesVersion, platform))
 }
 
 // encodeConfig completes a plain config with what Azure and the PKI supply. own fills the agent's URL and the
@@ -88,25 +87,4 @@ func (n *nodeConfigs) encodeConfig(
 		}
 		return encode(*config)
 	})
-}
-
-// publishAgent returns an agent's URL, and uploads it the first time.
-func (n *nodeConfigs) publishAgent(ctx *pulumi.Context, agent agentSource) (pulumi.StringInput, error) {
-	if agent.prebuilt.URL != "" {
-		return pulumi.String(agent.prebuilt.URL), nil
-	}
-	if url, published := n.agentURLs[agent.platform]; published {
-		return url, nil
-	}
-	built, store := agent.built, n.args.StateStore
-	args := store.blobArgs(store.nodes, pulumi.String("lazuli-node-"+built.SourceID), pulumi.NewFileAsset(built.Path))
-	args.Metadata = pulumi.StringMap{"sha256": pulumi.String(built.SHA256)}
-	// The same source compiled by another Go version is the same agent.
-	blob, err := storage.NewBlob(ctx, n.name+"-agent-"+built.SourceID[:8], args, n.parent,
-		pulumi.IgnoreChanges([]string{"source", "metadata"}))
-	if err != nil {
-		return nil, err
-	}
-	n.agentURLs[agent.platform] = blob.Url
-	return blob.Url, nil
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/lazuli-k8s/lazuli/components/addons"
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/preflight"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
@@ -74,6 +76,10 @@ type ControlPlane struct {
 	PrincipalID pulumi.StringOutput
 	// WorkerPrincipalID is that of the workers'.
 	WorkerPrincipalID pulumi.StringOutput
+	// NodeRelease names the one that the cluster runs after this update.
+	NodeRelease string
+	// AddonVersions are that release's. An add-on that is not given them follows the version of Lazuli.
+	AddonVersions addons.Versions
 
 	scope      planeScope
 	preflight  *Preflight
@@ -96,16 +102,17 @@ func NewControlPlane(
 	ctx *pulumi.Context, name string, args *ControlPlaneArgs, opts ...pulumi.ResourceOption,
 ) (*ControlPlane, error) {
 	resolved, err := pointer.OrEmpty(args).resolve(name)
-	var agent agentSource
-	if err == nil {
-		agent, err = findAgent(ctx, resolved.Common.Agent, spec.Linux, resolved.Spec.Size)
-	}
 	c := &ControlPlane{poolNames: map[string]bool{}}
 	if err := register(ctx, "ControlPlane", name, c, err, opts); err != nil {
 		return nil, err
 	}
 	c.scope = planeScope{name: name, parent: pulumi.Parent(c), args: resolved}
-	if err := c.check(ctx, agent); err != nil {
+	agent, err := c.usePreflight(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.NodeRelease, c.AddonVersions = c.preflight.release.Name, addons.Versions(maps.Clone(c.preflight.release.Pins))
+	if err := c.check(ctx); err != nil {
 		return nil, err
 	}
 	if err := c.newSharedParts(ctx); err != nil {
@@ -153,6 +160,7 @@ func (args ControlPlaneArgs) settings() spec.Cluster {
 	return spec.Cluster{
 		Name:              common.Name,
 		KubernetesVersion: common.KubernetesVersion,
+		NodeRelease:       common.NodeRelease,
 		Protect:           common.Protect,
 		SSH:               common.SSH,
 		API:               common.API,
@@ -173,11 +181,8 @@ func (args ControlPlaneArgs) settings() spec.Cluster {
 }
 
 // check ends with the guard, or a first update would fix for good the settings that it then refuses.
-func (c *ControlPlane) check(ctx *pulumi.Context, agent agentSource) (err error) {
+func (c *ControlPlane) check(ctx *pulumi.Context) error {
 	args := c.scope.args
-	if c.preflight, err = preflightOf(ctx, args, agent, c.scope.parent); err != nil {
-		return err
-	}
 	caller := c.preflight.checks.Caller
 	c.scope.tenantID, c.scope.subscriptionID = caller.TenantId, caller.SubscriptionId
 	demand := preflight.MemberDemand(args.Spec, args.EtcdVolumes.settings)
@@ -211,7 +216,7 @@ func (c *ControlPlane) newSharedParts(ctx *pulumi.Context) (err error) {
 	if c.APIEndpoint, err = newRecords(ctx, c.scope, c.balancers.mainAddress()); err != nil {
 		return err
 	}
-	c.configs = newNodeConfigs(c.scope, c.keys)
+	c.configs = newNodeConfigs(c.scope, c.keys, c.preflight.release.Pins)
 	c.sshKeys, err = newSSHKeys(ctx, c.scope)
 	return err
 }
@@ -250,7 +255,8 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 	c.usable = settled.URN().ApplyT(func(pulumi.URN) (string, error) {
 		return "", monitor.CheckRepaired()
 	}).(pulumi.StringOutput)
-	return nil
+	// Until the members are on a new release, taking nodeRelease out again must lead back to the old one.
+	return c.configs.recordRelease(ctx, agent, settled)
 }
 
 func (c *ControlPlane) registerOutputs(ctx *pulumi.Context) error {
@@ -273,6 +279,8 @@ func (c *ControlPlane) registerOutputs(ctx *pulumi.Context) error {
 		"members":           pulumi.ToStringArray(wanted.Members),
 		"machine":           pulumi.String(wanted.Machine),
 		"settings":          pulumi.String(wanted.Settings),
+		"nodeRelease":       pulumi.String(c.NodeRelease),
+		"image":             pulumi.String(args.Spec.Image),
 		"apiEndpoint":       c.APIEndpoint,
 		"ips":               c.IPs,
 		"kubeconfig":        kubeconfig,

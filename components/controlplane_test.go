@@ -24,7 +24,9 @@ func fill(value reflect.Value) {
 	switch value.Kind() {
 	case reflect.Struct:
 		for _, inner := range value.Fields() {
-			fill(inner)
+			if inner.CanSet() {
+				fill(inner)
+			}
 		}
 	case reflect.Pointer:
 		value.Set(reflect.New(value.Type().Elem()))

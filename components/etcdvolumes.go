@@ -3,6 +3,8 @@ package components
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -79,13 +81,16 @@ func NewEtcdVolumes(
 	if arm.IsZoneRedundant(settings.DiskSKU) {
 		zones = nil
 	}
+	sizes, err := checkDiskSizes(ctx, name, at, settings.DiskSizeGB, parent)
+	if err != nil {
+		return nil, err
+	}
 	var ids pulumi.StringArray
-	for i := range naming.MaxMembers {
+	var growing []pulumi.Resource
+	for i, size := range sizes {
 		diskName := fmt.Sprintf("%s-%d", name, i)
 		if i >= members.Count {
-			if kept, err := diskExists(ctx, at.ResourceGroupName, diskName, parent); err != nil {
-				return nil, err
-			} else if !kept {
+			if size == 0 {
 				continue
 			}
 			volumes.former = append(volumes.former, i)
@@ -101,9 +106,12 @@ func NewEtcdVolumes(
 			DiskSizeGB:          pulumi.Int(settings.DiskSizeGB),
 			CreationData:        compute.CreationDataArgs{CreateOption: pulumi.String("Empty")},
 			NetworkAccessPolicy: pulumi.String("DenyAll"), // No export: it holds every Secret.
-		}, parent, protection(args.Protect))
+		}, parent, protection(args.Protect), pulumi.DependsOn(growing))
 		if err != nil {
 			return nil, err
+		}
+		if size > 0 && size < settings.DiskSizeGB {
+			growing = []pulumi.Resource{disk} // One grows at a time.
 		}
 		if i < members.Count {
 			volumes.disks, ids = append(volumes.disks, disk), append(ids, disk.ID())
@@ -111,6 +119,25 @@ func NewEtcdVolumes(
 	}
 	volumes.DiskIDs = ids.ToStringArrayOutput()
 	return volumes, ctx.RegisterResourceOutputs(volumes, pulumi.Map{"diskIds": volumes.DiskIDs})
+}
+
+// checkDiskSizes returns that of each disk that a member could have, and refuses to shrink one.
+func checkDiskSizes(
+	ctx *pulumi.Context, name string, at Placement, wanted int, parent pulumi.InvokeOption,
+) (sizes [naming.MaxMembers]int, err error) {
+	for i := range sizes {
+		if sizes[i], err = diskSizeGB(ctx, at.ResourceGroupName, fmt.Sprintf("%s-%d", name, i), parent); err != nil {
+			return sizes, err
+		}
+	}
+	if largest := slices.Max(sizes[:]); largest > wanted {
+		err = spec.Problems{{
+			Path:   "etcd.diskSizeGB",
+			Value:  strconv.Itoa(wanted),
+			Remedy: fmt.Sprintf("a disk has %d, and cannot shrink; use that or more", largest),
+		}}
+	}
+	return sizes, err
 }
 
 // memberZone returns a list of the member's one zone, or none.

@@ -5,15 +5,20 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
-func diskExists(ctx *pulumi.Context, group pulumi.StringInput, name string, parent pulumi.InvokeOption) (bool, error) {
+// diskSizeGB is 0 for a disk that does not exist.
+func diskSizeGB(ctx *pulumi.Context, group pulumi.StringInput, name string, parent pulumi.InvokeOption) (int, error) {
 	groupName, err := engine.AwaitString(ctx, group)
 	if groupName == "" || engine.IsOffline(ctx) {
-		return false, err
+		return 0, err
 	}
-	_, err = compute.LookupDisk(ctx, &compute.LookupDiskArgs{ResourceGroupName: groupName, DiskName: name}, parent)
-	return engine.Found(err)
+	live, err := compute.LookupDisk(ctx, &compute.LookupDiskArgs{ResourceGroupName: groupName, DiskName: name}, parent)
+	if exists, err := engine.Found(err); !exists {
+		return 0, err
+	}
+	return *pointer.OrEmpty(live.DiskSizeGB), nil
 }
 
 // stableOutput returns an output that no update of its resource changes. The provider leaves it unknown

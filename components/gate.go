@@ -48,7 +48,8 @@ func (gs *gates) register(
 ) (pulumi.Resource, error) {
 	const longestRun = 90 * 60
 	// The name is never that of the last run, so it counts as a change only when one is wanted.
-	var ignored []string
+	// Nor does the script, which a new version of Lazuli may word differently: the trigger has what it acts on.
+	ignored := []string{"source"}
 	if !g.force {
 		ignored = append(ignored, "runCommandName")
 	}
@@ -60,7 +61,7 @@ func (gs *gates) register(
 	if err != nil {
 		return nil, err
 	}
-	trigger := g.rerunOn.ToStringArrayOutput().ApplyT(func(values []string) string {
+	trigger := append(slices.Clone(g.rerunOn), g.documentURL).ToStringArrayOutput().ApplyT(func(values []string) string {
 		return digest.Short(strings.Join(values, "\n"))
 	}).(pulumi.StringOutput)
 	made, err := compute.NewVirtualMachineRunCommandByVirtualMachine(ctx, name,
@@ -70,7 +71,9 @@ func (gs *gates) register(
 			VmName:            g.vm.Name,
 			RunCommandName:    gs.commandName(ctx, g),
 			Source: compute.VirtualMachineRunCommandScriptSourceArgs{
-				Script: script(gs.memberConfig, g.task, g.documentURL),
+				Script: script(gs.memberConfig, g.documentURL, func(config nodeconfig.Config, url string) string {
+					return bootscript.Render(config, g.task, url)
+				}),
 			},
 			Parameters: compute.RunCommandInputParameterArray{compute.RunCommandInputParameterArgs{
 				Name:  pulumi.String("TRIGGER"),
@@ -120,11 +123,11 @@ func (gs *gates) clearFormerRuns(ctx *pulumi.Context, g gate) (pulumi.ResourceOp
 	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{hook}}), err
 }
 
-// script renders a task's script for the agent and the identity of an encoded node config.
-func script(config pulumi.StringOutput, task bootscript.Task, documentURL pulumi.StringOutput) pulumi.StringOutput {
+// script renders one for the agent and the identity of an encoded node config.
+func script(config, documentURL pulumi.StringOutput, render func(nodeconfig.Config, string) string) pulumi.StringOutput {
 	var content, url string
 	return bindings{&content: config, &url: documentURL}.then(func() (string, error) {
 		decoded, err := nodeconfig.Decode[nodeconfig.Config]([]byte(content))
-		return bootscript.Render(decoded, task, url), err
+		return render(decoded, url), err
 	})
 }

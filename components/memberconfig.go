@@ -8,7 +8,6 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
-	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -38,8 +37,11 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 	wanted, schedule := in.wanted, n.args.EtcdVolumes.settings.Backup
 	own := &nodeconfig.ControlPlane{
 		APIServerArgs:        n.args.Spec.APIServer.ExtraArgs,
-		CloudControllerImage: pins.CloudControllerImage(wanted.Kubernetes),
-		EtcdTag:              pins.EtcdTag(wanted.Kubernetes),
+		CloudControllerImage: n.pins.CloudControllerImage(wanted.Kubernetes),
+		EtcdTag:              n.pins.EtcdTag(wanted.Kubernetes),
+		EtcdDiskGB:           n.args.EtcdVolumes.settings.DiskSizeGB,
+		EtcdQuotaGB:          n.args.EtcdVolumes.settings.QuotaGB,
+		Metrics:              n.args.Spec.Metrics,
 		Machine:              wanted.Machine,
 		Settings:             wanted.Settings,
 		Overrides:            azureOverrides(n.args.Common.CloudConfig),

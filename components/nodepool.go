@@ -69,13 +69,16 @@ func NewNodePool(ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...p
 
 func (p *NodePool) finish(ctx *pulumi.Context, awaited ...pulumi.Resource) error {
 	var wanted, usable pulumi.StringArray
+	fewest := pulumi.IntMap{}
 	for _, set := range p.sets {
+		fewest[set.name] = pulumi.Int(set.fewest)
 		wanted, usable = append(wanted, pulumi.String(set.name)), append(usable, after(set.Name, awaited...))
 	}
 	p.ScaleSetNames = usable.ToStringArrayOutput()
 	return ctx.RegisterResourceOutputs(p, pulumi.Map{
 		"cluster":       pulumi.String(p.plane.scope.args.Common.Name),
 		"scaleSetNames": wanted,
+		"fewestWorkers": fewest,
 	})
 }
 
@@ -94,12 +97,15 @@ func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agent
 	}
 	c.poolNames[p.name] = true
 	shared := c.scope.args
+	if p.settings, agent, err = c.preflight.release.completePool(ctx, p.name, p.settings, shared.Common.Agent); err != nil {
+		return agent, err
+	}
 	offers, unfit := c.preflight.checkSize(ctx, shared.Placement, preflight.PoolDemand(p.name, p.settings))
 	if err := preflight.Join(p.settings.ValidateIn(p.name, shared.Placement.Tags, shared.Common.CNI), unfit); err != nil {
 		return agent, err
 	}
 	p.hints = autoscalerHints(p.name, p.settings, offers)
-	return findAgent(ctx, shared.Common.Agent, p.settings.OS, p.settings.Size)
+	return agent, nil
 }
 
 // newEmptyPool registers a pool's config and its scale sets, which its owner's rollout then fills.
@@ -145,7 +151,7 @@ func newEmptyPool(
 			return nil, err
 		}
 		set.name = naming.ScaleSet(plane.scope.args.Common.Name, pool.name, generation)
-		profile := pool.profile(*set, subnetID, script(config.encoded, bootscript.Apply, config.url))
+		profile := pool.profile(*set, subnetID, script(config.encoded, config.url, bootscript.CustomData))
 		set.VirtualMachineScaleSet, err = pool.newScaleSet(ctx, name+"-"+generation, *set, profile,
 			pulumi.DependsOn(grants))
 		if err != nil {

@@ -33,7 +33,11 @@ func (n *nodeConfigs) publishForPool(
 		config.Software.KubeProxy = n.kubernetesFile("kube-proxy", in.agent.platform)
 	}
 	hash, hashErr := fingerprint.WorkerConfig(config)
+	_, isRecorded := n.agents[in.agent.platform]
 	agentURL, agentErr := n.publishAgent(ctx, in.agent)
+	if agentErr == nil && !isRecorded {
+		agentErr = n.recordRelease(ctx, in.agent)
+	}
 	if err := errors.Join(hashErr, agentErr); err != nil {
 		return stored, "", err
 	}

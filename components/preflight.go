@@ -37,6 +37,7 @@ type PreflightArgs struct {
 type Preflight struct {
 	checks  *preflight.Checker
 	monitor *monitor.Monitor
+	release *nodeRelease
 }
 
 // NewPreflight refuses settings that the subscription or the running control plane cannot take, and warns of members
@@ -53,64 +54,85 @@ func NewPreflight(ctx *pulumi.Context, args *PreflightArgs, opts ...pulumi.Invok
 	if err != nil {
 		return nil, err
 	}
-	agent, err := findAgent(ctx, settings.Agent, spec.Linux, settings.ControlPlane.Size)
-	for _, pool := range settings.NodePools {
-		if err == nil {
-			_, err = findAgent(ctx, settings.Agent, pool.OS, pool.Size)
-		}
-	}
 	var location string
-	if err == nil && args.Location != nil {
-		location, err = engine.AwaitString(ctx, args.Location)
-	}
-	if err != nil {
-		return nil, err
+	if args.Location != nil {
+		if location, err = engine.AwaitString(ctx, args.Location); err != nil {
+			return nil, err
+		}
 	}
 	p := &Preflight{}
 	if p.checks, err = preflight.New(ctx, settings.Name, opts...); err != nil {
 		return nil, err
 	}
-	if err := p.checks.CheckCluster(settings, arm.Location(location)); err != nil {
+	store := p.store(args.ResourceGroupName, args.StateStoreName)
+	if p.release, err = chooseRelease(p.checks, store, settings); err != nil {
 		return nil, err
 	}
-	p.monitor, err = monitor.Start(p.checks, wantedControlPlane(settings, agent),
-		p.store(args.ResourceGroupName, args.StateStoreName))
+	settings, agent, err := p.release.complete(ctx, settings)
 	if err != nil {
 		return nil, err
 	}
+	if err := p.checks.CheckCluster(settings, arm.Location(location)); err != nil {
+		return nil, err
+	}
+	if err := p.startMonitor(settings, agent, store); err != nil {
+		return nil, err
+	}
 	return p, nil
+}
+
+func (p *Preflight) startMonitor(settings spec.Cluster, agent agentSource, store monitor.Store) (err error) {
+	if p.monitor, err = monitor.Start(p.checks, p.wanted(settings, agent), store); err != nil {
+		return err
+	}
+	return p.release.announce(settings, p.monitor.HasVMs())
 }
 
 func (p *Preflight) store(group, name string) monitor.Store {
 	return monitor.Store{Group: group, Account: naming.StorageAccount(p.checks.Caller.SubscriptionId, group, name)}
 }
 
-// preflightOf returns the one in a control plane's arguments, or else makes the checks that concern it alone.
-func preflightOf(
-	ctx *pulumi.Context, args ControlPlaneArgs, agent agentSource, parent pulumi.InvokeOption,
-) (*Preflight, error) {
-	wanted := wantedControlPlane(args.settings(), agent)
+// usePreflight takes the one in the arguments, or else makes the checks that concern the control plane alone. It gives
+// the arguments their node release's defaults, and returns the members' agent.
+func (c *ControlPlane) usePreflight(ctx *pulumi.Context) (agent agentSource, err error) {
+	args := &c.scope.args
 	group, err := engine.AwaitString(ctx, args.StateStore.group)
 	if err != nil {
-		return nil, err
+		return agent, err
 	}
-	if given := args.Preflight; given != nil {
-		if given.monitor != nil && reflect.DeepEqual(given.monitor.Wanted, wanted) &&
-			(group == "" || engine.IsOffline(ctx) ||
-				given.monitor.Store.Account == given.store(group, args.StateStore.name).Account) {
-			return given, nil
+	p := args.Preflight
+	if p == nil {
+		p = &Preflight{}
+		if p.checks, err = preflight.New(ctx, args.Common.Name, c.scope.parent); err != nil {
+			return agent, err
 		}
-		return nil, spec.Problems{{
-			Path:   "Preflight",
-			Remedy: "it is of other settings or another state store; give NewPreflight the same ones, or leave it out",
-		}}
+		if p.release, err = chooseRelease(p.checks, p.store(group, args.StateStore.name), args.settings()); err != nil {
+			return agent, err
+		}
 	}
-	p := &Preflight{}
-	if p.checks, err = preflight.New(ctx, args.Common.Name, parent); err != nil {
-		return nil, err
+	mismatch := spec.Problems{{
+		Path:   "Preflight",
+		Remedy: "it is of other settings or another state store; give NewPreflight the same ones, or leave it out",
+	}}
+	if p.release == nil || p.release.setting != args.Common.NodeRelease {
+		return agent, mismatch
 	}
-	p.monitor, err = monitor.Start(p.checks, wanted, p.store(group, args.StateStore.name))
-	return p, preflight.Join(p.checks.CheckRecords(args.Common.API.DNS), err)
+	settings, agent, err := p.release.complete(ctx, args.settings())
+	if err != nil {
+		return agent, err
+	}
+	c.preflight, args.Spec, args.Common = p, settings.ControlPlane, settings.Common()
+
+	store := p.store(group, args.StateStore.name)
+	switch {
+	case args.Preflight == nil:
+		err = p.startMonitor(settings, agent, store)
+		return agent, preflight.Join(p.checks.CheckRecords(args.Common.API.DNS), err)
+	case !reflect.DeepEqual(p.monitor.Wanted, p.wanted(settings, agent)),
+		group != "" && !engine.IsOffline(ctx) && p.monitor.Store.Account != store.Account:
+		return agent, mismatch
+	}
+	return agent, nil
 }
 
 // checkSize is for a location that may not have been known before.
@@ -124,15 +146,16 @@ func (p *Preflight) checkSize(
 	return p.checks.Offers(location), err
 }
 
-// wantedControlPlane sums up resolved settings as the members' heartbeats do.
-func wantedControlPlane(settings spec.Cluster, agent agentSource) health.Wanted {
+// wanted sums up resolved settings as the members' heartbeats do.
+func (p *Preflight) wanted(settings spec.Cluster, agent agentSource) health.Wanted {
 	kubernetes, _ := version.Parse(settings.KubernetesVersion) // Resolve has checked it.
 	wanted := health.Wanted{
 		Kubernetes:  kubernetes,
 		Size:        settings.ControlPlane.Size,
 		RestoreFrom: settings.Etcd.RestoreFrom.Backup,
 		Machine:     fingerprint.Machine(settings),
-		Settings:    fingerprint.Settings(settings, agent.prebuilt, agent.built.SourceID),
+		Settings:    fingerprint.InPlace(settings, agent.prebuilt, agent.built.SourceID, p.release.Pins),
+		Pins:        p.release.Pins,
 	}
 	for i := range settings.ControlPlane.Count {
 		wanted.Members = append(wanted.Members, naming.Member(settings.Name, i))

@@ -12,13 +12,19 @@ import (
 func newRollout(
 	ctx *pulumi.Context, name, owner string, plane *ControlPlane, pools []*NodePool, parent pulumi.ResourceOption,
 ) (pulumi.Resource, error) {
-	// A backup may know other sets and other workers.
-	triggers := pulumi.StringArray{pulumi.String(plane.preflight.monitor.Wanted.RestoreFrom)}
+	// Workers must be usable after any change to the members, and a restored backup may know other sets.
+	triggers, watch := pulumi.StringArray{plane.members.configURL}, plane.preflight.monitor
+	lacksWorkers := watch.Before.Shortfall() != ""
 	inputs, configURLs := bindings{}, make([]string, len(pools))
 	for i, pool := range pools {
 		inputs[&configURLs[i]] = pool.configURL
 		for _, set := range pool.sets {
 			triggers = append(triggers, set.UniqueId) // A set that was lost comes back empty.
+			isShort, err := watch.IsShort(set.name, set.fewest)
+			if err != nil {
+				return nil, err
+			}
+			lacksWorkers = lacksWorkers || isShort
 		}
 	}
 	encoded := inputs.then(func() (string, error) {
@@ -40,6 +46,7 @@ func newRollout(
 		task:        bootscript.Roll,
 		documentURL: blob.Url,
 		rerunOn:     triggers,
+		force:       lacksWorkers,
 		after:       plane.members.readyForWorkers,
 	}, parent)
 }
@@ -56,7 +63,12 @@ func (p *NodePool) wanted(set scaleSet, configURL string) nodeconfig.WantedSet {
 		MaxUnavailable:      string(pace.MaxUnavailable),
 		DrainTimeoutSeconds: int(pace.DrainTimeout.Seconds()),
 		Extensions:          sortedKeys(p.settings.Extensions),
-		Refill:              p.settings.Spot.Enabled && !p.settings.IsAutoscaled(),
+		Refill:              true,
+		Labels:              p.settings.Labels,
+		Taints:              p.settings.Taints,
+	}
+	if repair := p.settings.Repair; *repair.Enabled {
+		wanted.RepairAfterSeconds = int(repair.After.Seconds())
 	}
 	if len(p.sets) > 1 {
 		wanted.Zone = set.zones[0]

@@ -66,7 +66,6 @@ type tag struct{ name, value string }
 // autoscalerHints correct what the autoscaler assumes of an empty set: amd64, 110 pods, and nothing reserved. The
 // weightiest come first.
 func autoscalerHints(pool string, settings spec.NodePool, offers subscription.Offers) []tag {
-	const evictionMiB = 100 // The kubelet's default.
 	if !settings.IsAutoscaled() {
 		return nil
 	}
@@ -75,9 +74,11 @@ func autoscalerHints(pool string, settings spec.NodePool, offers subscription.Of
 		{naming.LabelTag("kubernetes.io/arch"), vmsize.Architecture(settings.Size)},
 		{naming.ResourceTag("pods"), strconv.Itoa(settings.Kubelet.MaxPods)},
 	}
-	if cores, memoryMiB := offers.Capacity(settings.Size); cores > 0 && memoryMiB > layout.ReservedMemoryMiB+evictionMiB {
-		hints = append(hints, tag{naming.ResourceTag("cpu"), fmt.Sprint(cores*1000-layout.ReservedMilliCPU, "m")},
-			tag{naming.ResourceTag("memory"), fmt.Sprint(memoryMiB-layout.ReservedMemoryMiB-evictionMiB, "Mi")})
+	cores, memoryMiB := offers.Capacity(settings.Size)
+	left := layout.Allocatable(layout.Resources{MilliCPU: int(cores) * 1000, MemoryMiB: int(memoryMiB)},
+		settings.Kubelet.MaxPods, settings.OS == spec.Windows)
+	if left.MilliCPU > 0 && left.MemoryMiB > 0 {
+		hints = append(hints, tag{naming.ResourceTag("cpu"), left.CPU()}, tag{naming.ResourceTag("memory"), left.Memory()})
 	}
 	return hints
 }

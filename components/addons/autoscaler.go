@@ -22,6 +22,8 @@ type AutoscalerArgs struct {
 	Spec spec.Autoscaler
 	// Common is the control plane's, with its Name.
 	Common spec.Common
+	// Versions are the control plane's AddonVersions.
+	Versions Versions
 }
 
 // Autoscaler is cluster-autoscaler, for the pools that have MinCount and MaxCount. It runs on a member, and signs in as
@@ -47,7 +49,8 @@ func NewAutoscaler(
 		return nil, err
 	}
 	if *settings.Enabled {
-		if err := newAutoscaler(ctx, name, settings.ExtraArgs, common, pulumi.Parent(component)); err != nil {
+		resolved := AutoscalerArgs{Spec: settings, Common: common, Versions: args.Versions}
+		if err := newAutoscaler(ctx, name, resolved, pulumi.Parent(component)); err != nil {
 			return nil, err
 		}
 	}
@@ -91,9 +94,8 @@ func autoscalerAccount() account {
 	}
 }
 
-func newAutoscaler(
-	ctx *pulumi.Context, name string, extraArgs map[string]string, common spec.Common, parent pulumi.ResourceOption,
-) error {
+func newAutoscaler(ctx *pulumi.Context, name string, resolved AutoscalerArgs, parent pulumi.ResourceOption) error {
+	extraArgs, common := resolved.Spec.ExtraArgs, resolved.Common
 	grants, err := newAccount(ctx, name, autoscalerAccount(), parent)
 	if err != nil {
 		return err
@@ -116,7 +118,7 @@ func newAutoscaler(
 		args = append(args, "--"+flag+"="+naming.Literal(flags[flag]))
 	}
 	kubernetes, _ := version.Parse(common.KubernetesVersion) // Resolve has checked it.
-	container := signedIn(confined(autoscaler, pins.AutoscalerImage(kubernetes), args))
+	container := signedIn(confined(autoscaler, pins.Set(resolved.Versions).AutoscalerImage(kubernetes), args))
 	container.Command = pulumi.ToStringArray([]string{"/cluster-autoscaler"})
 	// It would take azure.json's 30 seconds, which are meant for the cloud controller, and list every set that often.
 	container.Env = corev1.EnvVarArray{corev1.EnvVarArgs{

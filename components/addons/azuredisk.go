@@ -28,6 +28,8 @@ type AzureDiskArgs struct {
 	// Standby runs each controller on a second member, so that volumes move at once when a zone fails. The control
 	// plane must have more than one.
 	Standby bool
+	// Versions are the control plane's AddonVersions.
+	Versions Versions
 }
 
 // AzureDisk is Azure's CSI driver for disks, and the default storage class azure-disk. Its controller runs on the
@@ -68,7 +70,7 @@ func NewAzureDisk(
 	}, parent)
 	err = errors.Join(err, snapshotsErr, newStorageClass(ctx, name, args, parent),
 		newDiskController(ctx, name+"-controller", args, definitions, parent),
-		newDiskNodes(ctx, name+"-node", parent))
+		newDiskNodes(ctx, name+"-node", args.Versions, parent))
 	if err != nil {
 		return nil, err
 	}
@@ -128,24 +130,24 @@ func newDiskController(
 		return err
 	}
 	shared := corev1.VolumeMountArgs{Name: pulumi.String("socket"), MountPath: pulumi.String(socketDir)}
-	sidecar := func(name, image string, flags ...string) corev1.ContainerArgs {
-		container := confined(name, image, slices.Concat(flags, []string{"--csi-address=" + socket}, leaderElection))
+	sidecar := func(name, part string, flags ...string) corev1.ContainerArgs {
+		container := confined(name, args.Versions.image(part), slices.Concat(flags, []string{"--csi-address=" + socket}, leaderElection))
 		container.VolumeMounts = corev1.VolumeMountArray{shared}
 		return container
 	}
-	driver := confined("driver", pins.DiskDriverImage, []string{
+	driver := confined("driver", args.Versions.image(pins.DiskDriver), []string{
 		"--endpoint=unix://" + socket, "--allow-empty-cloud-config=false", "--cloud-config-secret-name=",
 	})
 	containers := []corev1.ContainerInput{
 		signedIn(driver, shared),
-		sidecar("provisioner", pins.ProvisionerImage, "--timeout=60s", "--strict-topology", "--extra-create-metadata"),
+		sidecar("provisioner", pins.Provisioner, "--timeout=60s", "--strict-topology", "--extra-create-metadata"),
 		// Azure may take minutes over an attachment.
-		sidecar("attacher", pins.AttacherImage, "--timeout=20m", "--worker-threads=500"),
-		sidecar("resizer", pins.ResizerImage, "--timeout=4m", "--handle-volume-inuse-error=false"),
+		sidecar("attacher", pins.Attacher, "--timeout=20m", "--worker-threads=500"),
+		sidecar("resizer", pins.Resizer, "--timeout=4m", "--handle-volume-inuse-error=false"),
 	}
 	if args.Snapshots {
 		containers = append(containers,
-			sidecar("snapshotter", pins.SnapshotterImage, "--timeout=20m", "--extra-create-metadata"))
+			sidecar("snapshotter", pins.Snapshotter, "--timeout=20m", "--extra-create-metadata"))
 	}
 	_, err = appsv1.NewDeployment(ctx, name, &appsv1.DeploymentArgs{
 		Metadata: inSystemNamespace(diskController),

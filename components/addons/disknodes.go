@@ -20,7 +20,7 @@ const (
 )
 
 // newDiskNodes serves Windows too, whether or not the settings have such a pool: a program may add one.
-func newDiskNodes(ctx *pulumi.Context, name string, parent pulumi.ResourceOption) error {
+func newDiskNodes(ctx *pulumi.Context, name string, versions Versions, parent pulumi.ResourceOption) error {
 	grants, err := newAccount(ctx, name, account{
 		name:  diskNode,
 		rules: []rule{{"", []string{"nodes"}, []string{"get"}}},
@@ -29,8 +29,8 @@ func newDiskNodes(ctx *pulumi.Context, name string, parent pulumi.ResourceOption
 		return err
 	}
 	return errors.Join(
-		newDiskDaemon(ctx, name, diskNode, spec.Linux, linuxDiskPod(), parent, pulumi.DependsOn(grants)),
-		newDiskDaemon(ctx, name+"-windows", diskNode+"-windows", spec.Windows, windowsDiskPod(), parent,
+		newDiskDaemon(ctx, name, diskNode, spec.Linux, linuxDiskPod(versions), parent, pulumi.DependsOn(grants)),
+		newDiskDaemon(ctx, name+"-windows", diskNode+"-windows", spec.Windows, windowsDiskPod(versions), parent,
 			pulumi.DependsOn(grants)),
 	)
 }
@@ -75,7 +75,7 @@ func nodeName() corev1.EnvVarArray {
 	}}
 }
 
-func linuxDiskPod() corev1.PodSpecArgs {
+func linuxDiskPod(versions Versions) corev1.PodSpecArgs {
 	var volumes corev1.VolumeArray
 	mount := func(name, hostPath, at string) corev1.VolumeMountArgs {
 		volumes = append(volumes, hostVolume(name, hostPath, "DirectoryOrCreate"))
@@ -84,7 +84,7 @@ func linuxDiskPod() corev1.PodSpecArgs {
 	shared, kubelet := mount("socket", pluginDir, socketDir), mount("kubelet", kubeletDir, kubeletDir)
 	kubelet.MountPropagation = pulumi.String("Bidirectional")
 
-	driver := confined("driver", pins.DiskDriverImage, nodeDriverFlags(socket))
+	driver := confined("driver", versions.image(pins.DiskDriver), nodeDriverFlags(socket))
 	driver.SecurityContext = corev1.SecurityContextArgs{Privileged: pulumi.Bool(true)}
 	driver.Env = nodeName()
 	driver.VolumeMounts = corev1.VolumeMountArray{
@@ -94,7 +94,7 @@ func linuxDiskPod() corev1.PodSpecArgs {
 		mount("buses", "/sys/bus", "/sys/bus"),
 		mount("classes", "/sys/class", "/sys/class"),
 	}
-	registrar := confined("registrar", pins.RegistrarImage, []string{
+	registrar := confined("registrar", versions.image(pins.Registrar), []string{
 		"--csi-address=" + socket, "--kubelet-registration-path=" + pluginDir + "/csi.sock",
 	})
 	registrar.VolumeMounts = corev1.VolumeMountArray{
@@ -105,7 +105,7 @@ func linuxDiskPod() corev1.PodSpecArgs {
 }
 
 // windowsDiskPod runs as processes of the host, which see its folders as they are.
-func windowsDiskPod() corev1.PodSpecArgs {
+func windowsDiskPod(versions Versions) corev1.PodSpecArgs {
 	onHost := func(path string) string { return layout.WindowsDrive + strings.ReplaceAll(path, "/", `\`) }
 	process := func(name, image, program string, args ...string) corev1.ContainerArgs {
 		container := confined(name, image, args)
@@ -114,7 +114,7 @@ func windowsDiskPod() corev1.PodSpecArgs {
 	}
 	socket := onHost(pluginDir + "/csi.sock")
 	// A Windows host cannot call a Service's address, and the kubelet's kubeconfig needs none.
-	driver := process("driver", pins.WindowsDiskDriverImage, "azurediskplugin.exe",
+	driver := process("driver", versions.image(pins.DiskDriver)+"-windows-hp", "azurediskplugin.exe",
 		nodeDriverFlags(socket, "--enable-windows-host-process=true",
 			"--kubeconfig="+onHost(layout.KubeletKubeconfig))...)
 	// The mount only has the kubelet make the socket's folder.
@@ -122,7 +122,7 @@ func windowsDiskPod() corev1.PodSpecArgs {
 		Name:      pulumi.String("socket"),
 		MountPath: pulumi.String(socketDir),
 	}}
-	registrar := process("registrar", pins.RegistrarImage, "csi-node-driver-registrar.exe",
+	registrar := process("registrar", versions.image(pins.Registrar), "csi-node-driver-registrar.exe",
 		"--csi-address=unix://"+socket, "--kubelet-registration-path="+socket,
 		"--plugin-registration-path="+onHost(kubeletDir+"/plugins_registry/"))
 	return corev1.PodSpecArgs{

@@ -15,12 +15,15 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
 // MetricsServerArgs configures a [MetricsServer].
 type MetricsServerArgs struct {
 	// KubernetesVersion is the cluster's. Without it the add-on is an older release, which works with every version.
 	KubernetesVersion string
+	// Versions are the control plane's AddonVersions.
+	Versions Versions
 }
 
 // MetricsServer serves the resource metrics API. It verifies the kubelets' certificates, and the
@@ -34,7 +37,7 @@ func NewMetricsServer(
 	ctx *pulumi.Context, name string, args *MetricsServerArgs, opts ...pulumi.ResourceOption,
 ) (*MetricsServer, error) {
 	var kubernetes version.Version
-	if args != nil && args.KubernetesVersion != "" {
+	if args = pointer.OrEmpty(args); args.KubernetesVersion != "" {
 		var valid bool
 		if kubernetes, valid = version.Parse(args.KubernetesVersion); !valid {
 			return nil, spec.Problems{{
@@ -81,7 +84,7 @@ func NewMetricsServer(
 			Selector: selector(metricsServer),
 			Template: corev1.PodTemplateSpecArgs{
 				Metadata: metav1.ObjectMetaArgs{Labels: labels(metricsServer)},
-				Spec:     metricsServerPod(pins.MetricsServerImage(kubernetes), serving.Metadata.Name()),
+				Spec:     metricsServerPod(pins.Set(args.Versions).MetricsServerImage(kubernetes), serving.Metadata.Name()),
 			},
 		},
 	}, parent, pulumi.DependsOn(grants), pulumi.DependsOn(apiGrants))

@@ -60,7 +60,7 @@ func newSnapshots(
 	if err := newSnapshotUserRoles(ctx, name, parent); err != nil {
 		return nil, err
 	}
-	return definitions, newSnapshotController(ctx, name+"-controller", args.Standby, defined)
+	return definitions, newSnapshotController(ctx, name+"-controller", args, defined)
 }
 
 // newSnapshotUserRoles lets whoever may view or edit a namespace's claims do the same with its snapshots.
@@ -77,7 +77,7 @@ func newSnapshotUserRoles(ctx *pulumi.Context, name string, parent pulumi.Resour
 	return err
 }
 
-func newSnapshotController(ctx *pulumi.Context, name string, standby bool, options pulumi.ResourceOption) error {
+func newSnapshotController(ctx *pulumi.Context, name string, args *AzureDiskArgs, options pulumi.ResourceOption) error {
 	grants, err := newAccount(ctx, name, account{
 		name: snapshotController,
 		rules: []rule{
@@ -102,10 +102,10 @@ func newSnapshotController(ctx *pulumi.Context, name string, standby bool, optio
 	if err != nil {
 		return err
 	}
-	container := confined("controller", pins.SnapshotControllerImage, leaderElection)
+	container := confined("controller", args.Versions.image(pins.SnapshotController), leaderElection)
 	_, err = appsv1.NewDeployment(ctx, name, &appsv1.DeploymentArgs{
 		Metadata: inSystemNamespace(snapshotController),
-		Spec:     replicated(snapshotController, standby, onMembers(snapshotController, spec.CloudConfig{}, container)),
+		Spec:     replicated(snapshotController, args.Standby, onMembers(snapshotController, spec.CloudConfig{}, container)),
 	}, options, pulumi.DependsOn(grants))
 	return err
 }

@@ -79,6 +79,8 @@ type Chart struct {
 	Namespace string `json:"namespace"`
 	// Values go to the chart, and are secret in the stack's state.
 	Values Values `json:"values"`
+
+	defaultVersion nodeDefault
 }
 
 // Resolve fills in defaults and checks every rule, those for the release's name included.
@@ -126,7 +128,7 @@ func resolveCilium(at place, chart *Chart, cni CNI) {
 	}
 	if chart.Chart == "" {
 		chart.Chart, chart.Repository = "cilium", cmp.Or(chart.Repository, pins.CiliumRepository)
-		defaultTo(&chart.Version, pins.Cilium)
+		chart.defaultVersion.fill(&chart.Version, pins.Cilium)
 	}
 	if defaultTo(&chart.Namespace, namespace); chart.Namespace != namespace {
 		at.key("namespace").refuse(chart.Namespace, "Pod Security lets Cilium run only in "+namespace+"; remove this")

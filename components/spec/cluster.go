@@ -22,6 +22,9 @@ type Cluster struct {
 	// KubernetesVersion is a release of 1.33 to 1.37, such as 1.37.3. One that is past its upstream support gets a
 	// warning. Required.
 	KubernetesVersion string `json:"kubernetesVersion" change:"restarts,rolls"`
+	// NodeRelease names the agent and the default images and versions to run, as a preview offers them. With latest, each
+	// new version of Lazuli brings its own. Default: the one that the cluster has, or for a new cluster the newest.
+	NodeRelease string `json:"nodeRelease" change:"restarts,replaces,rolls"`
 	// Protect has Pulumi refuse to delete the etcd disks, the state store, the CAs, the public addresses and their
 	// group. Default: true.
 	Protect *bool `json:"protect" change:"inPlace"`
@@ -63,6 +66,7 @@ func (c Cluster) Common() Common {
 	return Common{
 		Name:              c.Name,
 		KubernetesVersion: c.KubernetesVersion,
+		NodeRelease:       c.NodeRelease,
 		Protect:           c.Protect,
 		SSH:               c.SSH,
 		API:               c.API,

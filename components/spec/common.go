@@ -15,6 +15,8 @@ type Common struct {
 	Name string
 	// KubernetesVersion is [Cluster.KubernetesVersion].
 	KubernetesVersion string
+	// NodeRelease is [Cluster.NodeRelease].
+	NodeRelease string
 	// Protect is [Cluster.Protect].
 	Protect *bool
 	// SSH is [Cluster.SSH].
@@ -62,6 +64,7 @@ func (c *Common) resolveAllButNetwork(at place) {
 			"the cloud controller keeps the ending -internal for its load balancer; use another")
 	}
 	resolveKubernetesVersion(at.key("kubernetesVersion"), &c.KubernetesVersion)
+	checkNodeRelease(at.key("nodeRelease"), c.NodeRelease)
 	defaultTo(&c.Protect, new(true))
 	c.SSH.check(at.key("ssh"))
 	c.API.resolve(at.key("api"))

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
 )
 
 // ControlPlane describes the VMs that run etcd and the API server.
@@ -37,6 +39,10 @@ type ControlPlane struct {
 	// CertificateLifetime is how long the members' and the kubelets' certificates last, from 5m. They renew themselves.
 	// Default: 8760h.
 	CertificateLifetime time.Duration `json:"certificateLifetime" change:"restarts"`
+	// Metrics lets pods scrape etcd, the scheduler, the controller manager and the agent. Default: false.
+	Metrics bool `json:"metrics" change:"restarts"`
+
+	defaultImage nodeDefault
 }
 
 // APIServer tunes kube-apiserver.
@@ -75,7 +81,8 @@ func (c *ControlPlane) resolve(at place) {
 	resolveSize(at.key("size"), &c.Size)
 	checkZones(at.key("zones"), c.Zones)
 	c.checkAddresses(at.key("addresses"))
-	resolveImage(at, &c.Image, Linux, c.Size, c.ImagePlan, c.TrustedLaunch)
+	c.defaultImage.fill(&c.Image, pins.Ubuntu(vmsize.Architecture(c.Size)))
+	checkImage(at, c.Image, Linux, c.Size, c.ImagePlan, c.TrustedLaunch)
 	c.OSDisk.resolve(at.key("osDisk"))
 	if c.OSDisk.Ephemeral {
 		at.key("osDisk").key("ephemeral").refuse("true",

@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
@@ -8,8 +10,11 @@ import (
 
 // Etcd describes each member's data disk, and the backups of what is on them.
 type Etcd struct {
-	// DiskSizeGB is the size of each member's data disk, from 8. Default: 64.
-	DiskSizeGB int `json:"diskSizeGB" change:"refused"`
+	// DiskSizeGB is the size of each member's data disk, from 8. On Azure a larger disk is also faster. Default: 64.
+	DiskSizeGB int `json:"diskSizeGB" change:"grows"`
+	// QuotaGB is the size of the database at which etcd refuses writes, up to a quarter of the disk. Default: that
+	// quarter, but no more than 8.
+	QuotaGB int `json:"quotaGB" change:"restarts"`
 	// DiskSKU is the kind of disk. Default: Premium_LRS.
 	DiskSKU DiskSKU `json:"diskSKU" change:"refused"`
 	// Backup schedules copies to the state store.
@@ -39,6 +44,10 @@ func (e *Etcd) resolve(at place) {
 	const day = 24 * time.Hour
 	defaultTo(&e.DiskSizeGB, 64)
 	at.key("diskSizeGB").between(e.DiskSizeGB, 8, 4095)
+	if most := max(e.DiskSizeGB/4, 2); e.QuotaGB < 0 || e.QuotaGB > most {
+		at.key("quotaGB").refuse(strconv.Itoa(e.QuotaGB), fmt.Sprintf(
+			"the disk must also hold etcd's log and two copies; use a number from 1 to %d, or raise etcd.diskSizeGB", most))
+	}
 	choose(at.key("diskSKU"), &e.DiskSKU, diskSKUs)
 	resolveDuration(at.key("backup").key("every"), &e.Backup.Every, 15*time.Minute, 30*time.Second, day)
 	resolveDuration(at.key("backup").key("keep"), &e.Backup.Keep, 7*day, time.Minute, 365*day)

@@ -43,30 +43,29 @@ var (
 	exactVersionPattern = regexp.MustCompile(`(?i)/images/[^/]+/versions/\d+\.\d+\.\d+$`)
 )
 
-// resolveImage checks the settings under at that concern a machine's image.
-func resolveImage(at place, image *string, system OS, size string, hasPlan, trustedLaunch bool) {
+// checkImage checks the settings under at that concern a machine's image.
+func checkImage(at place, image string, system OS, size string, hasPlan, trustedLaunch bool) {
 	architecture := vmsize.Architecture(size)
-	defaultTo(image, pins.UbuntuImage(architecture))
-	urn, managed := imageURNPattern.FindStringSubmatch(strings.ToLower(*image)), naming.ManagedImage.Is(*image)
-	inGallery := (naming.GalleryImageVersion.Is(*image) || sharedImagePattern.MatchString(*image)) &&
-		exactVersionPattern.MatchString(*image)
+	urn, managed := imageURNPattern.FindStringSubmatch(strings.ToLower(image)), naming.ManagedImage.Is(image)
+	inGallery := (naming.GalleryImageVersion.Is(image) || sharedImagePattern.MatchString(image)) &&
+		exactVersionPattern.MatchString(image)
 	switch {
 	case urn == nil && !managed && !inGallery:
-		at.key("image").refuse(*image,
+		at.key("image").refuse(image,
 			"give publisher:offer:sku:version or an image's ID, with an exact version so that all nodes are alike")
 	case urn != nil && urn[1] == map[OS]string{Linux: "microsoftwindowsserver", Windows: "canonical"}[system]:
-		at.key("image").refuse(*image,
+		at.key("image").refuse(image,
 			"the machine is to run "+string(system)+" and this image does not; remove the image for a default that does")
 	case urn == nil && hasPlan:
 		at.key("imagePlan").refuse("true", "only a marketplace image has a plan; remove this")
 	case managed && (trustedLaunch || architecture == vmsize.ARM64):
-		at.key("image").refuse(*image,
+		at.key("image").refuse(image,
 			"a managed image serves neither Trusted Launch nor an Arm size; put it in a gallery")
 	case urn != nil && urn[1] == "canonical" && strings.Contains(urn[2], vmsize.ARM64) != (architecture == vmsize.ARM64):
-		at.key("image").refuse(*image,
+		at.key("image").refuse(image,
 			"the size "+size+" is "+architecture+" and this image is not; remove the image for a default that fits")
-	case urn != nil && trustedLaunch && pins.Generation(*image) == 1:
-		at.key("image").refuse(*image,
+	case urn != nil && trustedLaunch && pins.Generation(image) == 1:
+		at.key("image").refuse(image,
 			"Trusted Launch needs an image of generation 2; remove the image for a default that is")
 	}
 }

@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
+
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
 )
 
 // NodePool describes a group of like workers.
@@ -23,7 +27,7 @@ type NodePool struct {
 	// OS is the operating system. No Windows pool has ever been booted. Default: linux.
 	OS OS `json:"os" change:"rolls"`
 	// Windows has the settings that need os windows.
-	Windows WindowsServer `json:"windows" change:"rolls"`
+	Windows WindowsServer `json:"windows"`
 	// Image is a marketplace URN, or the ID of a managed image or of a version in a gallery. Default: a pinned Ubuntu
 	// 24.04 that fits the size, or Windows Server Core.
 	Image string `json:"image" change:"rolls"`
@@ -39,15 +43,17 @@ type NodePool struct {
 	// SubnetID names a subnet of the existing network. Default: the node subnet.
 	SubnetID string `json:"subnetId" change:"rolls"`
 	// Labels go on each Node, beside lazuli.io/pool.
-	Labels map[string]string `json:"labels" change:"rolls" node:"labels" example:"{team: shop}"`
+	Labels map[string]string `json:"labels" change:"inPlace" example:"{team: shop}"`
 	// Taints are written key=value:Effect or key:Effect.
-	Taints []string `json:"taints" change:"rolls" node:"taints" example:"['team=shop:NoSchedule']"`
+	Taints []string `json:"taints" change:"inPlace" example:"['team=shop:NoSchedule']"`
 	// OSDisk is the system disk.
 	OSDisk OSDisk `json:"osDisk" change:"rolls"`
 	// Kubelet tunes the kubelets.
 	Kubelet Kubelet `json:"kubelet" change:"rolls"`
 	// Rollout paces the replacement of workers.
 	Rollout Rollout `json:"rollout" change:"inPlace"`
+	// Repair replaces workers that stay broken.
+	Repair Repair `json:"repair" change:"inPlace"`
 	// Spot runs the pool on spare capacity, which Azure takes back with 30 seconds' notice.
 	Spot Spot `json:"spot" change:"rolls"`
 	// DataDisks are blank disks on each worker, by name.
@@ -57,6 +63,16 @@ type NodePool struct {
 	// KeyVaultCertificates go to each worker with their keys: to /var/lib/waagent, or on Windows to the machine's store
 	// My.
 	KeyVaultCertificates []VaultCertificates `json:"keyVaultCertificates" change:"rolls"`
+
+	defaultImage nodeDefault
+}
+
+// Repair has the control plane replace a pool's broken workers.
+type Repair struct {
+	// Enabled switches repairs on. A pool returns to its size without them too. Default: true.
+	Enabled *bool `json:"enabled" example:"false"`
+	// After is how long a worker may fail to join or to be Ready, from 1m to 24h. It must outlast a boot. Default: 10m.
+	After time.Duration `json:"after" example:"20m"`
 }
 
 // Spot runs a pool on Azure's spare capacity, which Azure takes back with 30 seconds' notice.
@@ -108,13 +124,16 @@ func (p *NodePool) resolve(at place, name string) {
 	p.Zones = slices.Sorted(slices.Values(p.Zones))
 	choose(at.key("os"), &p.OS, []OS{Linux, Windows})
 	p.resolveWindows(at)
-	resolveImage(at, &p.Image, p.OS, p.Size, p.ImagePlan, p.TrustedLaunch)
+	p.defaultImage.fill(&p.Image, pins.Ubuntu(vmsize.Architecture(p.Size)))
+	checkImage(at, p.Image, p.OS, p.Size, p.ImagePlan, p.TrustedLaunch)
 	checkLabels(at.key("labels"), p.Labels)
 	p.Taints = resolveTaints(at.key("taints"), p.Taints)
 	p.OSDisk.resolve(at.key("osDisk"))
 	defaultTo(&p.Kubelet.MaxPods, 110)
 	at.key("kubelet").key("maxPods").between(p.Kubelet.MaxPods, 10, 250) // A node has one /24.
 	p.Rollout.resolve(at.key("rollout"))
+	defaultTo(&p.Repair.Enabled, new(true))
+	resolveDuration(at.key("repair").key("after"), &p.Repair.After, 10*time.Minute, time.Minute, 24*time.Hour)
 	p.Spot.resolve(at.key("spot"))
 	p.resolveDataDisks(at)
 	checkExtensions(at.key("extensions"), p.Extensions)

@@ -168,6 +168,9 @@ func (d *decoder) decodeField(at place, given entry, target reflect.Value) {
 	var keys []string
 	for field := range target.Type().Fields() {
 		key := field.Tag.Get("json")
+		if !field.IsExported() {
+			continue
+		}
 		if key == given.key {
 			d.decode(at.key(key), given.value, target.FieldByIndex(field.Index))
 			if (field.Type.Kind() == reflect.Int || field.Type.Kind() == reflect.Float64) && isZero(given.value.Value) {

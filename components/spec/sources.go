@@ -20,19 +20,21 @@ type Software struct {
 	Runc string `json:"runc"`
 	// CNIPlugins is 1.1 or later. Default: 1.9.1.
 	CNIPlugins string `json:"cniPlugins"`
+
+	defaultContainerd, defaultRunc, defaultCNIPlugins nodeDefault
 }
 
 func (s *Software) resolve(at place) {
-	check := func(key string, setting *string, fallback string, oldest version.Version) {
-		defaultTo(setting, fallback)
-		given, ok := resolveVersion(at.key(key), setting, fallback)
+	check := func(key string, setting *string, fallback *nodeDefault, part string, oldest version.Version) {
+		fallback.fill(setting, part)
+		given, ok := resolveVersion(at.key(key), setting, pins.Newest.Of(part))
 		if ok && (given.Major < oldest.Major || (given.Major == oldest.Major && given.Minor < oldest.Minor)) {
 			at.key(key).refuse(*setting, "use "+oldest.String()+" or later")
 		}
 	}
-	check("containerd", &s.Containerd, pins.Containerd, version.Version{Major: 1, Minor: 7})
-	check("runc", &s.Runc, pins.Runc, version.Version{Major: 1, Minor: 1})
-	check("cniPlugins", &s.CNIPlugins, pins.CNIPlugins, version.Version{Major: 1, Minor: 1})
+	check("containerd", &s.Containerd, &s.defaultContainerd, pins.Containerd, version.Version{Major: 1, Minor: 7})
+	check("runc", &s.Runc, &s.defaultRunc, pins.Runc, version.Version{Major: 1, Minor: 1})
+	check("cniPlugins", &s.CNIPlugins, &s.defaultCNIPlugins, pins.CNIPlugins, version.Version{Major: 1, Minor: 1})
 }
 
 // Mirrors redirects nodes' downloads, for closed networks.
@@ -67,7 +69,7 @@ func (m Mirrors) check(at place) {
 
 // Agent says where the node agent comes from. By default Lazuli builds it, which needs Go.
 type Agent struct {
-	// Binaries are prebuilt agents of the same Lazuli release, by platform: linux-amd64, linux-arm64 or windows-amd64.
+	// Binaries are prebuilt agents of the cluster's node release, by platform: linux-amd64, linux-arm64 or windows-amd64.
 	// Default: built with Go, by the program.
 	Binaries map[string]AgentBinary `json:"binaries"`
 }

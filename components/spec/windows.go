@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,12 +15,12 @@ import (
 // WindowsServer is what only a Windows pool has.
 type WindowsServer struct {
 	// Version chooses the default image: 2022 or 2025. Default: 2022.
-	Version int `json:"version"`
+	Version int `json:"version" change:"rolls"`
 	// AdminPassword signs the user lazuli in. A stack file must have it as a secret. Default: one that nobody is given.
-	AdminPassword string `json:"adminPassword"`
+	AdminPassword string `json:"adminPassword" change:"rolls"`
 	// Taint adds os=windows:NoSchedule, which keeps away the pods that do not say which system they are for. Default:
 	// true.
-	Taint *bool `json:"taint"`
+	Taint *bool `json:"taint" change:"inPlace"`
 }
 
 const windowsTaint = "os=windows:NoSchedule"
@@ -37,10 +36,11 @@ func (p *NodePool) resolveWindows(pool place) {
 	if p.Image == "" {
 		defaultTo(&windows.Version, 2022)
 	}
-	image, known := pins.WindowsImages[windows.Version]
-	switch defaultTo(&p.Image, cmp.Or(image, pins.WindowsImages[2022])); {
+	p.defaultImage.fill(&p.Image, pins.WindowsServer(windows.Version))
+	p.defaultImage.fill(&p.Image, pins.WindowsServer(2022))
+	switch image := pins.Newest.Of(pins.WindowsServer(windows.Version)); {
 	case windows.Version == 0:
-	case !known:
+	case image == "":
 		at.key("version").refuse(strconv.Itoa(windows.Version), "use 2022 or 2025")
 	case p.Image != image:
 		at.key("version").refuse(strconv.Itoa(windows.Version), "the image decides the version; remove one of them")

@@ -67,9 +67,17 @@ func describe(status operate.Status, now time.Time) string {
 		expiry = "the first expires " + status.CertificatesExpire.UTC().Format("2006-01-02 15:04 MST") +
 			", unless it renews itself"
 	}
+	release := cmp.Or(status.NodeRelease, "none")
+	if !status.ImageDate.IsZero() {
+		release += "; the members' image is " + duration.HumanDuration(now.Sub(status.ImageDate)) + " old"
+	}
 	text := table(rows) + "\n" + table([][]string{
 		{"etcd:", etcd}, {"API:", status.API}, {"Last backup:", backup}, {"Certificates:", expiry},
+		{"Node release:", release}, {"Repairs:", cmp.Or(status.Repairs, "none reported")},
 	})
+	if status.NewerRelease != "" {
+		text += "\nNote: " + status.NewerRelease + "\n"
+	}
 	if len(status.Problems) > 0 {
 		text += "\nProblems:\n"
 	}

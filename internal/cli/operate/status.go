@@ -10,8 +10,11 @@ import (
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/apicall"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/noderelease"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 )
 
 // Status is a cluster as Azure, its members and, if it answers, its API show it.
@@ -25,6 +28,14 @@ type Status struct {
 	LastBackup string `json:"lastBackup,omitempty"`
 	// CertificatesExpire is when the first of the members' does, unless it is renewed.
 	CertificatesExpire time.Time `json:"certificatesExpire,omitzero"`
+	// NodeRelease is empty for a cluster that has never come up on one.
+	NodeRelease string `json:"nodeRelease,omitempty"`
+	// ImageDate is when the members' image was made, if its version tells.
+	ImageDate time.Time `json:"imageDate,omitzero"`
+	// NewerRelease says what this version of Lazuli offers, if that is newer.
+	NewerRelease string `json:"newerRelease,omitempty"`
+	// Repairs lists the workers that were replaced in the last day.
+	Repairs string `json:"repairs,omitempty"`
 	// Problems each come with a remedy.
 	Problems []string `json:"problems"`
 }
@@ -66,6 +77,7 @@ func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) 
 	status := Status{
 		Cluster:  string(c.wanted.Name),
 		Etcd:     state.Voters(),
+		Repairs:  state.Repairs(),
 		Problems: append(append([]string{}, state.Troubles(members)...), state.Warnings(members)...),
 	}
 	for _, member := range members {
@@ -81,6 +93,10 @@ func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) 
 			status.CertificatesExpire = beat.Expires
 		}
 	}
+	if err := c.describeRelease(ctx, &status); err != nil {
+		return Status{}, err
+	}
+	status.Problems = append(status.Problems, c.shortSets(workers)...)
 	for _, each := range workers {
 		status.Nodes = append(status.Nodes, Node{
 			Name:     each.Name,
@@ -109,6 +125,39 @@ func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) 
 	}
 	status.judgeNodes()
 	return status, nil
+}
+
+func (c Cluster) shortSets(workers []worker) (problems []string) {
+	present := map[string]int{}
+	for _, each := range workers {
+		present[each.Set]++
+	}
+	for _, set := range slices.Sorted(maps.Keys(c.wanted.FewestWorkers)) {
+		if fewest := c.wanted.FewestWorkers[set]; present[set] < fewest {
+			problems = append(problems, health.DescribeShort(set, present[set], fewest))
+		}
+	}
+	return problems
+}
+
+func (c Cluster) describeRelease(ctx context.Context, status *Status) error {
+	history, err := noderelease.Find(pins.Platforms[0], func(container string) (map[string]string, error) {
+		metadata, err := sdkSource(c).ContainerMetadata(ctx, container)
+		if isNotFound(err) {
+			return nil, nil
+		}
+		return metadata, err
+	})
+	if len(history) == 0 {
+		return err
+	}
+	running, newest := history[0].Release, noderelease.Newest()
+	status.NodeRelease = running.Name
+	status.ImageDate, _ = pins.ImageDate(c.wanted.Image)
+	if kubernetes, _ := version.Parse(status.Nodes[0].Kubernetes); running.Name != newest.Name && !running.IsLaterThan(newest) {
+		status.NewerRelease = running.Offer(newest, kubernetes, c.wanted.Image, time.Now())
+	}
+	return nil
 }
 
 func (s *Status) askAPI(ctx context.Context, kubeconfig string) (cordoned []string, answers bool) {

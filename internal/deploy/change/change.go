@@ -23,6 +23,8 @@ const (
 	Scales Effect = "scales"
 	// Restarts reconfigures the members in place, one at a time.
 	Restarts Effect = "restarts"
+	// Grows enlarges the members' disks, and then does as Restarts. A smaller value is refused.
+	Grows Effect = "grows"
 	// Replaces gives the members new VMs.
 	Replaces Effect = "replaces"
 	// Rolls moves pools to new scale sets.
@@ -34,7 +36,7 @@ const (
 )
 
 // Effects lists every kind, from the mildest.
-var Effects = []Effect{InPlace, Scales, Restarts, Replaces, Rolls, Restores, Refused}
+var Effects = []Effect{InPlace, Scales, Restarts, Grows, Replaces, Rolls, Restores, Refused}
 
 // Setting is a field that has no settings beneath it.
 type Setting struct {
@@ -86,6 +88,9 @@ func Settings[T any]() (settings []Setting, err error) {
 			visit(at.entry(of), of.Elem())
 		case of.Kind() == reflect.Struct:
 			for field := range of.Fields() {
+				if !field.IsExported() {
+					continue
+				}
 				inner := at.field(field)
 				if at.DeclaredAt != "" && inner.DeclaredAt != at.DeclaredAt {
 					err = errors.Join(err, fmt.Errorf("%s: the tag of %s covers it; keep one", inner.Path, at.DeclaredAt))
@@ -131,7 +136,9 @@ func Values[T any](settings T) (values []Value) {
 			}
 		case of.Kind() == reflect.Struct:
 			for field, inner := range v.Value.Fields() {
-				visit(Value{v.field(field), join(v.At, field.Tag.Get("json")), inner})
+				if field.IsExported() {
+					visit(Value{v.field(field), join(v.At, field.Tag.Get("json")), inner})
+				}
 			}
 		default:
 			values = append(values, v)

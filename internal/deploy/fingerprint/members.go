@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/change"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
 )
 
@@ -58,6 +60,13 @@ func Settings(settings spec.Cluster, prebuilt spec.AgentBinary, sourceID string)
 		group(quoted(prebuilt.URL, prebuilt.SHA256)),
 		quoted(sourceID),
 	) + added(settings, change.Restarts))
+}
+
+// InPlace adds to [Settings] the members' disks, and the images that their node release chooses.
+func InPlace(settings spec.Cluster, prebuilt spec.AgentBinary, sourceID string, pinned pins.Set) string {
+	kubernetes, _ := version.Parse(settings.KubernetesVersion) // Resolve has checked it.
+	return digest.Short(list(Settings(settings, prebuilt, sourceID), added(settings, change.Grows),
+		quoted(pinned.EtcdTag(kubernetes), pinned.CloudControllerImage(kubernetes), pinned.Of(pins.Pause))))
 }
 
 func records(all []spec.DNSRecord) string {

@@ -21,6 +21,7 @@ type Wanted struct {
 	Machine, Settings string
 	RestoreFrom       string
 	Size              string
+	Pins              pins.Set
 }
 
 // Refusals lists the edits that the control plane cannot take as it is.
@@ -61,7 +62,7 @@ func (s State) versionRefusals(wanted Wanted) spec.Problems {
 		beat := s.Beats[member]
 		if running, known := version.Parse(beat.Kubernetes); known {
 			kubernetesErr = cmp.Or(kubernetesErr, version.CheckUpgrade(running, wanted.Kubernetes))
-			etcdErr = cmp.Or(etcdErr, pins.CheckEtcdUpgrade(running, beat.Etcd, wanted.Kubernetes))
+			etcdErr = cmp.Or(etcdErr, wanted.Pins.CheckEtcdUpgrade(running, beat.Etcd, wanted.Kubernetes))
 			begun = begun || running.Minor == wanted.Kubernetes.Minor
 		}
 	}
@@ -114,7 +115,7 @@ func (s State) quorumRefusals(wanted Wanted) (problems spec.Problems) {
 		refuse("controlPlane (size, image, osDisk) or ssh.publicKeys", "", down)
 	}
 	if isNew(func(beat heartbeat.Beat) bool { return beat.Settings == wanted.Settings }) {
-		refuse("kubernetesVersion, controlPlane.apiServer, controlPlane.certificateLifetime, api, etcd.backup, "+
+		refuse("kubernetesVersion, nodeRelease, controlPlane (apiServer, certificateLifetime, metrics), api, etcd, "+
 			"software, mirrors or agent", "", stopped)
 	}
 	if len(voters) > 0 && len(voters) != len(wanted.Members) {

@@ -95,41 +95,6 @@ func (s State) Troubles(members []string) (troubles []string) {
 	return troubles
 }
 
-// Warnings lists what is wrong that an update cannot repair, and that does not stop one.
-func (s State) Warnings(members []string) (warnings []string) {
-	var newest string
-	for _, member := range members {
-		beat := s.Beats[member]
-		newest = max(newest, beat.Backup)
-		if s.reports(member) && beat.BackupProblem != "" {
-			warnings = append(warnings, fmt.Sprintf("%s cannot back etcd up: %s", member, beat.BackupProblem))
-		}
-	}
-	if newest != "" && len(s.Voters()) == 0 {
-		warnings = append(warnings,
-			fmt.Sprintf(
-				"etcd has no quorum. If most of its disks are lost, set etcd.restoreFrom.backup; the newest is %s",
-				newest))
-	}
-	return warnings
-}
-
-// Cordoned is a [heartbeat.ShortList] of the nodes that take no new pods.
-func (s State) Cordoned() (nodes string) {
-	for _, member := range slices.Sorted(maps.Keys(s.Beats)) {
-		if s.reports(member) {
-			nodes = cmp.Or(nodes, s.Beats[member].Cordoned)
-		}
-	}
-	return nodes
-}
-
-// DescribeCordoned is the warning about such nodes.
-func DescribeCordoned(nodes string) string {
-	return "cordoned, and so closed to new pods: " + nodes +
-		"; unless an update or a person is at work there, run kubectl uncordon"
-}
-
 // NeedsApply reports whether running a member's gate again may cure it. With another's VM off it
 // would only wait for a quorum that the user has to bring back.
 func (s State) NeedsApply(member string, declared []string) bool {

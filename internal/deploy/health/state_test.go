@@ -197,10 +197,27 @@ func TestRestores(t *testing.T) {
 		"a restore must reach every member, and the VM of c is stopped")
 }
 
+func TestWhatIsRunningOutIsWarnedOf(t *testing.T) {
+	// The newest backup is 46 minutes old.
+	backedUpEvery := func(seconds int) func(*heartbeat.Beat) {
+		return func(beat *heartbeat.Beat) { beat.Backup, beat.BackupSeconds = "20010909T010000Z", seconds }
+	}
+	assert.Empty(t, stateWith(reporting("b", backedUpEvery(1500))).Warnings(members))
+	for want, edit := range map[string]func(*heartbeat.Beat){
+		"backups have stopped: the newest is 20010909T010000Z": backedUpEvery(900),
+		"database on b is at 81% of its quota":                 func(beat *heartbeat.Beat) { beat.QuotaPercent = 81 },
+		"etcd disk of b is 90% full":                           func(beat *heartbeat.Beat) { beat.DiskPercent = 90 },
+		"pool web has 1 of 2":                                  func(beat *heartbeat.Beat) { beat.Shortfall = "pool web has 1 of 2" },
+	} {
+		assert.Contains(t, strings.Join(stateWith(reporting("b", edit)).Warnings(members), "\n"), want)
+		assert.Empty(t, stateWith(reporting("b", edit), silent("b")).Warnings(members), "a stale report is no news")
+	}
+}
+
 func TestWarnings(t *testing.T) {
-	failing := reporting("b", func(beat *heartbeat.Beat) { beat.Backup, beat.BackupProblem = "one", "no room" })
+	failing := reporting("b", func(beat *heartbeat.Beat) { beat.Backup, beat.BackupProblem = "20010909T010000Z", "no room" })
 	assert.Empty(t, stateWith().Warnings(members))
 	assert.Equal(t, []string{"b cannot back etcd up: no room"}, stateWith(failing).Warnings(members))
-	assert.Regexp(t, `^\[etcd has no quorum.*the newest is one\]$`,
+	assert.Regexp(t, `^\[etcd has no quorum.*the newest is 20010909T010000Z\]$`,
 		stateWith(failing, func(s health.State) { clear(s.VMs) }).Warnings(members))
 }

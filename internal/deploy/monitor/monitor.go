@@ -28,10 +28,12 @@ type Monitor struct {
 	// Store is where the heartbeats are read.
 	Store Store
 
-	vms      map[string]*subscription.VM
-	checks   *preflight.Checker
-	source   health.Source
-	progress progress
+	vms map[string]*subscription.VM
+	// capacities are those of the scale sets, by name.
+	capacities map[string]int
+	checks     *preflight.Checker
+	source     health.Source
+	progress   progress
 }
 
 // Start looks at the control plane, warns of what is wrong with it, and refuses an edit that it cannot take.
@@ -52,7 +54,7 @@ func Start(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monit
 		if err == nil && len(m.vms) > 0 && len(m.Before.Beats) == 0 {
 			err = source.checkStore()
 		}
-		if err := cmp.Or(err, m.checkSize()); err != nil {
+		if err := cmp.Or(err, m.checkSize(), m.readCapacities()); err != nil {
 			return nil, err
 		}
 	}

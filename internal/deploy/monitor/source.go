@@ -17,6 +17,14 @@ import (
 // Store locates the state store. Its group is empty in a preview that does not know it yet.
 type Store struct{ Group, Account string }
 
+// Metadata reads that of one of its containers. It is empty for one that does not exist, and offline.
+func (s Store) Metadata(checks *preflight.Checker, container string) (map[string]string, error) {
+	if engine.IsOffline(checks.Run) {
+		return nil, nil
+	}
+	return deployerSource{checks: checks, store: s}.ContainerMetadata(checks.Run.Context(), container)
+}
+
 // deployerSource is the [health.Source] that asks as the deployer.
 type deployerSource struct {
 	checks *preflight.Checker

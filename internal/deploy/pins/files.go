@@ -21,7 +21,9 @@ func (p Platform) String() string { return p.OS + "-" + p.Architecture }
 // against the sum that its makers publish at SumURL.
 type File struct{ URL, SHA256, SumURL string }
 
-// Adding a sum for a version that clusters already run changes their node configs and rolls them.
+// ChecksumOf starts the names of the parts that are checksums.
+const ChecksumOf = "the checksum of "
+
 var pinnedSums = map[string]string{
 	"containerd 2.3.4 linux-amd64": "9d68969855fbf676cdb8ed758e420fb048d61f984f61de3e53eddfebe484d168",
 	"runc 1.4.3 linux-amd64":       "f6ae8efc0fa40079e1475e97cbe9d1bd3f106a28d6af78a11d9f1bd565515e60",
@@ -31,42 +33,42 @@ var pinnedSums = map[string]string{
 	"cni 1.9.1 linux-arm64":        "56171987d3947707c3563db2f4001bccaf50fd63468611b9f3cbecb1375ee7ec",
 }
 
-func file(name, version string, platform Platform, url, sumURL string) File {
-	if sum, pinned := pinnedSums[name+" "+version+" "+platform.String()]; pinned {
+func (s Set) file(name, version string, platform Platform, url, sumURL string) File {
+	if sum := s.Of(ChecksumOf + name + " " + version + " " + platform.String()); sum != "" {
 		return File{URL: url, SHA256: sum}
 	}
 	return File{URL: url, SumURL: sumURL}
 }
 
 // KubernetesFile locates kubelet, kube-proxy, kubeadm or kubectl.
-func KubernetesFile(binary, version string, platform Platform) File {
+func (s Set) KubernetesFile(binary, version string, platform Platform) File {
 	url := fmt.Sprintf("https://dl.k8s.io/release/v%s/bin/%s/%s/%s", version, platform.OS, platform.Architecture, binary)
 	if platform == Windows {
 		url += ".exe"
 	}
-	return file(binary, version, platform, url, url+".sha256")
+	return s.file(binary, version, platform, url, url+".sha256")
 }
 
 // ContainerdFile locates an archive that holds containerd's programs under bin/.
-func ContainerdFile(version string, platform Platform) File {
+func (s Set) ContainerdFile(version string, platform Platform) File {
 	url := fmt.Sprintf("https://github.com/containerd/containerd/releases/download/v%[1]s/containerd-%[1]s-%s.tar.gz",
 		version, platform)
-	return file("containerd", version, platform, url, url+".sha256sum")
+	return s.file("containerd", version, platform, url, url+".sha256sum")
 }
 
 // RuncFile locates the runc program, which Windows does without.
-func RuncFile(version string, platform Platform) File {
+func (s Set) RuncFile(version string, platform Platform) File {
 	if platform == Windows {
 		return File{}
 	}
 	base := "https://github.com/opencontainers/runc/releases/download/v" + version
-	return file("runc", version, platform, base+"/runc."+platform.Architecture, base+"/runc.sha256sum")
+	return s.file("runc", version, platform, base+"/runc."+platform.Architecture, base+"/runc.sha256sum")
 }
 
 // CNIPluginsFile locates a flat archive of the CNI plugins.
-func CNIPluginsFile(version string, platform Platform) File {
+func (s Set) CNIPluginsFile(version string, platform Platform) File {
 	url := fmt.Sprintf(
 		"https://github.com/containernetworking/plugins/releases/download/v%[1]s/cni-plugins-%s-v%[1]s.tgz", version,
 		platform)
-	return file("cni", version, platform, url, url+".sha256")
+	return s.file("cni", version, platform, url, url+".sha256")
 }

@@ -21,39 +21,45 @@ type minor struct {
 	// Earlier patches lack the grace period for new nodes that azure.json sets.
 	cloudControllerTag string
 	autoscalerTag      string
+	metricsServerTag   string
 	// supportEnds is the last day of upstream's fixes.
 	supportEnds string
 }
 
 var minors = map[int]minor{
-	33: {"v3.5.33", "v1.33.17", "v1.33.5", "2026-06-28"},
-	34: {"v3.6.15", "v1.34.13", "v1.34.4", "2026-10-27"},
-	35: {"v3.6.15", "v1.35.8", "v1.35.1", "2027-02-28"},
-	36: {"v3.6.15", "v1.36.5", "v1.36.1", "2027-06-28"},
-	37: {"3.7.0-0", "v1.37.6", "v1.37.0", "2027-10-28"},
+	33: {"v3.5.33", "v1.33.17", "v1.33.5", "v0.8.1", "2026-06-28"},
+	34: {"v3.6.15", "v1.34.13", "v1.34.4", "v0.9.0", "2026-10-27"},
+	35: {"v3.6.15", "v1.35.8", "v1.35.1", "v0.9.0", "2027-02-28"},
+	36: {"v3.6.15", "v1.36.5", "v1.36.1", "v0.9.0", "2027-06-28"},
+	37: {"3.7.0-0", "v1.37.6", "v1.37.0", "v0.9.0", "2027-10-28"},
 }
 
-// EtcdTag returns the tag of registry.k8s.io/etcd for a supported Kubernetes version.
-func EtcdTag(kubernetes version.Version) string { return minors[kubernetes.Minor].etcdTag }
+// The names of these parts end in [ForMinor].
+const etcd, cloudController, autoscaler, metricsServer = "etcd", "the cloud controller", "the autoscaler", "metrics-server"
+
+// ForMinor ends the names of the parts that go with a minor version of Kubernetes.
+func ForMinor(minor int) string { return fmt.Sprint(" for Kubernetes 1.", minor) }
+
+// EtcdTag returns the tag of registry.k8s.io/etcd. It is empty for a Kubernetes version that the set does not support.
+func (s Set) EtcdTag(kubernetes version.Version) string {
+	return s.Of(etcd + ForMinor(kubernetes.Minor))
+}
 
 // CloudControllerImage returns Azure's cloud controller for a supported Kubernetes version.
-func CloudControllerImage(kubernetes version.Version) string {
+func (s Set) CloudControllerImage(kubernetes version.Version) string {
 	return "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager:" +
-		minors[kubernetes.Minor].cloudControllerTag
+		s.Of(cloudController+ForMinor(kubernetes.Minor))
 }
 
 // AutoscalerImage returns cluster-autoscaler for a supported Kubernetes version.
-func AutoscalerImage(kubernetes version.Version) string {
-	return "registry.k8s.io/autoscaling/cluster-autoscaler:" + minors[kubernetes.Minor].autoscalerTag
+func (s Set) AutoscalerImage(kubernetes version.Version) string {
+	return "registry.k8s.io/autoscaling/cluster-autoscaler:" + s.Of(autoscaler+ForMinor(kubernetes.Minor))
 }
 
 // MetricsServerImage returns metrics-server for a Kubernetes version. That of the zero version works with all.
-func MetricsServerImage(kubernetes version.Version) string {
-	const repository = "registry.k8s.io/metrics-server/metrics-server:"
-	if kubernetes.Minor < 34 {
-		return repository + "v0.8.1"
-	}
-	return repository + "v0.9.0"
+func (s Set) MetricsServerImage(kubernetes version.Version) string {
+	return "registry.k8s.io/metrics-server/metrics-server:" +
+		s.Of(metricsServer+ForMinor(min(max(kubernetes.Minor, OldestMinor), NewestMinor)))
 }
 
 // SupportWarning is empty while a version still gets upstream's fixes, and for one that Lazuli does not know.
@@ -82,9 +88,9 @@ func parseEtcdTag(tag string) (version.Version, bool) {
 
 // CheckEtcdUpgrade refuses a step of Kubernetes whose step of etcd is not known to be safe. runningTag is empty where
 // kubeadm chose etcd.
-func CheckEtcdUpgrade(running version.Version, runningTag string, wanted version.Version) error {
-	pinned, _ := parseEtcdTag(EtcdTag(running)) // kubeadm's choice has the same minor version.
-	next, _ := parseEtcdTag(EtcdTag(wanted))
+func (s Set) CheckEtcdUpgrade(running version.Version, runningTag string, wanted version.Version) error {
+	pinned, _ := parseEtcdTag(s.EtcdTag(running)) // kubeadm's choice has the same minor version.
+	next, _ := parseEtcdTag(s.EtcdTag(wanted))
 	found, known := parseEtcdTag(runningTag)
 	oldest := etcdSafeFrom[next.Minor]
 	if pinned.Minor == next.Minor || found.Compare(oldest) >= 0 {

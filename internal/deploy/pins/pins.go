@@ -1,52 +1,102 @@
 // Package pins has the default versions, images and checksums of what runs on a node. They reach the
-// agent only in its config, so a new pin does not change the agent.
+// agent only in its config, so a new pin does not change the agent. A cluster keeps the [Set] of its node release.
 package pins
 
 import (
+	"fmt"
+	"regexp"
 	"strings"
+	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
 )
 
-// Default versions of the container runtime.
+// Set has versions by the names of their parts. Those names are stored, and shown to users. The nil Set is [Newest].
+type Set map[string]string
+
+// The parts that follow neither the platform nor the Kubernetes version.
 const (
-	Containerd = "2.3.4"
-	Runc       = "1.4.3"
-	CNIPlugins = "1.9.1"
+	Containerd         = "containerd"
+	Runc               = "runc"
+	CNIPlugins         = "the CNI plugins"
+	Cilium             = "Cilium"
+	Pause              = "the pause image"
+	DiskDriver         = "the disk driver"
+	Provisioner        = "csi-provisioner"
+	Attacher           = "csi-attacher"
+	Resizer            = "csi-resizer"
+	Snapshotter        = "csi-snapshotter"
+	SnapshotController = "snapshot-controller"
+	Registrar          = "csi-node-driver-registrar"
 )
 
-// Images that do not follow the Kubernetes version.
-const (
-	PauseImage = "registry.k8s.io/pause:3.10.1"
+// Newest is what a new cluster gets.
+var Newest = newest()
 
-	csiRegistry     = "mcr.microsoft.com/oss/v2/kubernetes-csi/"
-	DiskDriverImage = csiRegistry + "azuredisk-csi:v1.34.11"
-	// WindowsDiskDriverImage runs as a process of the host.
-	WindowsDiskDriverImage  = DiskDriverImage + "-windows-hp"
-	ProvisionerImage        = csiRegistry + "csi-provisioner:v6.3.0"
-	AttacherImage           = csiRegistry + "csi-attacher:v4.12.0"
-	ResizerImage            = csiRegistry + "csi-resizer:v2.2.0"
-	SnapshotterImage        = csiRegistry + "csi-snapshotter:v8.6.0"
-	SnapshotControllerImage = csiRegistry + "snapshot-controller:v8.6.0"
-	RegistrarImage          = csiRegistry + "csi-node-driver-registrar:v2.17.0"
-)
+func newest() Set {
+	const csiRegistry = "mcr.microsoft.com/oss/v2/kubernetes-csi/"
+	set := Set{
+		Containerd: "2.3.4",
+		Runc:       "1.4.3",
+		CNIPlugins: "1.9.1",
+		Cilium:     "1.19.6",
+
+		Pause:              "registry.k8s.io/pause:3.10.1",
+		DiskDriver:         csiRegistry + "azuredisk-csi:v1.34.11",
+		Provisioner:        csiRegistry + "csi-provisioner:v6.3.0",
+		Attacher:           csiRegistry + "csi-attacher:v4.12.0",
+		Resizer:            csiRegistry + "csi-resizer:v2.2.0",
+		Snapshotter:        csiRegistry + "csi-snapshotter:v8.6.0",
+		SnapshotController: csiRegistry + "snapshot-controller:v8.6.0",
+		Registrar:          csiRegistry + "csi-node-driver-registrar:v2.17.0",
+
+		Ubuntu(vmsize.AMD64): "Canonical:ubuntu-24_04-lts:server:24.04.202606060",
+		Ubuntu(vmsize.ARM64): "Canonical:ubuntu-24_04-lts:server-arm64:24.04.202606060",
+		WindowsServer(2022):  "MicrosoftWindowsServer:windowsserver2022:2022-datacenter-core-smalldisk-g2:20348.5499.260809",
+		WindowsServer(2025):  "MicrosoftWindowsServer:WindowsServer:2025-datacenter-core-smalldisk-g2:26100.33296.260809",
+	}
+	for file, sum := range pinnedSums {
+		set[ChecksumOf+file] = sum
+	}
+	for number, own := range minors {
+		for part, pinned := range map[string]string{
+			etcd: own.etcdTag, cloudController: own.cloudControllerTag, autoscaler: own.autoscalerTag,
+			metricsServer: own.metricsServerTag,
+		} {
+			set[part+ForMinor(number)] = pinned
+		}
+	}
+	return set
+}
+
+// Of returns a part's version, or its image. It is empty for a part that the set lacks.
+func (s Set) Of(part string) string {
+	if s == nil {
+		s = Newest
+	}
+	return s[part]
+}
 
 // CertificateHours is the lifetime of what only a run of Pulumi could renew: a hundred years.
 const CertificateHours = 100 * 365 * 24
 
-// UbuntuImage is the default machine image, for amd64 or arm64.
-func UbuntuImage(architecture string) string {
-	sku := "server"
-	if architecture == vmsize.ARM64 {
-		sku = "server-arm64"
-	}
-	return "Canonical:ubuntu-24_04-lts:" + sku + ":24.04.202606060"
-}
+// Ubuntu is the part that is the default machine image, for amd64 or arm64.
+func Ubuntu(architecture string) string { return "the Ubuntu image for " + architecture }
 
-// WindowsImages are the machine images of Windows Server Core, by version.
-var WindowsImages = map[int]string{
-	2022: "MicrosoftWindowsServer:windowsserver2022:2022-datacenter-core-smalldisk-g2:20348.5499.260809",
-	2025: "MicrosoftWindowsServer:WindowsServer:2025-datacenter-core-smalldisk-g2:26100.33296.260809",
+// WindowsServer is the part that is the machine image of Windows Server Core, such as 2022.
+func WindowsServer(version int) string { return fmt.Sprint("the image of Windows Server ", version) }
+
+// The versions of those images end in the day of their making: 24.04.YYYYMMDDn, and BUILD.PATCH.YYMMDD.
+var imageDay = regexp.MustCompile(`(?i)^canonical:.*\.20(\d{6})\d$|^microsoftwindowsserver:.*\.(\d{6})$`)
+
+// ImageDate is unknown for another publisher's.
+func ImageDate(image string) (made time.Time, known bool) {
+	match := imageDay.FindStringSubmatch(image)
+	if match == nil {
+		return made, false
+	}
+	made, err := time.Parse("060102", match[1]+match[2])
+	return made, err == nil
 }
 
 // Generation is the hypervisor generation of an image of Ubuntu 24.04 or Windows Server, or 0 if its name does not
@@ -65,8 +115,5 @@ func Generation(image string) int {
 	return 0
 }
 
-// Cilium's official chart.
-const (
-	CiliumRepository = "https://helm.cilium.io"
-	Cilium           = "1.19.6"
-)
+// CiliumRepository has Cilium's official chart.
+const CiliumRepository = "https://helm.cilium.io"

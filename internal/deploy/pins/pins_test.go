@@ -15,14 +15,14 @@ import (
 func TestDefaultsArePinned(t *testing.T) {
 	linux := pins.Platforms[0]
 	for _, file := range []pins.File{
-		pins.ContainerdFile(pins.Containerd, linux),
-		pins.RuncFile(pins.Runc, linux),
-		pins.CNIPluginsFile(pins.CNIPlugins, linux),
+		pins.Newest.ContainerdFile(pins.Newest[pins.Containerd], linux),
+		pins.Newest.RuncFile(pins.Newest[pins.Runc], linux),
+		pins.Newest.CNIPluginsFile(pins.Newest[pins.CNIPlugins], linux),
 	} {
 		assert.Len(t, file.SHA256, 64, file.URL)
 	}
 	for minor := pins.OldestMinor; minor <= pins.NewestMinor; minor++ {
-		assert.Regexp(t, `:v1\.\d+\.\d+$`, pins.CloudControllerImage(version.Version{Major: 1, Minor: minor}))
+		assert.Regexp(t, `:v1\.\d+\.\d+$`, pins.Newest.CloudControllerImage(version.Version{Major: 1, Minor: minor}))
 	}
 }
 
@@ -44,7 +44,7 @@ func TestEtcdStepsOnlyFromASafeRelease(t *testing.T) {
 		{"1.36.8", "", "1.37.3", "does not report its version of etcd"},
 		{"1.33.4", "v3.5.31", "1.34.3", "safe only from 3.5.32"},
 	} {
-		if err := pins.CheckEtcdUpgrade(parse(t, step.running), step.etcd, parse(t, step.wanted)); step.refusal == "" {
+		if err := pins.Newest.CheckEtcdUpgrade(parse(t, step.running), step.etcd, parse(t, step.wanted)); step.refusal == "" {
 			assert.NoError(t, err, step)
 		} else {
 			assert.ErrorContains(t, err, step.refusal)
@@ -55,15 +55,15 @@ func TestEtcdStepsOnlyFromASafeRelease(t *testing.T) {
 func TestEachPinnedEtcdCanTakeTheNextStep(t *testing.T) {
 	for minor := pins.OldestMinor; minor < pins.NewestMinor; minor++ {
 		running, wanted := version.Version{Major: 1, Minor: minor}, version.Version{Major: 1, Minor: minor + 1}
-		assert.Regexp(t, `^v?3\.\d+\.\d+(-0)?$`, pins.EtcdTag(wanted))
-		assert.NoError(t, pins.CheckEtcdUpgrade(running, pins.EtcdTag(running), wanted))
+		assert.Regexp(t, `^v?3\.\d+\.\d+(-0)?$`, pins.Newest.EtcdTag(wanted))
+		assert.NoError(t, pins.Newest.CheckEtcdUpgrade(running, pins.Newest.EtcdTag(running), wanted))
 	}
 }
 
 // Without that option a new node can be deleted before Azure lists its machine.
 func TestEachCloudControllerKnowsTheGracePeriod(t *testing.T) {
 	for _, first := range []string{"1.33.17", "1.34.13", "1.35.8", "1.36.5", "1.37.0"} {
-		_, tag, _ := strings.Cut(pins.CloudControllerImage(parse(t, first)), ":")
+		_, tag, _ := strings.Cut(pins.Newest.CloudControllerImage(parse(t, first)), ":")
 		assert.Equal(t, parse(t, first).Minor, parse(t, tag).Minor)
 		assert.GreaterOrEqual(t, parse(t, tag).Patch, parse(t, first).Patch, tag)
 	}

@@ -105,6 +105,22 @@ func (c Client) Capacity(ctx context.Context, setID string) (int, error) {
 	return 0, nil
 }
 
+// Capacities has that of each scale set in a group, by name.
+func (c Client) Capacities(ctx context.Context, group string) (map[string]int, error) {
+	sets, err := list[struct {
+		Name string
+		SKU  struct{ Capacity int }
+	}](ctx, c, "/resourceGroups/"+group+"/providers/Microsoft.Compute/virtualMachineScaleSets"+computeVersion)
+	capacities := map[string]int{}
+	for _, set := range sets {
+		capacities[set.Name] = set.SKU.Capacity
+	}
+	if errors.Is(err, errNotFound) {
+		err = nil
+	}
+	return capacities, err
+}
+
 // DeleteRunCommands deletes those of a VM whose names match, one at a time, and waits until they are gone.
 func (c Client) DeleteRunCommands(ctx context.Context, group, vm string, matches func(name string) bool) error {
 	path := "virtualMachines/" + vm + "/runCommands"

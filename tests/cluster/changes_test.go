@@ -19,7 +19,7 @@ import (
 func checkRoll(t *testing.T, stack rig.Stack, ledger rig.Ledger) {
 	before := ledger.Nodes(t)
 	stack.Command("fault", "--corrupt", "/kubelet$").Must(t)
-	stack.Edit(t, "nodePools: {general: {labels: {roll: one}}}")
+	stack.Edit(t, "nodePools: {general: {labels: {roll: one}, kubelet: {maxPods: 100}}}")
 	assert.Regexp(t,
 		`node sandbox-general-\w+-000000 failed at step "download kubelet": wrong checksum for .*end of /var/log/lazuli/apply.log:.*step: download`,
 		stack.Up().MustFail(t))

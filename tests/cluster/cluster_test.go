@@ -79,7 +79,7 @@ func checkNodes(t *testing.T, s rig.Sandbox) {
 	nodes := s.Nodes(t, "")
 	for _, node := range nodes {
 		require.Contains(t, zones, node.Spec.ProviderID)
-		assert.Equal(t, []string{"v" + rig.Kubernetes, "containerd://" + pins.Containerd}, []string{
+		assert.Equal(t, []string{"v" + rig.Kubernetes, "containerd://" + pins.Newest[pins.Containerd]}, []string{
 			node.Status.NodeInfo.KubeletVersion, node.Status.NodeInfo.ContainerRuntimeVersion,
 		})
 		assert.Equal(t, zones[node.Spec.ProviderID], node.Labels[corev1.LabelTopologyZone])

@@ -140,8 +140,8 @@ func (c cluster) checkAutoscaling(t *testing.T) {
 		template + "taint_batch":            "yes:NoSchedule",
 	})
 	assert.Subset(t, set.Tags, map[string]string{
-		template + "resources_cpu":    "3900m",
-		template + "resources_memory": "15772Mi",
+		template + "resources_cpu":    "3860m",
+		template + "resources_memory": "14034Mi",
 		template + "resources_pods":   "110",
 	})
 	c.asMachine(members(1)[0], management,

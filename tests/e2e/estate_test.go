@@ -79,7 +79,7 @@ func (c cluster) editTags(t *testing.T) {
 		})
 	}
 	c.during(t, "a roll keeps the live size, and a lower maxCount drains", noFailure, func(t *testing.T) {
-		c.changePool(t, "nodePools: {general: {labels: {roll: one}, rollout: {maxSurge: 100%}}}",
+		c.changePool(t, "nodePools: {general: {kubelet: {maxPods: 100}, rollout: {maxSurge: 100%}}}",
 			rig.Names(c.Nodes(t, general)))
 		require.NoError(t, c.CheckNodes(t, general, 3))
 		c.changePool(t, "nodePools: {general: {maxCount: 2}}", rig.Names(c.Nodes(t, general))[2:])

@@ -49,6 +49,7 @@ func TestAWorkerWithItsOwnKernel(t *testing.T) {
 		expect(t, "grep -cE '^(overlay|br_netfilter|nf_conntrack) ' /proc/modules", "3")
 		expect(t, "echo $(sysctl -n net.ipv4.ip_forward net.bridge.bridge-nf-call-iptables net.netfilter.nf_conntrack_max "+
 			"fs.inotify.max_user_instances)", "1 1 1048576 8192")
+		expect(t, "echo $(sysctl -n kernel.panic kernel.panic_on_oops net.ipv4.neigh.default.gc_thresh3)", "10 1 16384")
 		expect(t, "findmnt -no SOURCE /data", "/dev/nvme0n")
 		expect(t, "echo $(grep ^nameserver /etc/resolv.conf) $(grep resolvConf /etc/kubernetes/kubelet.yaml)",
 			"nameserver 127.0.0.53 resolvConf: /run/systemd/resolve/resolv.conf")

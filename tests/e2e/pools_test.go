@@ -48,12 +48,12 @@ func (c cluster) changePools(t *testing.T) {
 	pool := func(t *testing.T, name string) []string { return rig.Names(c.Nodes(t, naming.PoolLabel+"="+name)) }
 
 	c.during(t, "a roll with surge", noFailure, func(t *testing.T) {
-		assert.Equal(t, 3, c.changePool(t, "nodePools: {general: {labels: {roll: one}}}", pool(t, "general")))
+		assert.Equal(t, 3, c.changePool(t, "nodePools: {general: {labels: {roll: one}, kubelet: {maxPods: 100}}}", pool(t, "general")))
 		require.NoError(t, c.CheckNodes(t, "roll=one", 2))
 	})
 	c.during(t, "a roll with none", noFailure, func(t *testing.T) {
 		assert.Equal(t, 2, c.changePool(t,
-			"nodePools: {general: {labels: {roll: two}, rollout: {maxSurge: 0, maxUnavailable: 1}}}", pool(t, "general")))
+			"nodePools: {general: {labels: {roll: two}, kubelet: null, rollout: {maxSurge: 0, maxUnavailable: 1}}}", pool(t, "general")))
 		require.NoError(t, c.CheckNodes(t, "roll=two", 2))
 	})
 	c.during(t, "scale out, beside a pool with the same instance numbers", noFailure, func(t *testing.T) {

@@ -63,6 +63,23 @@ func TestSafeguards(t *testing.T) {
 	c.scenario(t, "Restore", cluster.restoreAndLoseTheRecord)
 }
 
+func TestWorkersLookAfterThemselves(t *testing.T) {
+	c := start(t, "nodePools: {general: {repair: {after: 3m, enabled: false}}}")
+	c.BuildCLI(t)
+	c.scenario(t, "Labels", cluster.relabel)
+	c.scenario(t, "Maintenance", cluster.undergoMaintenance)
+	c.scenario(t, "Refill", cluster.refillThroughACorruptDownload)
+	c.scenario(t, "Repair", cluster.repairAWorker)
+}
+
+func TestEtcdLooksAfterItself(t *testing.T) {
+	c := start(t, "{etcd: {quotaGB: 1}, controlPlane: {metrics: true}}")
+	c.BuildCLI(t)
+	c.scenario(t, "Metrics", cluster.scrapeMembers)
+	c.scenario(t, "FullDisk", cluster.fillADisk)
+	c.scenario(t, "Quota", cluster.reachTheQuota)
+}
+
 func TestUpkeep(t *testing.T) {
 	c := start(t, "etcd: {backup: {every: 30s, keep: 1m}}")
 	c.scenario(t, "Outages", cluster.sufferOutages)

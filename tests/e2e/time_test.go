@@ -103,10 +103,11 @@ func (c cluster) giveNotices(t *testing.T) {
 		}
 		assert.Subset(t, rig.Names(c.Nodes(t, anyPool)), others)
 	}
-	c.during(t, "a scale-in behind Pulumi's back", outagesAllowed, func(t *testing.T) {
+	c.during(t, "a scale-in behind Pulumi's back, after which the pool refills", outagesAllowed, func(t *testing.T) {
 		loses(t, c.Nodes(t, general)[2], func() {
 			c.ARM("PATCH", c.Resources(t, "/virtualMachineScaleSets")[0].ID, `{"sku": {"capacity": 2}}`).Must(t)
 		})
+		rig.Eventually(t, 5*time.Minute, func() error { return c.CheckNodes(t, general, 3) })
 	})
 	c.during(t, "an eviction, after which the pool refills", outagesAllowed, func(t *testing.T) {
 		doomed := c.Nodes(t, spot)[0]

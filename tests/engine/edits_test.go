@@ -62,7 +62,6 @@ var (
 		{path: "network.podCIDR", value: "10.128.0.0/16", was: "10.244.0.0/16"},
 		{path: "network.serviceCIDR", value: "10.97.0.0/16", was: "10.96.0.0/16"},
 		{path: "controlPlane.zones", value: "[2]", was: "[1 2 3]"},
-		{path: "etcd.diskSizeGB", value: "16", was: "8"},
 		{path: "etcd.diskSKU", value: "StandardSSD_LRS", was: "Premium_LRS"},
 		{path: "network.cni", value: "none", was: "routes"},
 		{path: "api.privateAddress", value: "10.0.0.100"},
@@ -96,6 +95,9 @@ var (
 			value:   "[{issuerURL: 'https://issuer.example', audiences: [a]}]",
 			effects: []string{reapplied},
 		},
+		{path: "etcd.diskSizeGB", value: "16", effects: []string{"^update .*:Disk cluster-etcd-2", reapplied}},
+		{path: "etcd.quotaGB", value: "1", effects: []string{reapplied}},
+		{path: "controlPlane.metrics", value: "true", effects: []string{reapplied, rolledOut}},
 		{path: "etcd.backup.every", value: "1h", effects: []string{reapplied}},
 		{path: "etcd.backup.keep", value: "1h", effects: []string{reapplied}},
 		{path: "etcd.restoreFrom.backup", value: "20260102T030405Z",
@@ -215,7 +217,7 @@ var (
 	// These take a single value, go the same way as a sibling above, or need another kind of cluster and are in the
 	// tests that have one.
 	otherSettings = []string{
-		"controlPlane.osDisk.ephemeral", "nodePools.os", "network.egress.type",
+		"nodeRelease", "controlPlane.osDisk.ephemeral", "nodePools.os", "network.egress.type",
 		"cloudConfig.rateLimit.readBurst", "cloudConfig.rateLimit.writeQPS", "cloudConfig.rateLimit.writeBurst",
 		"cloudConfig.backoff.delay",
 		"network.existing.controlPlaneSubnetId", "network.existing.nodeSubnetId", "network.existing.routeTableId",
@@ -257,7 +259,7 @@ func TestEachEditDoesWhatItsSettingSays(t *testing.T) {
 		assert.Equal(t, says(change.Refused), e.isCreateOnly(), path)
 		assert.Equal(t, says(change.Rolls), e.rollsAPool(), path)
 		assert.Equal(t, says(change.Replaces), slices.Contains(e.effects, replacedVM), path)
-		assert.Equal(t, says(change.Restarts, change.Replaces, change.Restores) || resizesEtcd,
+		assert.Equal(t, says(change.Restarts, change.Grows, change.Replaces, change.Restores) || resizesEtcd,
 			e.disturbsMembers(), path)
 	}
 }
@@ -271,7 +273,9 @@ func settingPaths(prefix string, t reflect.Type) (paths []string) {
 		return []string{prefix[1:]}
 	}
 	for field := range t.Fields() {
-		paths = append(paths, settingPaths(prefix+"."+field.Tag.Get("json"), field.Type)...)
+		if field.IsExported() {
+			paths = append(paths, settingPaths(prefix+"."+field.Tag.Get("json"), field.Type)...)
+		}
 	}
 	return paths
 }

@@ -57,6 +57,9 @@ var commentPattern = regexp.MustCompile(`^\w+ (?:is |are )?(.)(.*?)(?: Default: 
 
 func (c catalogue) settingsOf(structure reflect.Type) (settings []setting) {
 	for field := range structure.Fields() {
+		if !field.IsExported() {
+			continue
+		}
 		parts := commentPattern.FindStringSubmatch(c.comments[structure.Name()+"."+field.Name])
 		meaning := string(unicode.ToUpper(rune(parts[1][0]))) + parts[2]
 		settings = append(settings, setting{field.Tag.Get("json"), meaning, parts[3], parts[4] != "", field})

@@ -13,7 +13,9 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
+	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/node/host"
+	"github.com/lazuli-k8s/lazuli/internal/node/render"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -23,6 +25,8 @@ const (
 	lastGoodConfig = layout.StateDir + "/last-good.json"
 	// startedVersionFile holds the Kubernetes version that has been started here, whether or not it came up.
 	startedVersionFile = layout.StateDir + "/started-version"
+	// startedFlagsFile does the same for etcd's flags.
+	startedFlagsFile = layout.StateDir + "/started-etcd-flags"
 )
 
 // applyMember converges a control-plane member, and returns it to its last good config if the new
@@ -128,10 +132,22 @@ func (n node) changesEtcd() bool {
 	return manifest != nil && !bytes.Contains(manifest, []byte("/etcd:"+n.config.ControlPlane.EtcdTag))
 }
 
+func (n node) etcdFlags() []byte { return fmt.Appendf(nil, "%q", render.EtcdFlags(n.config, n.machine)) }
+
+// stopsForEtcdFlags is false while etcd is full. An API server may then fail to start, and a new quota is the cure.
+func (n node) stopsForEtcdFlags(ctx context.Context) bool {
+	started, _ := os.ReadFile(n.Path(startedFlagsFile)) // An absent file differs.
+	if n.manifest(etcdPod) == nil || bytes.Equal(started, n.etcdFlags()) {
+		return false
+	}
+	members, err := n.etcdMembers()
+	return err != nil || !errors.Is(members.CheckWrite(ctx), etcd.ErrNoSpace)
+}
+
 // beginVersion stops the member before its kubelet or its etcd changes. Either would restart its
 // containers with no warning to clients, and a new kubelet must not meet an older API server.
 func (n node) beginVersion(ctx context.Context) error {
-	if n.startedVersion() != kubernetesVersion(n.config) || n.changesEtcd() {
+	if n.startedVersion() != kubernetesVersion(n.config) || n.changesEtcd() || n.stopsForEtcdFlags(ctx) {
 		err := n.awaitIfHealthy(ctx, func(members etcdCluster, ctx context.Context) error {
 			// The downloads took time, in which another member may have gone down.
 			if err := members.CheckOthers(ctx); err != nil {
@@ -146,5 +162,6 @@ func (n node) beginVersion(ctx context.Context) error {
 			return err
 		}
 	}
-	return host.WriteFile(n.Path(startedVersionFile), []byte(kubernetesVersion(n.config).String()), 0o644)
+	return errors.Join(host.WriteFile(n.Path(startedFlagsFile), n.etcdFlags(), 0o644),
+		host.WriteFile(n.Path(startedVersionFile), []byte(kubernetesVersion(n.config).String()), 0o644))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/testhelp/etcdtest"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -173,6 +174,17 @@ func TestAnUpgradeBacksUpAndHandsOverBeforeItStopsAnything(t *testing.T) {
 			"start kube-scheduler", "restart lazuli-node",
 		}, m.host.events)
 		assert.Equal(t, "1.36.8", m.blobs.metadata["backups/"+naming.Backup(time.Now())]["kubernetes"])
+	})
+}
+
+func TestAMemberHandsOverForEtcdsFlagsUnlessEtcdIsFull(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		require.NoError(t, m.apply(t, func(config *nodeconfig.Config) { config.ControlPlane.EtcdQuotaGB = 3 }))
+		assert.Subset(t, m.host.events, []string{"abdicate", "start kube-apiserver"})
+
+		m.host.events, m.etcd.writeErr = nil, etcd.ErrNoSpace
+		require.NoError(t, m.apply(t, func(config *nodeconfig.Config) { config.ControlPlane.EtcdQuotaGB = 4 }))
+		assert.NotContains(t, m.host.events, "start kube-apiserver")
 	})
 }
 

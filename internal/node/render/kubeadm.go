@@ -121,14 +121,11 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 	cluster.Networking.PodSubnet = c.Cluster.PodCIDR.String()
 	cluster.Networking.ServiceSubnet = c.Cluster.ServiceCIDR.String()
 	cluster.Etcd.Local.DataDir, cluster.Etcd.Local.ImageTag = layout.EtcdDataDir, c.ControlPlane.EtcdTag
-	etcdFlags := map[string]string{"quota-backend-bytes": fmt.Sprint(EtcdQuota(config))}
+	etcdFlags := EtcdFlags(config, machine)
 	if joinedPeers != "" {
 		etcdFlags["initial-cluster"], etcdFlags["initial-cluster-state"] = joinedPeers, "existing"
 	}
 	if c.ControlPlane.Metrics {
-		// kubeadm probes the first.
-		etcdFlags["listen-metrics-urls"] = fmt.Sprintf("http://127.0.0.1:%[1]d,http://%[2]s:%[1]d", layout.EtcdMetricsPort,
-			machine.Address)
 		everywhere := kubeadmArg{"bind-address", "0.0.0.0"}
 		cluster.Scheduler.ExtraArgs = []kubeadmArg{everywhere}
 		cluster.ControllerManager.ExtraArgs = append(cluster.ControllerManager.ExtraArgs, everywhere)
@@ -147,6 +144,17 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 		contents = append(contents, document.Content)
 	}
 	return bytes.Join(contents, []byte("---\n")), documents.err
+}
+
+// EtcdFlags are those that follow from the settings.
+func EtcdFlags(config nodeconfig.Config, machine Machine) map[string]string {
+	flags := map[string]string{"quota-backend-bytes": fmt.Sprint(EtcdQuota(config))}
+	if config.ControlPlane.Metrics {
+		// kubeadm probes the first.
+		flags["listen-metrics-urls"] = fmt.Sprintf("http://127.0.0.1:%[1]d,http://%[2]s:%[1]d", layout.EtcdMetricsPort,
+			machine.Address)
+	}
+	return flags
 }
 
 // EtcdQuota is in bytes. The default leaves room on the disk for the log, a defragmentation's copy and a former copy,

@@ -59,6 +59,8 @@ func (c *Cluster) newAddons(ctx *pulumi.Context, name string, settings spec.Clus
 			ResourceGroupName:   c.ResourceGroupName,
 			DiskEncryptionSetID: optional(settings.DiskEncryptionSetID),
 			CloudConfig:         settings.CloudConfig,
+			Proxy:               settings.Proxy,
+			TrustedCAs:          settings.TrustedCAs,
 			Snapshots:           *wanted.Snapshots.Enabled,
 			Standby:             settings.ControlPlane.Count > 1,
 			Versions:            c.ControlPlane.AddonVersions,

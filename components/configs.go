@@ -48,6 +48,15 @@ func (n *nodeConfigs) plainConfig(agent agentSource) nodeconfig.Config {
 		},
 		Mirrors: nodeconfig.Mirrors{Files: common.Mirrors.Files},
 	}
+	if common.Proxy.URL != "" {
+		config.Proxy = nodeconfig.Proxy{
+			URL:    common.Proxy.URL,
+			Bypass: append(strings.Fields(common.VirtualNetworkCIDR), common.Proxy.NoProxy...),
+		}
+	}
+	for _, bundle := range common.TrustedCAs {
+		config.TrustedCAs += strings.TrimSpace(bundle) + "\n"
+	}
 	if len(common.Mirrors.Registries) > 0 {
 		config.Mirrors.Registries = map[string]string{}
 	}

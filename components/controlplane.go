@@ -81,6 +81,12 @@ type ControlPlane struct {
 	// AddonVersions are that release's. An add-on that is not given them follows the version of Lazuli.
 	AddonVersions addons.Versions
 
+	// OIDCIssuerURL is the issuer of service accounts' tokens, for federated credentials. It is empty without workload
+	// identity.
+	OIDCIssuerURL pulumi.StringOutput
+	// WorkloadIdentities are those of the settings, by name.
+	WorkloadIdentities map[string]WorkloadIdentity
+
 	scope      planeScope
 	preflight  *Preflight
 	keys       clusterKeys
@@ -95,6 +101,8 @@ type ControlPlane struct {
 
 	poolNames    map[string]bool
 	hasPoolGroup bool
+	// federations are written in turn, since Azure refuses two writes to one identity at once.
+	federations []pulumi.Resource
 }
 
 // NewControlPlane registers a [ControlPlane].
@@ -116,6 +124,9 @@ func NewControlPlane(
 		return nil, err
 	}
 	if err := c.newSharedParts(ctx); err != nil {
+		return nil, err
+	}
+	if err := c.newWorkloadIdentity(ctx); err != nil {
 		return nil, err
 	}
 	if err := c.start(ctx, agent); err != nil {
@@ -143,6 +154,7 @@ func (args ControlPlaneArgs) resolve(name string) (ControlPlaneArgs, error) {
 	return args, errors.Join(
 		invalidSpec,
 		invalidCommon,
+		args.Common.WorkloadIdentity.ValidateFor(args.Spec.APIServer),
 		mismatch,
 		args.Placement.validate(),
 		required("StateStore", args.StateStore != nil),
@@ -165,6 +177,9 @@ func (args ControlPlaneArgs) settings() spec.Cluster {
 		SSH:               common.SSH,
 		API:               common.API,
 		Network: spec.Network{
+			CIDR:          common.VirtualNetworkCIDR,
+			Policy:        common.NetworkPolicy,
+			DNSServers:    common.DNSServers,
 			PodCIDR:       common.PodCIDR,
 			ServiceCIDR:   common.ServiceCIDR,
 			CNI:           common.CNI,
@@ -177,6 +192,11 @@ func (args ControlPlaneArgs) settings() spec.Cluster {
 		Software:     common.Software,
 		Mirrors:      common.Mirrors,
 		Agent:        common.Agent,
+
+		WorkloadIdentity:     common.WorkloadIdentity,
+		ContainerRegistryIDs: common.ContainerRegistryIDs,
+		Proxy:                common.Proxy,
+		TrustedCAs:           common.TrustedCAs,
 	}
 }
 

@@ -97,7 +97,7 @@ func (ids *identities) grantRoles(ctx *pulumi.Context) error {
 		{"write-progress", members, blobContributor, store.progress.ID()},
 		{"operate-workers-identity", members, identityOperator, workers.ID()},
 		{"manage-nodes", members, nodesRole, ids.nodesGroup.ID()},
-	}, networkGrants, diskGrants) {
+	}, networkGrants, diskGrants, ids.registryGrants()) {
 		assignment, err := ids.newAssignment(ctx, wanted)
 		if err != nil {
 			return err
@@ -105,6 +105,14 @@ func (ids *identities) grantRoles(ctx *pulumi.Context) error {
 		wanted.to.grants = append(wanted.to.grants, assignment)
 	}
 	return nil
+}
+
+func (ids *identities) registryGrants() (grants []grant) {
+	for _, id := range ids.args.Common.ContainerRegistryIDs {
+		name := "workers-pull-" + digest.Short(strings.ToLower(id))
+		grants = append(grants, grant{name, &ids.workers, registryPuller, pulumi.String(id)})
+	}
+	return grants
 }
 
 func (ids *identities) networkGrants(ctx *pulumi.Context) ([]grant, error) {

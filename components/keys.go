@@ -15,6 +15,8 @@ type keyPair struct{ certificate, key pulumi.StringOutput }
 type clusterKeys struct {
 	clusterName    string
 	cluster, admin keyPair
+	// tokenKey is the public key of service accounts' tokens, in PEM.
+	tokenKey pulumi.StringOutput
 	// document is the encoded, secret [nodeconfig.PKI].
 	document pulumi.StringOutput
 }
@@ -43,6 +45,7 @@ func newClusterKeys(ctx *pulumi.Context, s planeScope) (keys clusterKeys, err er
 	if err != nil {
 		return keys, err
 	}
+	keys.tokenKey = serviceAccounts.PublicKeyPem
 	// The provider makes no plain random bytes, and a key is as good.
 	seed, err := newCurveKey(ctx, name+"-seed", parent, protect)
 	if err != nil {

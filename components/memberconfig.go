@@ -37,6 +37,11 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 	wanted, schedule := in.wanted, n.args.EtcdVolumes.settings.Backup
 	own := &nodeconfig.ControlPlane{
 		APIServerArgs:        n.args.Spec.APIServer.ExtraArgs,
+		ControllerManagerArgs: n.args.Spec.ControllerManager.ExtraArgs,
+		SchedulerArgs:        n.args.Spec.Scheduler.ExtraArgs,
+		EtcdArgs:             n.args.EtcdVolumes.settings.ExtraArgs,
+		WorkloadIssuer:       n.issuerURL(),
+		WorkloadIdentity:     n.args.Common.WorkloadIdentity.Enabled,
 		CloudControllerImage: n.pins.CloudControllerImage(wanted.Kubernetes),
 		EtcdTag:              n.pins.EtcdTag(wanted.Kubernetes),
 		EtcdDiskGB:           n.args.EtcdVolumes.settings.DiskSizeGB,
@@ -53,6 +58,12 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 			KeepSeconds:  int(schedule.Keep.Seconds()),
 			RestoreFrom:  wanted.RestoreFrom,
 		},
+	}
+	if policy := n.args.Spec.APIServer.AuditPolicy; len(policy) > 0 {
+		own.AuditPolicy, _ = json.Marshal(policy) // The settings have checked it.
+	}
+	if n.args.Common.NetworkPolicy {
+		own.PolicyImage = n.pins.Of(pins.KubeRouter)
 	}
 	for _, issuer := range n.args.Common.API.Authentication.JWT {
 		own.Issuers = append(own.Issuers, nodeconfig.Issuer(issuer))

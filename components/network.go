@@ -96,10 +96,18 @@ func (n *Network) borrow(ctx *pulumi.Context, existing spec.ExistingNetwork, poo
 	}).(pulumi.StringOutput)
 }
 
+func nameServers(addresses []string) network.DhcpOptionsPtrInput {
+	if len(addresses) == 0 {
+		return nil
+	}
+	return network.DhcpOptionsArgs{DnsServers: pulumi.ToStringArray(addresses)}
+}
+
 func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network, args *NetworkArgs) error {
 	at, parent := args.Placement, pulumi.Parent(n)
 	// Subnets and routes stay unset on their parents: the provider would delete any that a list lacks.
 	vnet, err := network.NewVirtualNetwork(ctx, name, &network.VirtualNetworkArgs{
+		DhcpOptions:       nameServers(settings.DNSServers),
 		ResourceGroupName: at.ResourceGroupName,
 		Location:          at.Location,
 		Tags:              at.tags(),

@@ -101,11 +101,16 @@ func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agent
 		return agent, err
 	}
 	offers, unfit := c.preflight.checkSize(ctx, shared.Placement, preflight.PoolDemand(p.name, p.settings))
-	if err := preflight.Join(p.settings.ValidateIn(p.name, shared.Placement.Tags, shared.Common.CNI), unfit); err != nil {
+	err = preflight.Join(p.settings.ValidateIn(p.name, shared.Placement.Tags, shared.Common.CNI),
+		shared.Common.ValidatePool(p.name, p.settings), unfit)
+	if err != nil {
 		return agent, err
 	}
 	p.hints = autoscalerHints(p.name, p.settings, offers)
-	return agent, nil
+	if p.isWindows() && shared.Common.NetworkPolicy {
+		err = c.preflight.checks.Warn("network.policy does not cover the pods of the Windows pool " + p.name)
+	}
+	return agent, err
 }
 
 // newEmptyPool registers a pool's config and its scale sets, which its owner's rollout then fills.

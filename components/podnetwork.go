@@ -32,6 +32,8 @@ func newPodNetwork(ctx *pulumi.Context, plane *ControlPlane, applied []pulumi.Re
 		"ipam":           map[string]any{"mode": "kubernetes"},
 		// Pods' packets must pass the node's firewall, which keeps them from the metadata service.
 		"bpf":               map[string]any{"hostLegacyRouting": true},
+		// Beside kube-proxy, Cilium leaves hostPort to this plugin.
+		"cni":               map[string]any{"chainingMode": "portmap"},
 		"rollOutCiliumPods": true,
 		"operator":          map[string]any{"replicas": min(2, s.args.Spec.Count), "rollOutPods": true},
 	}, chart.Values)

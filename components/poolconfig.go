@@ -64,7 +64,7 @@ func poolPart(name string, settings spec.NodePool) (*nodeconfig.Pool, error) {
 	}
 	copied := map[string]any{}
 	for _, value := range change.Values(settings) {
-		if key := value.Tag.Get("node"); key != "" {
+		if key := value.Tag.Get("node"); key != "" && value.IsSet() {
 			copied[key] = value.Value.Interface()
 		}
 	}

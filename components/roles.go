@@ -18,6 +18,7 @@ const (
 	reader           = pulumi.String("acdd72a7-3385-48ef-bd42-f606fba81ae7")
 	blobReader       = pulumi.String("2a2b9908-6ea1-4ae2-8e65-a410df84e7d1")
 	blobContributor  = pulumi.String("ba92f5b4-2d11-453d-a403-e96b0029c9fe")
+	registryPuller   = pulumi.String("7f951dda-4ed3-4680-a7ca-43fe172d538d")
 	identityOperator = pulumi.String("f1a07417-d97a-45cb-824c-7a7467783830")
 )
 
@@ -89,7 +90,7 @@ type grant struct {
 }
 
 func (ids *identities) newAssignment(ctx *pulumi.Context, g grant) (pulumi.Resource, error) {
-	// An image may be in another subscription.
+	// An image or a registry may be in another subscription.
 	subscription := mapString(g.scope, func(scope string) (string, error) {
 		segments := strings.Split(scope, "/")
 		return strings.Join(segments[:min(3, len(segments))], "/"), nil

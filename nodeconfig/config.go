@@ -4,7 +4,10 @@
 // [FileName] gives them.
 package nodeconfig
 
-import "net/netip"
+import (
+	"encoding/json"
+	"net/netip"
+)
 
 // Config tells one node, or every node of a pool, what to be. It has a ControlPlane or a Pool.
 type Config struct {
@@ -18,6 +21,10 @@ type Config struct {
 	Software Software `json:"software"`
 	// Mirrors redirect the downloads.
 	Mirrors Mirrors `json:"mirrors,omitzero"`
+	// Proxy is the way to the internet.
+	Proxy Proxy `json:"proxy,omitzero"`
+	// TrustedCAs are trusted beside the image's, in PEM.
+	TrustedCAs string `json:"trustedCAs,omitempty"`
 	// ControlPlane is set for members.
 	ControlPlane *ControlPlane `json:"controlPlane,omitempty"`
 	// Pool is set for workers.
@@ -105,6 +112,14 @@ type Mirrors struct {
 	Files string `json:"files,omitempty"`
 }
 
+// Proxy is an HTTP proxy.
+type Proxy struct {
+	// URL has no password.
+	URL string `json:"url"`
+	// Bypass has the names and ranges that are reached directly, beyond those that follow from the config.
+	Bypass []string `json:"bypass,omitempty"`
+}
+
 // Pool is what sets one pool's workers apart. Its JSON is hashed into the names of their scale sets, so a field that is
 // added must be left out when it is zero.
 type Pool struct {
@@ -118,6 +133,10 @@ type Pool struct {
 	Taints []string `json:"taints,omitempty"`
 	// MaxPods is the kubelet's limit.
 	MaxPods int `json:"maxPods"`
+	// Kubelet has fields of KubeletConfiguration, which are laid over the agent's.
+	Kubelet json.RawMessage `json:"kubelet,omitempty"`
+	// Sysctls are further kernel settings.
+	Sysctls map[string]string `json:"sysctls,omitempty"`
 	// DataDisks are mounted before containerd starts.
 	DataDisks []DataDisk `json:"dataDisks,omitempty"`
 	// Windows is false for Linux.

@@ -1,6 +1,9 @@
 package nodeconfig
 
-import "net/netip"
+import (
+	"encoding/json"
+	"net/netip"
+)
 
 // ControlPlane is shared by the members.
 type ControlPlane struct {
@@ -10,6 +13,21 @@ type ControlPlane struct {
 	SANs []string `json:"sans"`
 	// APIServerArgs are the user's flags, named without their dashes.
 	APIServerArgs map[string]string `json:"apiServerArgs,omitempty"`
+	// ControllerManagerArgs are like APIServerArgs.
+	ControllerManagerArgs map[string]string `json:"controllerManagerArgs,omitempty"`
+	// SchedulerArgs are like APIServerArgs.
+	SchedulerArgs map[string]string `json:"schedulerArgs,omitempty"`
+	// EtcdArgs are like APIServerArgs.
+	EtcdArgs map[string]string `json:"etcdArgs,omitempty"`
+	// AuditPolicy takes the place of the agent's own.
+	AuditPolicy json.RawMessage `json:"auditPolicy,omitempty"`
+	// WorkloadIssuer is the URL at which the keys of service accounts' tokens are published, or would be. It is always
+	// trusted, so that no member refuses the tokens of one that has begun to issue them.
+	WorkloadIssuer string `json:"workloadIssuer,omitempty"`
+	// WorkloadIdentity issues tokens under that name, and gives them to the pods that ask.
+	WorkloadIdentity bool `json:"workloadIdentity,omitempty"`
+	// PolicyImage, if set, enforces NetworkPolicies on each Linux node.
+	PolicyImage string `json:"policyImage,omitempty"`
 	// CloudControllerImage runs as a static pod.
 	CloudControllerImage string `json:"cloudControllerImage"`
 	// EtcdTag is that of etcd's image. With none, kubeadm chooses.

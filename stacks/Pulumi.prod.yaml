@@ -8,6 +8,8 @@ config:
       environment: prod
     api:
       allowedCIDRs: [203.0.113.0/24] # An example range: put your own here.
+    network:
+      policy: true
     controlPlane:
       size: Standard_D4s_v5
       zones: [1, 2, 3]

@@ -53,5 +53,11 @@ func Deploy(ctx *pulumi.Context, settings spec.Cluster, opts ...pulumi.ResourceO
 	ctx.Export("nodeResourceGroup", controlPlane.NodeResourceGroupName)
 	ctx.Export("controlPlanePrincipalId", controlPlane.PrincipalID)
 	ctx.Export("workerPrincipalId", controlPlane.WorkerPrincipalID)
+	ctx.Export("oidcIssuerURL", controlPlane.OIDCIssuerURL)
+	identities := pulumi.StringMapMap{}
+	for name, made := range controlPlane.WorkloadIdentities {
+		identities[name] = pulumi.StringMap{"id": made.ID, "clientId": made.ClientID, "principalId": made.PrincipalID}
+	}
+	ctx.Export("workloadIdentities", identities)
 	return cluster, nil
 }

@@ -142,7 +142,7 @@ func newAutoscaler(ctx *pulumi.Context, name string, resolved AutoscalerArgs, pa
 		Metadata: inSystemNamespace(autoscaler),
 		Spec: appsv1.DeploymentSpecArgs{
 			Selector: selector(autoscaler),
-			Template: onMembers(autoscaler, common.CloudConfig, container),
+			Template: onMembers(autoscaler, azureAccess{common.CloudConfig, common.Proxy, common.TrustedCAs}, container),
 			// Two on one member would want the same port.
 			Strategy: appsv1.DeploymentStrategyArgs{Type: pulumi.String("Recreate")},
 		},

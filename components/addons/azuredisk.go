@@ -22,6 +22,10 @@ type AzureDiskArgs struct {
 	DiskEncryptionSetID pulumi.StringInput
 	// CloudConfig is the control plane's.
 	CloudConfig spec.CloudConfig
+	// Proxy is the control plane's.
+	Proxy spec.Proxy
+	// TrustedCAs are the control plane's.
+	TrustedCAs []string
 	// Snapshots adds the snapshot API, its controller and the default class azure-disk. The control plane must have
 	// Snapshots set too.
 	Snapshots bool
@@ -149,9 +153,10 @@ func newDiskController(
 		containers = append(containers,
 			sidecar("snapshotter", pins.Snapshotter, "--timeout=20m", "--extra-create-metadata"))
 	}
+	pod := onMembers(diskController, azureAccess{args.CloudConfig, args.Proxy, args.TrustedCAs}, containers...)
 	_, err = appsv1.NewDeployment(ctx, name, &appsv1.DeploymentArgs{
 		Metadata: inSystemNamespace(diskController),
-		Spec:     replicated(diskController, args.Standby, onMembers(diskController, args.CloudConfig, containers...)),
+		Spec:     replicated(diskController, args.Standby, pod),
 	}, parent, pulumi.DependsOn(append(grants, definitions...)))
 	return err
 }

@@ -57,7 +57,7 @@ func signedIn(container corev1.ContainerArgs, mounts ...corev1.VolumeMountInput)
 		}
 	}
 	container.VolumeMounts = append(corev1.VolumeMountArray{
-		file("azure-json", layout.AzureConfig), file("public-cas", layout.PublicCAs),
+		file("azure-json", layout.AzureConfig), file("public-cas", layout.PublicCAs), file("trusted-cas", layout.TrustedCAs),
 	}, mounts...)
 	container.EnvFrom = corev1.EnvFromSourceArray{corev1.EnvFromSourceArgs{
 		ConfigMapRef: corev1.ConfigMapEnvSourceArgs{Name: pulumi.String(naming.IdentityConfigMap)},
@@ -65,9 +65,16 @@ func signedIn(container corev1.ContainerArgs, mounts ...corev1.VolumeMountInput)
 	return container
 }
 
+// azureAccess has the settings that a [signedIn] container takes from its member when it starts.
+type azureAccess struct {
+	config     spec.CloudConfig
+	proxy      spec.Proxy
+	trustedCAs []string
+}
+
 // onMembers puts a pod in the members' own network, which alone reaches their identity. Its volume socket is for its
 // containers to share.
-func onMembers(app string, config spec.CloudConfig, containers ...corev1.ContainerInput) corev1.PodTemplateSpecArgs {
+func onMembers(app string, access azureAccess, containers ...corev1.ContainerInput) corev1.PodTemplateSpecArgs {
 	tolerate := func(key string) corev1.TolerationArgs {
 		return corev1.TolerationArgs{
 			Key:      pulumi.String(key),
@@ -78,9 +85,9 @@ func onMembers(app string, config spec.CloudConfig, containers ...corev1.Contain
 	return corev1.PodTemplateSpecArgs{
 		Metadata: metav1.ObjectMetaArgs{
 			Labels: labels(app),
-			// It reads azure.json once, so a changed one must change the pod.
+			// It reads them once, so a change must change the pod.
 			Annotations: pulumi.StringMap{
-				naming.LabelDomain + "/cloud-config": pulumi.String(digest.Short(fmt.Sprint(config))),
+				naming.LabelDomain + "/cloud-config": pulumi.String(digest.Short(fmt.Sprint(access))),
 			},
 		},
 		Spec: corev1.PodSpecArgs{
@@ -108,6 +115,7 @@ func onMembers(app string, config spec.CloudConfig, containers ...corev1.Contain
 			Volumes: corev1.VolumeArray{
 				hostVolume("azure-json", layout.AzureConfig, "File"),
 				hostVolume("public-cas", layout.PublicCAs, "File"),
+				hostVolume("trusted-cas", layout.TrustedCAs, "DirectoryOrCreate"),
 				corev1.VolumeArgs{
 					Name:     pulumi.String("socket"),
 					EmptyDir: corev1.EmptyDirVolumeSourceArgs{Medium: pulumi.String("Memory")},

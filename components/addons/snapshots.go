@@ -105,7 +105,7 @@ func newSnapshotController(ctx *pulumi.Context, name string, args *AzureDiskArgs
 	container := confined("controller", args.Versions.image(pins.SnapshotController), leaderElection)
 	_, err = appsv1.NewDeployment(ctx, name, &appsv1.DeploymentArgs{
 		Metadata: inSystemNamespace(snapshotController),
-		Spec:     replicated(snapshotController, args.Standby, onMembers(snapshotController, spec.CloudConfig{}, container)),
+		Spec:     replicated(snapshotController, args.Standby, onMembers(snapshotController, azureAccess{}, container)),
 	}, options, pulumi.DependsOn(grants))
 	return err
 }

@@ -48,6 +48,14 @@ type Cluster struct {
 	NodePools map[string]NodePool `json:"nodePools"`
 	// Addons run in the cluster through the Kubernetes provider.
 	Addons Addons `json:"addons" change:"inPlace"`
+	// WorkloadIdentity lets pods sign in to Azure.
+	WorkloadIdentity WorkloadIdentity `json:"workloadIdentity"`
+	// ContainerRegistryIDs name the Azure container registries that workers may pull from.
+	ContainerRegistryIDs []string `json:"containerRegistryIds" change:"inPlace"`
+	// Proxy is the way to the internet.
+	Proxy Proxy `json:"proxy" change:"restarts,rolls"`
+	// TrustedCAs are certificates in PEM that nodes and the control plane trust beside the public ones.
+	TrustedCAs []string `json:"trustedCAs" change:"restarts,rolls"`
 	// CloudConfig overrides parts of azure.json.
 	CloudConfig CloudConfig `json:"cloudConfig" change:"restarts"`
 	// Software chooses the container runtime's versions.
@@ -79,6 +87,14 @@ func (c Cluster) Common() Common {
 		Software:          c.Software,
 		Mirrors:           c.Mirrors,
 		Agent:             c.Agent,
+
+		VirtualNetworkCIDR:   c.Network.CIDR,
+		NetworkPolicy:        c.Network.Policy,
+		DNSServers:           c.Network.DNSServers,
+		WorkloadIdentity:     c.WorkloadIdentity,
+		ContainerRegistryIDs: c.ContainerRegistryIDs,
+		Proxy:                c.Proxy,
+		TrustedCAs:           c.TrustedCAs,
 	}
 }
 
@@ -100,6 +116,7 @@ func (c *Cluster) resolve(at place) {
 	c.Network.resolve(at.key("network"), c.NodePools)
 	c.StateStore.check(at.key("stateStore"))
 	c.ControlPlane.resolve(at.key("controlPlane"))
+	c.WorkloadIdentity.checkFlags(at, c.ControlPlane.APIServer)
 	if subnet, err := netip.ParsePrefix(c.Network.ControlPlaneSubnetCIDR); err == nil && subnet.Addr().Is4() &&
 		subnet.Bits() >= 8 && subnet.Bits() <= smallestSubnetBits {
 		c.ControlPlane.addressesIn(at, subnet.Masked().String(), c.API)
@@ -111,6 +128,7 @@ func (c *Cluster) resolve(at place) {
 	c.NodePools = resolvedEach(at.key("nodePools"), c.NodePools, func(pool *NodePool, at place, name string) {
 		pool.resolve(at, name)
 		pool.checkIn(at, c.Tags, c.Network.CNI)
+		common.checkPool(at, *pool)
 	})
 	c.checkRoom(at)
 	resolveCilium(at.key("addons").key("cilium"), &c.Addons.Cilium, c.Network.CNI)

@@ -41,6 +41,20 @@ type Common struct {
 	Mirrors Mirrors
 	// Agent is [Cluster.Agent].
 	Agent Agent
+	// VirtualNetworkCIDR is [Network.CIDR]. It is optional, and is reached without the proxy.
+	VirtualNetworkCIDR string
+	// NetworkPolicy is [Network.Policy].
+	NetworkPolicy bool
+	// DNSServers is [Network.DNSServers]. A machine takes them only when it starts, so a change makes new ones.
+	DNSServers []string
+	// WorkloadIdentity is [Cluster.WorkloadIdentity].
+	WorkloadIdentity WorkloadIdentity
+	// ContainerRegistryIDs is [Cluster.ContainerRegistryIDs].
+	ContainerRegistryIDs []string
+	// Proxy is [Cluster.Proxy].
+	Proxy Proxy
+	// TrustedCAs is [Cluster.TrustedCAs].
+	TrustedCAs []string
 }
 
 // Resolve fills in defaults and checks every rule.
@@ -50,6 +64,10 @@ func (c Common) Resolve() (Common, error) {
 		network := at.key("network")
 		checkDisjoint(resolveClusterRanges(network, &c.PodCIDR, &c.ServiceCIDR))
 		choose(network.key("cni"), &c.CNI, cnis)
+		checkPolicy(network.key("policy"), c.NetworkPolicy, c.CNI)
+		if c.VirtualNetworkCIDR != "" {
+			parseRange(network.key("cidr"), c.VirtualNetworkCIDR, 8, smallestSubnetBits)
+		}
 		c.SecurityRules = resolveSecurityRules(network.key("securityRules"), c.SecurityRules)
 		resolveCilium(at.key("addons").key("cilium"), &c.Cilium, c.CNI)
 	})
@@ -73,6 +91,10 @@ func (c *Common) resolveAllButNetwork(at place) {
 	c.Software.resolve(at.key("software"))
 	c.Mirrors.check(at.key("mirrors"))
 	c.Agent.check(at.key("agent"))
+	c.WorkloadIdentity.check(at.key("workloadIdentity"), c.KubernetesVersion)
+	checkRegistries(at.key("containerRegistryIds"), c.ContainerRegistryIDs)
+	c.Proxy.check(at.key("proxy"))
+	checkTrustedCAs(at.key("trustedCAs"), c.TrustedCAs)
 }
 
 var namePattern = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,38}[a-z0-9])?$`)

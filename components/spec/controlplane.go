@@ -36,6 +36,10 @@ type ControlPlane struct {
 	OSDisk OSDisk `json:"osDisk" change:"replaces"`
 	// APIServer tunes kube-apiserver.
 	APIServer APIServer `json:"apiServer" change:"restarts"`
+	// ControllerManager tunes kube-controller-manager.
+	ControllerManager Controller `json:"controllerManager" change:"restarts"`
+	// Scheduler tunes kube-scheduler.
+	Scheduler Controller `json:"scheduler" change:"restarts"`
 	// CertificateLifetime is how long the members' and the kubelets' certificates last, from 5m. They renew themselves.
 	// Default: 8760h.
 	CertificateLifetime time.Duration `json:"certificateLifetime" change:"restarts"`
@@ -45,33 +49,10 @@ type ControlPlane struct {
 	defaultImage nodeDefault
 }
 
-// APIServer tunes kube-apiserver.
-type APIServer struct {
-	// ExtraArgs are flags, named without their dashes. A list adds to Lazuli's own. Every node can read them, so give
-	// no secret.
-	ExtraArgs map[string]string `json:"extraArgs"`
-}
-
 // Resolve fills in defaults and checks every rule.
 func (c ControlPlane) Resolve() (ControlPlane, error) {
 	return resolved(c, "controlPlane", (*ControlPlane).resolve)
 }
-
-var (
-	flagPattern = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
-	// Load balancer probes, joins, sign-in, restores and the certificates rest on these.
-	ownedFlags = []string{
-		"admission-control-config-file", "advertise-address", "anonymous-auth", "authentication-config",
-		"authorization-config", "bind-address", "client-ca-file", "encryption-provider-config",
-		"etcd-cafile", "etcd-certfile", "etcd-keyfile", "etcd-servers", "secure-port", "service-cluster-ip-range",
-		"tls-cert-file", "tls-private-key-file",
-	}
-	// In these lists, each of these items would take away what keeps workers and tenants apart.
-	unsafeItems = map[string][]string{
-		"authorization-mode":        {"AlwaysAllow"},
-		"disable-admission-plugins": {"NodeRestriction", "PodSecurity", "ServiceAccount", "ValidatingAdmissionPolicy"},
-	}
-)
 
 func (c *ControlPlane) resolve(at place) {
 	defaultTo(&c.Count, 3)
@@ -90,25 +71,7 @@ func (c *ControlPlane) resolve(at place) {
 	}
 	const year = 365 * 24 * time.Hour
 	resolveDuration(at.key("certificateLifetime"), &c.CertificateLifetime, year, 5*time.Minute, year)
-	checkFlags(at.key("apiServer").key("extraArgs"), c.APIServer.ExtraArgs, func(flag string) bool {
-		return slices.Contains(ownedFlags, flag)
-	})
-	for _, flag := range sortedKeys(unsafeItems) {
-		for item := range strings.SplitSeq(c.APIServer.ExtraArgs[flag], ",") {
-			if item = strings.TrimSpace(item); slices.Contains(unsafeItems[flag], item) {
-				at.key("apiServer").key("extraArgs").key(flag).refuse(c.APIServer.ExtraArgs[flag],
-					"this would undo a safeguard of the cluster; remove "+item)
-			}
-		}
-	}
-}
-
-func checkFlags(at place, flags map[string]string, isOwned func(flag string) bool) {
-	for _, flag := range sortedKeys(flags) {
-		if !flagPattern.MatchString(flag) {
-			at.key(flag).refuse(flag, "name the flag without its leading dashes, such as v")
-		} else if isOwned(flag) {
-			at.key(flag).refuse(flags[flag], "Lazuli depends on its own value for this flag; remove it")
-		}
-	}
+	c.APIServer.check(at.key("apiServer"))
+	checkFlags(at.key("controllerManager").key("extraArgs"), c.ControllerManager.ExtraArgs, controllerFlags.MatchString)
+	checkFlags(at.key("scheduler").key("extraArgs"), c.Scheduler.ExtraArgs, controllerFlags.MatchString)
 }

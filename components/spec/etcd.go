@@ -15,6 +15,8 @@ type Etcd struct {
 	// QuotaGB is the size of the database at which etcd refuses writes, up to a quarter of the disk. Default: that
 	// quarter, but no more than 8.
 	QuotaGB int `json:"quotaGB" change:"restarts"`
+	// ExtraArgs are etcd's flags, named without their dashes.
+	ExtraArgs map[string]string `json:"extraArgs" change:"restarts"`
 	// DiskSKU is the kind of disk. Default: Premium_LRS.
 	DiskSKU DiskSKU `json:"diskSKU" change:"refused"`
 	// Backup schedules copies to the state store.
@@ -48,6 +50,7 @@ func (e *Etcd) resolve(at place) {
 		at.key("quotaGB").refuse(strconv.Itoa(e.QuotaGB), fmt.Sprintf(
 			"the disk must also hold etcd's log and two copies; use a number from 1 to %d, or raise etcd.diskSizeGB", most))
 	}
+	checkFlags(at.key("extraArgs"), e.ExtraArgs, etcdFlags.MatchString)
 	choose(at.key("diskSKU"), &e.DiskSKU, diskSKUs)
 	resolveDuration(at.key("backup").key("every"), &e.Backup.Every, 15*time.Minute, 30*time.Second, day)
 	resolveDuration(at.key("backup").key("keep"), &e.Backup.Keep, 7*day, time.Minute, 365*day)

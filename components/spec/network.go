@@ -26,6 +26,10 @@ type Network struct {
 	ServiceCIDR string `json:"serviceCIDR" change:"refused"`
 	// CNI is the pod network. Default: routes.
 	CNI CNI `json:"cni" change:"refused"`
+	// Policy enforces NetworkPolicies on the pod network routes, except on Windows. Default: false.
+	Policy bool `json:"policy" change:"restarts"`
+	// DNSServers are the virtual network's name servers. Default: Azure's own.
+	DNSServers []string `json:"dnsServers" change:"replaces,rolls"`
 	// Egress says how nodes reach the internet.
 	Egress Egress `json:"egress" change:"refused"`
 	// SecurityRules are your own rules on the nodes' NICs, by name.
@@ -100,6 +104,8 @@ var serviceEndpointPattern = regexp.MustCompile(`^Microsoft(\.[A-Z][A-Za-z]+)+$`
 // resolve also checks the subnets of these pools.
 func (n *Network) resolve(at place, pools map[string]NodePool) {
 	choose(at.key("cni"), &n.CNI, cnis)
+	checkPolicy(at.key("policy"), n.Policy, n.CNI)
+	checkDNSServers(at.key("dnsServers"), n.DNSServers)
 	if n.IsBorrowed() {
 		defaultTo(&n.Egress.Type, UserDefined)
 	}
@@ -120,6 +126,22 @@ func (n *Network) resolve(at place, pools map[string]NodePool) {
 		}
 	}
 	n.resolveOwn(at, pools)
+}
+
+func checkPolicy(at place, policy bool, cni CNI) {
+	if policy && cni != Routes {
+		at.refuse("true", "this is for network.cni routes, and any other pod network enforces policies itself; remove it")
+	}
+}
+
+func checkDNSServers(at place, servers []string) {
+	const most = 3 // A node's resolver asks no more.
+	at.exceeds(len(servers), most)
+	for i, server := range servers {
+		if address, err := netip.ParseAddr(server); err != nil || !address.Is4() || !address.IsGlobalUnicast() {
+			at.index(i).refuse(server, "give an IPv4 address, such as 10.1.0.4")
+		}
+	}
 }
 
 func poolPlace(at place, name string) place { return place{"nodePools", at.problems}.key(name) }
@@ -174,6 +196,7 @@ func (n Network) checkBorrowed(at place, pools map[string]NodePool) {
 	unwanted(at.key("controlPlaneSubnetCIDR"), n.ControlPlaneSubnetCIDR)
 	unwanted(at.key("nodeSubnetCIDR"), n.NodeSubnetCIDR)
 	unwanted(at.key("serviceEndpoints"), strings.Join(n.ServiceEndpoints, ", "))
+	unwanted(at.key("dnsServers"), strings.Join(n.DNSServers, ", "))
 	if n.Egress.Type == NATGateway {
 		unwanted(at.key("egress").key("type"), string(NATGateway))
 	}

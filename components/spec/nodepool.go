@@ -50,6 +50,8 @@ type NodePool struct {
 	OSDisk OSDisk `json:"osDisk" change:"rolls"`
 	// Kubelet tunes the kubelets.
 	Kubelet Kubelet `json:"kubelet" change:"rolls"`
+	// Sysctls are kernel settings, such as vm.max_map_count.
+	Sysctls map[string]string `json:"sysctls" change:"rolls" node:"sysctls" example:"{vm.max_map_count: 262144}"`
 	// Rollout paces the replacement of workers.
 	Rollout Rollout `json:"rollout" change:"inPlace"`
 	// Repair replaces workers that stay broken.
@@ -105,12 +107,6 @@ const (
 	Windows OS = "windows"
 )
 
-// Kubelet tunes a pool's kubelets.
-type Kubelet struct {
-	// MaxPods is from 10 to 250. Default: 110.
-	MaxPods int `json:"maxPods" node:"maxPods" example:"50"`
-}
-
 // Resolve fills in defaults and checks every rule, those for the pool's name included.
 func (p NodePool) Resolve(name string) (NodePool, error) {
 	return resolved(p, "nodePools", func(p *NodePool, at place) { p.resolve(at.key(name), name) })
@@ -129,8 +125,8 @@ func (p *NodePool) resolve(at place, name string) {
 	checkLabels(at.key("labels"), p.Labels)
 	p.Taints = resolveTaints(at.key("taints"), p.Taints)
 	p.OSDisk.resolve(at.key("osDisk"))
-	defaultTo(&p.Kubelet.MaxPods, 110)
-	at.key("kubelet").key("maxPods").between(p.Kubelet.MaxPods, 10, 250) // A node has one /24.
+	p.Kubelet.resolve(at.key("kubelet"))
+	checkSysctls(at.key("sysctls"), p.Sysctls, p.OS)
 	p.Rollout.resolve(at.key("rollout"))
 	defaultTo(&p.Repair.Enabled, new(true))
 	resolveDuration(at.key("repair").key("after"), &p.Repair.After, 10*time.Minute, time.Minute, 24*time.Hour)

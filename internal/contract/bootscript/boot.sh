@@ -31,7 +31,8 @@ fetch() {
 		[ -s "$work/request" ] || return 1
 		printf '\nx-ms-version: 2021-08-06\n' >>"$work/request"
 	fi
-	curl -sSLg --connect-timeout 20 --max-time 600 -H "@$work/request" -D "$work/response" -o "$work/agent" -w '%{http_code}' "$agent_url"
+	# curl reads this one variable only in lower case.
+	http_proxy=${HTTP_PROXY:-${http_proxy:-}} curl -sSLg --connect-timeout 20 --max-time 600 -H "@$work/request" -D "$work/response" -o "$work/agent" -w '%{http_code}' "$agent_url"
 }
 
 if [ ! -x "$agent" ]; then

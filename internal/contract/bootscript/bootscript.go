@@ -28,6 +28,8 @@ var (
 	shellBody string
 	//go:embed repeat.sh
 	repeatingPart string
+	//go:embed trust.sh
+	trustingPart string
 	//go:embed boot.ps1
 	powerShellBody string
 )
@@ -38,19 +40,19 @@ var powerShellQuotes = regexp.MustCompile("['\u2018-\u201b]")
 // Render returns the script, which on Windows is PowerShell, that has the config's agent run the task on the document
 // at documentURL. It serves as a Run Command.
 func Render(c nodeconfig.Config, task Task, documentURL string) string {
-	return render(c, task, documentURL, shellBody)
+	return render(c, task, documentURL, "")
 }
 
 // CustomData returns the script with which a worker applies its config. On Linux it tries until it succeeds.
 func CustomData(c nodeconfig.Config, configURL string) string {
-	return render(c, Apply, configURL, repeatingPart+shellBody)
+	return render(c, Apply, configURL, repeatingPart)
 }
 
-func render(c nodeconfig.Config, task Task, documentURL, body string) string {
-	script := "#!/bin/sh\nset -eu\n\n"
+func render(c nodeconfig.Config, task Task, documentURL, firstPart string) string {
+	script, body := "#!/bin/sh\nset -eu\n\n", shellBody
 	assign := func(name, value string) string { return name + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'\n" }
 	if layout.IsWindows(c) {
-		script, body = "", powerShellBody
+		script, firstPart, body = "", "", powerShellBody
 		assign = func(name, value string) string {
 			return "$" + name + " = '" + powerShellQuotes.ReplaceAllString(value, "$0$0") + "'\n"
 		}
@@ -68,7 +70,16 @@ func render(c nodeconfig.Config, task Task, documentURL, body string) string {
 	} {
 		script += assign(variable[0], variable[1])
 	}
-	return script + strings.ReplaceAll(body, "\r\n", "\n")
+	outbound := layout.Outbound(c)
+	for _, name := range slices.Sorted(maps.Keys(outbound)) {
+		script += "export " + assign(name, outbound[name])
+	}
+	if c.TrustedCAs != "" {
+		script += assign("trusted_cas", c.TrustedCAs) + assign("trusted_file", layout.TrustedCAFile(c)) +
+			assign("public_file", layout.PublicCAs)
+		firstPart += trustingPart
+	}
+	return script + strings.ReplaceAll(firstPart+body, "\r\n", "\n")
 }
 
 // AgentPath is where the script keeps a config's agent.

@@ -12,6 +12,14 @@ const (
 // InUseBlob is in the records container from the making of the members' VMs until a destroy is about to delete them.
 const InUseBlob = "in-use"
 
+// What the deployer and the API server agree on for workload identity.
+const (
+	// IssuerKeysPath follows the issuer's URL.
+	IssuerKeysPath = "openid/v1/jwks"
+	// EntraAudience is that of the tokens which Entra ID exchanges.
+	EntraAudience = "api://AzureADTokenExchange"
+)
+
 // Ports on the control plane.
 const (
 	APIPort        = 6443

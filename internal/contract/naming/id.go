@@ -26,6 +26,8 @@ const (
 	ManagedImage        Kind = "Microsoft.Compute/images/*"
 	GalleryImageVersion Kind = "Microsoft.Compute/galleries/*/images/*/versions/*"
 	KeyVault            Kind = "Microsoft.KeyVault/vaults/*"
+	ContainerRegistry   Kind = "Microsoft.ContainerRegistry/registries/*"
+	ManagedIdentity     Kind = "Microsoft.ManagedIdentity/userAssignedIdentities/*"
 )
 
 // Form shows a person what an ID of this kind looks like.

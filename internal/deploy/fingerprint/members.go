@@ -65,8 +65,11 @@ func Settings(settings spec.Cluster, prebuilt spec.AgentBinary, sourceID string)
 // InPlace adds to [Settings] the members' disks, and the images that their node release chooses.
 func InPlace(settings spec.Cluster, prebuilt spec.AgentBinary, sourceID string, pinned pins.Set) string {
 	kubernetes, _ := version.Parse(settings.KubernetesVersion) // Resolve has checked it.
-	return digest.Short(list(Settings(settings, prebuilt, sourceID), added(settings, change.Grows),
-		quoted(pinned.EtcdTag(kubernetes), pinned.CloudControllerImage(kubernetes), pinned.Of(pins.Pause))))
+	images := []string{pinned.EtcdTag(kubernetes), pinned.CloudControllerImage(kubernetes), pinned.Of(pins.Pause)}
+	if settings.Network.Policy {
+		images = append(images, pinned.Of(pins.KubeRouter))
+	}
+	return digest.Short(list(Settings(settings, prebuilt, sourceID), added(settings, change.Grows), quoted(images...)))
 }
 
 func records(all []spec.DNSRecord) string {

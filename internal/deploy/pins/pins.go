@@ -21,6 +21,7 @@ const (
 	CNIPlugins         = "the CNI plugins"
 	Cilium             = "Cilium"
 	Pause              = "the pause image"
+	KubeRouter         = "kube-router"
 	DiskDriver         = "the disk driver"
 	Provisioner        = "csi-provisioner"
 	Attacher           = "csi-attacher"
@@ -42,6 +43,7 @@ func newest() Set {
 		Cilium:     "1.19.6",
 
 		Pause:              "registry.k8s.io/pause:3.10.1",
+		KubeRouter:         "docker.io/cloudnativelabs/kube-router:v2.11.1",
 		DiskDriver:         csiRegistry + "azuredisk-csi:v1.34.11",
 		Provisioner:        csiRegistry + "csi-provisioner:v6.3.0",
 		Attacher:           csiRegistry + "csi-attacher:v4.12.0",

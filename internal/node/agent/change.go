@@ -57,9 +57,10 @@ func (n node) applyMember(ctx context.Context) error {
 		kubernetesVersion(lastGood).Minor == n.startedVersion().Minor {
 		slog.Warn("rolling back", "error", err)
 		lastGood.ControlPlane.Machine = n.config.ControlPlane.Machine // The VM stays as it has become.
+		outboundErr := switchOutbound(n.config, lastGood)
 		n.config, n.rollsBack = lastGood, true
 		outcome := "the member is back on its previous config"
-		if err := n.convergeAndRecord(ctx); err != nil {
+		if err := errors.Join(outboundErr, n.convergeAndRecord(ctx)); err != nil {
 			outcome = "the rollback failed too: " + err.Error()
 		}
 		return stepError{failed.step, fmt.Errorf("%w\n%s", failed.err, outcome)}

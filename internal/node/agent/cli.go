@@ -25,6 +25,7 @@ const usage = `usage: lazuli-node COMMAND
   bridge                             on Windows, make the pods' network; runs before kube-proxy
   mount                              mount a worker's data disks; runs before containerd
   prepare                            restore what a reboot loses; runs before the kubelet
+  registry-login                     give the kubelet a password for an Azure container registry
   serve                              look after this node and, on the control plane, the cluster
   supervise SERVICE                  on Windows, run a service and keep its log`
 
@@ -37,7 +38,22 @@ func Run(ctx context.Context, args []string) error {
 	if err := loadEnvironment(s.Path(layout.Environment)); err != nil {
 		return err
 	}
+	work, isTask := map[bootscript.Task]taskFunc{
+		bootscript.Apply:  apply,
+		bootscript.Settle: settle,
+		bootscript.Roll:   roll,
+	}[bootscript.Task(args[0])]
+	// A task has the proxy and the CAs of its own config, from the boot script.
+	var installed nodeconfig.Config
+	if !isTask {
+		installed, _ = s.readConfig(layout.Config) // A command that needs it says what is wrong.
+	}
+	if err := switchOutbound(nodeconfig.Config{}, installed); err != nil {
+		return err
+	}
 	switch args[0] {
+	case render.RegistryLogin:
+		return s.logInToRegistry(ctx)
 	case "backup":
 		return s.backUpNow(ctx)
 	case "bridge":
@@ -52,15 +68,10 @@ func Run(ctx context.Context, args []string) error {
 		return s.serve(ctx)
 	}
 
-	work, known := map[bootscript.Task]taskFunc{
-		bootscript.Apply:  apply,
-		bootscript.Settle: settle,
-		bootscript.Roll:   roll,
-	}[bootscript.Task(args[0])]
 	flags := flag.NewFlagSet(args[0], flag.ContinueOnError)
 	clientID := flags.String("client-id", "", "the managed identity to sign in as")
 	report := flags.String("report", "", "do the work in this process, and write a failure to this file")
-	if !known || flags.Parse(args[1:]) != nil || flags.NArg() != 1 || *clientID == "" {
+	if !isTask || flags.Parse(args[1:]) != nil || flags.NArg() != 1 || *clientID == "" {
 		return errors.New(usage)
 	}
 	job := task{system: s, name: args[0], work: work, clientID: *clientID, url: flags.Arg(0)}

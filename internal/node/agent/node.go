@@ -56,6 +56,7 @@ func (n node) applyWorker(ctx context.Context) error {
 		{"write files", n.writeFiles},
 		{"mount the data disks", n.mountDataDisks},
 		{"start containerd", n.startContainerd},
+		{"check the kernel settings", n.checkSysctls},
 		{"join", n.join},
 		{"start the kubelet", n.startKubelet},
 		{"start kube-proxy", n.startKubeProxy},

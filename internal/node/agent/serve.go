@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	certutil "k8s.io/client-go/util/cert"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
@@ -51,7 +52,9 @@ func (s system) serve(ctx context.Context) error {
 	authority, authorityErr := self.clusterAuthority()
 	members, membersErr := self.etcdMembers()
 	fleet, fleetErr := azure.NewFleet(config, self.credential)
-	if err := errors.Join(authorityErr, membersErr, fleetErr); err != nil {
+	// Not the CAs of the settings: whoever holds one of those could pass for Azure, and so for any worker.
+	publicCAs, publicErr := certutil.NewPool(s.Path(layout.PublicCAs))
+	if err := errors.Join(authorityErr, membersErr, fleetErr, publicErr); err != nil {
 		return err
 	}
 	workers := &azure.Directory{List: fleet.Workers}
@@ -60,7 +63,10 @@ func (s system) serve(ctx context.Context) error {
 		SubscriptionID: config.Azure.SubscriptionID,
 		Workers:        workers,
 		Authority:      authority,
-		Trust:          &join.Trust{Fetch: host.Installer{Mirrors: config.Mirrors, Patience: 5 * time.Second}.Read},
+		Trust:          &join.Trust{
+			Roots: publicCAs,
+			Fetch: host.Installer{Mirrors: config.Mirrors, Patience: 5 * time.Second}.Read,
+		},
 		IsLive: func(ctx context.Context, name string) (bool, error) {
 			node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 			return err == nil && kube.Condition(node, corev1.NodeReady).Status == corev1.ConditionTrue,

@@ -52,6 +52,16 @@ func (n node) startContainerd(ctx context.Context) error {
 	)
 }
 
+// checkSysctls is needed because systemd passes over a name that the kernel lacks.
+func (n node) checkSysctls(context.Context) (err error) {
+	for name := range n.config.Pool.Sysctls {
+		if !host.Exists(n.Path("/proc/sys/" + strings.ReplaceAll(name, ".", "/"))) {
+			err = errors.Join(err, fmt.Errorf("the kernel has no setting %s; correct the pool's sysctls", name))
+		}
+	}
+	return err
+}
+
 func (n node) startKubelet(ctx context.Context) error {
 	if err := n.ensureService(ctx, "kubelet", downloadMark(n.config.Software.Kubelet)); err != nil || n.awaitsReboot {
 		return err

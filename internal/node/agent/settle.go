@@ -60,15 +60,17 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 		step{"install kube-proxy", func(ctx context.Context) error {
 			return deps.kubeadmPhase(ctx, "addon", "kube-proxy")
 		}},
-		step{"tell add-ons where tokens come from", func(ctx context.Context) error {
+		step{"tell add-ons how to reach Azure", func(ctx context.Context) error {
 			return c.shareIdentity(ctx, n.machine)
 		}},
+		step{"switch workload identity", c.switchWorkloadIdentity},
 		step{"label the members' nodes", func(ctx context.Context) error { return c.labelSizes(ctx, n) }},
 		step{"wait for the members' nodes", func(ctx context.Context) error { return c.awaitMembers(ctx, n.config) }},
 		// Installed any sooner, both replicas would land on the first member.
 		step{"install CoreDNS", func(ctx context.Context) error { return deps.kubeadmPhase(ctx, "addon", "coredns") }},
 		step{"budget CoreDNS", func(ctx context.Context) error { return c.budgetDNS(ctx, n.config) }},
 		step{"wait for CoreDNS", c.awaitDNS},
+		step{"switch network policy", c.switchNetworkPolicy},
 		step{"test a new Service", func(ctx context.Context) error {
 			return probeServices(ctx, c.client, n.config.Cluster, string(bootscript.Settle), 3*time.Minute)
 		}},
@@ -78,11 +80,11 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 	)
 }
 
-// shareIdentity hands the machine image's say on to the add-ons that sign in to Azure as the members do.
+// shareIdentity hands the machine image's say, the proxy and the CAs on to the add-ons that sign in to Azure as the members do.
 func (c *cluster) shareIdentity(ctx context.Context, machine render.Machine) error {
 	_, err := c.client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Apply(ctx,
-		applycorev1.ConfigMap(naming.IdentityConfigMap, metav1.NamespaceSystem).WithData(machine.IdentityEnvironment),
-		kube.Owned)
+		applycorev1.ConfigMap(naming.IdentityConfigMap, metav1.NamespaceSystem).
+			WithData(render.AzureEnvironment(c.config, machine)), kube.Owned)
 	return err
 }
 

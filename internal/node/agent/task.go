@@ -36,8 +36,8 @@ func (t task) runInUnit(ctx context.Context) error {
 	unit := fmt.Sprintf("lazuli-%s-%d", t.name, time.Now().UnixNano())
 	report := runDir + "/" + unit + ".report"
 	defer os.Remove(report)
-	err = host.Wait(ctx, "systemd-run", "--quiet", "--wait", "--collect", "--unit", unit,
-		self, t.name, "--client-id", t.clientID, "--report", report, t.url)
+	err = host.Wait(ctx, "systemd-run", append(outboundFlags(), "--quiet", "--wait", "--collect", "--unit", unit,
+		self, t.name, "--client-id", t.clientID, "--report", report, t.url)...)
 	if err == nil {
 		return nil
 	}

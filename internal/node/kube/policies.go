@@ -17,7 +17,7 @@ import (
 type policy struct {
 	name, resource string
 	operations     []admissionv1.OperationType
-	namespaces     *applymetav1.LabelSelectorApplyConfiguration
+	namespaces, objects     *applymetav1.LabelSelectorApplyConfiguration
 	// allows is in CEL.
 	allows, refusal string
 }
@@ -67,7 +67,7 @@ func EnforcePolicies(ctx context.Context, client kubernetes.Interface, cluster s
 
 func (p policy) apply(ctx context.Context, client kubernetes.Interface) error {
 	// Labels can be written through a Node's status too.
-	matched := admission.MatchResources().WithNamespaceSelector(p.namespaces).WithResourceRules(
+	matched := admission.MatchResources().WithNamespaceSelector(p.namespaces).WithObjectSelector(p.objects).WithResourceRules(
 		admission.NamedRuleWithOperations().WithAPIGroups("").WithAPIVersions("v1").WithOperations(p.operations...).
 			WithResources(p.resource, p.resource+"/status"))
 	api := client.AdmissionregistrationV1()

@@ -11,16 +11,12 @@ import (
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
-const (
-	auditLogDir     = "/var/log/kubernetes"
-	admissionPath   = layout.APIServerConfigDir + "/admission.yaml"
-	auditPolicyPath = layout.APIServerConfigDir + "/audit.yaml"
-)
+const admissionPath = layout.APIServerConfigDir + "/admission.yaml"
 
 func (c renderer) apiServerArgs(machine Machine) map[string]string {
 	args := map[string]string{
 		"admission-control-config-file":           admissionPath,
-		"audit-policy-file":                       auditPolicyPath,
+		"audit-policy-file":                       c.auditPolicyPath(),
 		"audit-log-path":                          auditLogDir + "/audit.log",
 		"audit-log-maxsize":                       "100", // Megabytes.
 		"audit-log-maxbackup":                     "9",
@@ -34,6 +30,9 @@ func (c renderer) apiServerArgs(machine Machine) map[string]string {
 	if len(c.ControlPlane.Issuers) > 0 {
 		args["authentication-config"] = c.authenticationPath()
 	}
+	if own := c.ControlPlane; own.WorkloadIdentity {
+		args[issuerFlag], args["service-account-jwks-uri"] = own.WorkloadIssuer, own.WorkloadIssuer+layout.IssuerKeysPath
+	}
 	maps.Copy(args, c.userFlags(machine))
 	return args
 }
@@ -41,7 +40,7 @@ func (c renderer) apiServerArgs(machine Machine) map[string]string {
 func (c renderer) renderAPIServer(files *fileSet, machine Machine) {
 	files.yaml("", kubeadmPatchDir+"/kube-apiserver+json.yaml", c.repeatedFlags(machine))
 	files.text("", admissionPath, admissionConfig)
-	files.text("", auditPolicyPath, auditPolicy)
+	c.renderAuditPolicy(files)
 	if len(c.ControlPlane.Issuers) > 0 {
 		files.yaml("", c.authenticationPath(), authentication(c.ControlPlane.Issuers))
 	}
@@ -57,24 +56,6 @@ plugins:
       kind: PodSecurityConfiguration
       defaults: {enforce: baseline, warn: baseline}
       exemptions: {namespaces: [kube-system]}
-`
-
-// Bodies are never logged, since any of them may hold a secret. The first rule that matches decides.
-const auditPolicy = `apiVersion: audit.k8s.io/v1
-kind: Policy
-omitStages: [RequestReceived]
-rules:
-  - level: Metadata
-    resources: [{resources: [secrets]}]
-  - level: None
-    nonResourceURLs: [/healthz*, /livez*, /readyz*]
-  - level: None
-    verbs: [get, update]
-    resources: [{group: coordination.k8s.io, resources: [leases]}]
-  - level: None
-    verbs: [get, list, watch]
-    users: [system:apiserver, system:kube-controller-manager, system:kube-scheduler]
-  - level: Metadata
 `
 
 // The module with these types would bring the whole API server into the agent.

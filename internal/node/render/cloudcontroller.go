@@ -132,12 +132,7 @@ func CloudController(config nodeconfig.Config, machine Machine) ([]byte, error) 
 			FailureThreshold:    8,
 		},
 	}
-	for _, variable := range slices.Sorted(maps.Keys(machine.IdentityEnvironment)) {
-		container.Env = append(container.Env, corev1.EnvVar{
-			Name:  variable,
-			Value: machine.IdentityEnvironment[variable],
-		})
-	}
+	container.Env = environment(AzureEnvironment(config, machine))
 
 	pod := corev1.Pod{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
@@ -150,13 +145,17 @@ func CloudController(config nodeconfig.Config, machine Machine) ([]byte, error) 
 		},
 		Spec: corev1.PodSpec{HostNetwork: true, PriorityClassName: "system-node-critical"},
 	}
-	for _, mount := range [][2]string{
+	mounts := [][2]string{
 		{"azure-json", layout.AzureConfig},
 		{"kubeconfig", layout.CloudControllerKubeconfig},
 		{"credential", layout.CloudControllerCredential},
 		{"cluster-ca", layout.ClusterCA},
 		{"public-cas", layout.PublicCAs},
-	} {
+	}
+	if c.TrustedCAs != "" {
+		mounts = append(mounts, [2]string{"trusted-cas", layout.TrustedCAFile(config)})
+	}
+	for _, mount := range mounts {
 		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{
 			Name:      mount[0],
 			MountPath: mount[1],

@@ -98,7 +98,11 @@ func (c renderer) renderContainerd(files *fileSet) {
 		// A size's temporary disk is mounted on /mnt, and would hide what had been mounted below that.
 		after, mount = after+" mnt.mount", "ExecStartPre="+layout.Agent+" mount\nTimeoutStartSec=10min\n"
 	}
-	renderUnit(files, service, after, mount+`Type=notify
+	var outbound string
+	for _, variable := range environment(layout.Outbound(c.Config)) {
+		outbound += fmt.Sprintf("Environment=%q\n", variable.Name+"="+variable.Value)
+	}
+	renderUnit(files, service, after, mount+outbound+`Type=notify
 ExecStart=`+layout.BinDir+`/containerd
 Delegate=yes
 KillMode=process

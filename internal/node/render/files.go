@@ -53,8 +53,13 @@ func Files(config nodeconfig.Config, machine Machine) ([]File, error) {
 	} else {
 		c.renderLinux(&files, machine)
 	}
+	if c.TrustedCAs != "" {
+		files.text("", layout.TrustedCAFile(config), c.TrustedCAs)
+	}
 	if c.ControlPlane != nil {
 		c.renderControlPlane(&files, machine)
+	} else {
+		c.renderCredentialProvider(&files)
 	}
 	return files.list, files.err
 }
@@ -85,8 +90,10 @@ func (s *fileSet) text(service, path, content string) {
 	s.list = append(s.list, File{Path: path, Content: []byte(content), Service: service})
 }
 
+func (s *fileSet) fail(err error) { s.err = errors.Join(s.err, err) }
+
 func (s *fileSet) marshal(service, path string, content []byte, err error) {
-	s.err = errors.Join(s.err, err)
+	s.fail(err)
 	s.text(service, path, string(content))
 }
 

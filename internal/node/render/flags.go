@@ -32,17 +32,36 @@ var defaultLists = map[string][]string{
 
 // TokenIssuer is the name under which a config's API servers issue service accounts' tokens.
 func TokenIssuer(config nodeconfig.Config) string {
+	if config.ControlPlane.WorkloadIdentity {
+		return config.ControlPlane.WorkloadIssuer
+	}
 	return cmp.Or(config.ControlPlane.APIServerArgs[issuerFlag], defaultIssuer)
+}
+
+const betaPolicyAPI = "admissionregistration.k8s.io/v1beta1"
+
+// MutatingPolicyAPI is the version in which a config's API servers have mutating admission policies.
+func MutatingPolicyAPI(config nodeconfig.Config) string {
+	if kubernetes, _ := version.Parse(config.Cluster.KubernetesVersion); kubernetes.Minor < 36 { // The library has checked it.
+		return betaPolicyAPI
+	}
+	return "admissionregistration.k8s.io/v1"
 }
 
 // trustedIssuers are all under which a token that is still in use may have been issued, the present one first.
 func (c renderer) trustedIssuers(machine Machine) []string {
-	return union([]string{TokenIssuer(c.Config), defaultIssuer}, machine.FormerIssuers)
+	return union([]string{TokenIssuer(c.Config), defaultIssuer, c.ControlPlane.WorkloadIssuer}, machine.FormerIssuers)
 }
 
 // userFlags returns the user's, with what Lazuli depends on added to each list.
 func (c renderer) userFlags(machine Machine) map[string]string {
-	flags, kept := maps.Clone(c.ControlPlane.APIServerArgs), maps.Clone(defaultLists)
+	flags, kept := map[string]string{}, maps.Clone(defaultLists)
+	if c.ControlPlane.WorkloadIdentity && MutatingPolicyAPI(c.Config) == betaPolicyAPI {
+		for name, item := range map[string]string{"feature-gates": "MutatingAdmissionPolicy", "runtime-config": betaPolicyAPI} {
+			flags[name], kept[name] = "", []string{item + "=true"}
+		}
+	}
+	maps.Copy(flags, c.ControlPlane.APIServerArgs)
 	kept["api-audiences"] = c.trustedIssuers(machine)
 	for name, items := range kept {
 		if given, isSet := flags[name]; isSet {

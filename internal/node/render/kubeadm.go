@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
@@ -54,6 +55,7 @@ type (
 		ImageTag     string          `json:"imageTag,omitempty"`
 		CertSANs     []string        `json:"certSANs,omitempty"`
 		ExtraArgs    []kubeadmArg    `json:"extraArgs,omitempty"`
+		ExtraEnvs    []corev1.EnvVar `json:"extraEnvs,omitempty"`
 		ExtraVolumes []kubeadmVolume `json:"extraVolumes,omitempty"`
 	}
 	kubeadmArg struct {
@@ -113,10 +115,17 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 			},
 		},
 		CertificateValidityPeriod: lifetime,
-		ControllerManager: kubeadmComponent{ExtraArgs: kubeadmArgs(map[string]string{
+		ControllerManager: c.controller(c.ControlPlane.ControllerManagerArgs, map[string]string{
 			"cloud-provider":           "external",
 			"cluster-signing-duration": lifetime,
-		})},
+		}),
+		Scheduler: c.controller(c.ControlPlane.SchedulerArgs, map[string]string{}),
+	}
+	// kubeadm hands the proxy on by itself, from the agent's environment.
+	if dir := layout.Outbound(config)[layout.CADirVariable]; dir != "" {
+		cluster.APIServer.ExtraEnvs = []corev1.EnvVar{{Name: layout.CADirVariable, Value: dir}}
+		cluster.APIServer.ExtraVolumes = append(cluster.APIServer.ExtraVolumes,
+			kubeadmVolume{Name: "trusted-cas", HostPath: dir, MountPath: dir, ReadOnly: true, PathType: "Directory"})
 	}
 	cluster.Networking.PodSubnet = c.Cluster.PodCIDR.String()
 	cluster.Networking.ServiceSubnet = c.Cluster.ServiceCIDR.String()
@@ -124,11 +133,6 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 	etcdFlags := EtcdFlags(config, machine)
 	if joinedPeers != "" {
 		etcdFlags["initial-cluster"], etcdFlags["initial-cluster-state"] = joinedPeers, "existing"
-	}
-	if c.ControlPlane.Metrics {
-		everywhere := kubeadmArg{"bind-address", "0.0.0.0"}
-		cluster.Scheduler.ExtraArgs = []kubeadmArg{everywhere}
-		cluster.ControllerManager.ExtraArgs = append(cluster.ControllerManager.ExtraArgs, everywhere)
 	}
 	cluster.Etcd.Local.ExtraArgs = kubeadmArgs(etcdFlags)
 
@@ -146,6 +150,13 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 	return bytes.Join(contents, []byte("---\n")), documents.err
 }
 
+func (c renderer) controller(given, own map[string]string) kubeadmComponent {
+	if maps.Copy(own, given); c.ControlPlane.Metrics {
+		own["bind-address"] = "0.0.0.0"
+	}
+	return kubeadmComponent{ExtraArgs: kubeadmArgs(own)}
+}
+
 // EtcdFlags are those that follow from the settings.
 func EtcdFlags(config nodeconfig.Config, machine Machine) map[string]string {
 	flags := map[string]string{"quota-backend-bytes": fmt.Sprint(EtcdQuota(config))}
@@ -154,6 +165,7 @@ func EtcdFlags(config nodeconfig.Config, machine Machine) map[string]string {
 		flags["listen-metrics-urls"] = fmt.Sprintf("http://127.0.0.1:%[1]d,http://%[2]s:%[1]d", layout.EtcdMetricsPort,
 			machine.Address)
 	}
+	maps.Copy(flags, config.ControlPlane.EtcdArgs)
 	return flags
 }
 

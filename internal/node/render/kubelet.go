@@ -51,13 +51,30 @@ func (c renderer) kubeletConfig(machine Machine) kubeletv1.KubeletConfiguration 
 	return config
 }
 
+// renderKubelet lays the user's fields over a config.
+func (c renderer) renderKubelet(files *fileSet, config kubeletv1.KubeletConfiguration) {
+	if c.Pool != nil && c.Pool.Kubelet != nil {
+		// Otherwise one threshold of the user's would switch the kubelet's others off.
+		config.MergeDefaultEvictionSettings = new(true)
+		decoder := json.NewDecoder(bytes.NewReader(c.Pool.Kubelet))
+		decoder.DisallowUnknownFields()
+		files.fail(decoder.Decode(&config))
+	}
+	files.yaml("kubelet", kubeletConfigPath, config)
+}
+
 func (c renderer) kubeletCommand(machine Machine) []string {
-	return []string{
+	command := []string{
 		c.path(layout.Program(c.Config, layout.BinDir+"/kubelet")),
 		"--config=" + c.path(kubeletConfigPath),
 		"--kubeconfig=" + c.path(layout.KubeletKubeconfig),
 		"--cloud-provider=external", "--hostname-override=" + machine.Name, "--node-ip=" + machine.Address.String(),
 	}
+	if c.Pool != nil {
+		command = append(command, "--image-credential-provider-config="+c.path(credentialProviderPath),
+			"--image-credential-provider-bin-dir="+c.path(layout.BinDir))
+	}
+	return command
 }
 
 func (c renderer) kubeconfigFor(credentialPath string) kubeconfig.File {

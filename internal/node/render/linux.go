@@ -10,7 +10,7 @@ import (
 )
 
 // Azure's host agent serves a VM's secrets on these ports.
-const hostAgent, hostAgentPorts = "168.63.129.16", "80,32526"
+const hostAgent, hostAgentPorts = layout.HostAgent, "80,32526"
 
 const kernelSettings = `net.ipv4.ip_forward = 1
 net.bridge.bridge-nf-call-iptables = 1
@@ -67,7 +67,11 @@ const etcdShield = `	chain etcd {
 
 func (c renderer) renderLinux(files *fileSet, machine Machine) {
 	files.text("systemd-modules-load", "/etc/modules-load.d/lazuli.conf", "overlay\nbr_netfilter\nnf_conntrack\n")
-	files.text("systemd-sysctl", "/etc/sysctl.d/99-lazuli.conf", kernelSettings)
+	settings, sysctls := kernelSettings, pointer.OrEmpty(c.Pool).Sysctls
+	for _, name := range slices.Sorted(maps.Keys(sysctls)) {
+		settings += name + " = " + sysctls[name] + "\n"
+	}
+	files.text("systemd-sysctl", "/etc/sysctl.d/99-lazuli.conf", settings)
 	renderNoSelfPatching(files)
 	var chains string
 	if c.Cluster.PodNetwork == nodeconfig.Routes {
@@ -81,7 +85,7 @@ func (c renderer) renderLinux(files *fileSet, machine Machine) {
 	c.renderContainerd(files)
 	kubelet := c.kubeletConfig(machine)
 	kubelet.ShutdownGracePeriod.Duration, kubelet.ShutdownGracePeriodCriticalPods.Duration = 30*time.Second, 10*time.Second
-	files.yaml("kubelet", kubeletConfigPath, kubelet)
+	c.renderKubelet(files, kubelet)
 	// "prepare" mounts the etcd disk, so that etcd can never start on the system disk.
 	renderUnit(files, "kubelet", "network-online.target containerd.service",
 		"ExecStartPre="+layout.Agent+" prepare\nExecStart="+strings.Join(c.kubeletCommand(machine), " "))

@@ -37,7 +37,7 @@ func (c renderer) renderWindows(files *fileSet, machine Machine) {
 	kubelet := c.kubeletConfig(machine)
 	kubelet.CgroupDriver, kubelet.CgroupsPerQOS, kubelet.ResolverConfig = "", new(false), new("")
 	kubelet.ContainerRuntimeEndpoint = "npipe:////./pipe/containerd-containerd"
-	files.yaml("kubelet", kubeletConfigPath, kubelet)
+	c.renderKubelet(files, kubelet)
 	// In the file, an empty list would mean the default.
 	service("kubelet", program("lazuli-node", "prepare"),
 		append(c.kubeletCommand(machine), "--enforce-node-allocatable=",

@@ -43,11 +43,12 @@ func up(ctx context.Context, h home.Home, stack string) error {
 	if err != nil {
 		return fmt.Errorf("there is no stack %q: %w", stack, err)
 	}
-	if err := daemon.Start(ctx, h, daemon.Options{}, os.Stderr); err != nil {
+	version, hasPolicy := needsOf(settings)
+	if err := daemon.Start(ctx, h, daemon.Options{NetworkPolicy: hasPolicy}, os.Stderr); err != nil {
 		return err
 	}
 	// The program explains what is wrong with a file in which this finds no version.
-	if version := kubernetesVersion(settings); version != "" {
+	if version != "" {
 		if _, err := daemon.GetKubernetes(ctx, h, version, os.Stderr); err != nil {
 			return fmt.Errorf("kubernetesVersion: %w", err)
 		}
@@ -70,16 +71,17 @@ func up(ctx context.Context, h home.Home, stack string) error {
 	return deploy(ctx, h, project, stack)
 }
 
-func kubernetesVersion(settings []byte) string {
+func needsOf(settings []byte) (kubernetes string, networkPolicy bool) {
 	var file struct {
 		Config struct {
 			Cluster struct {
 				Version string `yaml:"kubernetesVersion"`
+				Network struct{ Policy string }
 			} `yaml:"lazuli:cluster"`
 		}
 	}
 	_ = yaml.Unmarshal(settings, &file) // The version then stays empty.
-	return file.Config.Cluster.Version
+	return file.Config.Cluster.Version, strings.EqualFold(file.Config.Cluster.Network.Policy, "true")
 }
 
 func deploy(ctx context.Context, h home.Home, project, stack string) error {
@@ -114,7 +116,7 @@ func deploy(ctx context.Context, h home.Home, project, stack string) error {
 }
 
 // rehearsalProject copies a stack that is meant for Azure, so that the sandbox's passphrase stays out
-// of the real file. The copy takes the default runtime and lets the deployer in.
+// of the real file. The copy takes the default runtime, needs nothing of the company's, and lets the deployer in.
 func rehearsalProject(h home.Home, checkout, stack string, original []byte) (string, error) {
 	var file struct {
 		Config map[string]any `yaml:"config"`
@@ -123,8 +125,12 @@ func rehearsalProject(h home.Home, checkout, stack string, original []byte) (str
 		return "", err
 	}
 	if cluster, ok := file.Config["lazuli:cluster"].(map[string]any); ok {
-		delete(cluster, "mirrors")
-		delete(cluster, "software")
+		for _, setting := range []string{"containerRegistryIds", "mirrors", "proxy", "software"} {
+			delete(cluster, setting)
+		}
+		if network, ok := cluster["network"].(map[string]any); ok {
+			delete(network, "dnsServers")
+		}
 		if api, ok := cluster["api"].(map[string]any); ok {
 			api["allowedCIDRs"] = []string{world.Deployer.String() + "/32"}
 		}

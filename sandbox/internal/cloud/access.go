@@ -90,6 +90,7 @@ var builtInRoles = map[string]permissions{
 		actions:     []string{containerActions + "read", containerActions + "write", containerActions + "delete"},
 		dataActions: []string{blobActions + "read", blobActions + "write", blobActions + "delete"},
 	},
+	"7f951dda-4ed3-4680-a7ca-43fe172d538d": {actions: []string{pullAction}}, // AcrPull
 	"f1a07417-d97a-45cb-824c-7a7467783830": {actions: []string{ // Managed Identity Operator
 		"Microsoft.ManagedIdentity/userAssignedIdentities/*/read",
 		"Microsoft.ManagedIdentity/userAssignedIdentities/*/assign/action",

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/storage/armstorage/v2"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/sas"
 )
@@ -115,7 +116,9 @@ func (b *Blobs) admit(r *http.Request, containerName, blob string) (*record, err
 	if isSignedWithKey(r, account) {
 		caller, err = deployer, nil
 	}
-	if err != nil {
+	containerID := *account.ID + "/blobServices/default/containers/" + containerName
+	isPublic := isPublicRead(r, account, get[armstorage.BlobContainer](c, &containerID), blob)
+	if err != nil && !isPublic {
 		return nil, err
 	}
 	if !c.passesFirewall(account, caller) {
@@ -130,7 +133,6 @@ func (b *Blobs) admit(r *http.Request, containerName, blob string) (*record, err
 		(!caller.owner || !strings.HasPrefix(source, "https://"+r.Host+"/"+containerName+"/")) {
 		return nil, unsupported("copies other than the deployer's within one container")
 	}
-	containerID := *account.ID + "/blobServices/default/containers/" + containerName
 	action := map[string]string{http.MethodGet: "read", http.MethodHead: "read", http.MethodDelete: "delete"}[r.Method]
 	actions := blobActions
 	if isAboutContainer(r, blob) {
@@ -140,7 +142,7 @@ func (b *Blobs) admit(r *http.Request, containerName, blob string) (*record, err
 	case caller.owner && allowKey != nil && !*allowKey: // The deployer always signs with the account's key.
 		return nil, refuse(http.StatusForbidden, "KeyBasedAuthenticationNotPermitted",
 			"Key based authentication is not permitted on this storage account.")
-	case caller.owner:
+	case caller.owner, isPublic:
 	case r.Header.Get("x-ms-version") < "2017-11-09":
 		return nil, refuse(http.StatusForbidden, "AuthenticationFailed",
 			"Bearer tokens need x-ms-version 2017-11-09 or later.")

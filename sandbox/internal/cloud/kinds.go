@@ -92,6 +92,8 @@ func define[T any](resourceType string, r rules[T]) {
 func init() {
 	defineGroups()
 	defineAccess()
+	defineFederations()
+	defineRegistries()
 	defineStorage()
 	defineNetworks()
 	defineSecurityGroups()

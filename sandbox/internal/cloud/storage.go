@@ -44,10 +44,14 @@ func defineStorage() {
 	define(storageAccountType+"/blobServices/containers", rules[armstorage.BlobContainer]{
 		name:   regexp.MustCompile(`^[a-z0-9](-?[a-z0-9]){2,62}$`),
 		global: true,
-		admit: func(_ *change, _, container *armstorage.BlobContainer) error {
-			if access := value(value(container.ContainerProperties).PublicAccess); access != "" &&
-				access != armstorage.PublicAccessNone {
-				return unsupported("public containers")
+		admit: func(c *change, _, container *armstorage.BlobContainer) error {
+			account := get[armstorage.Account](c.Cloud, new(parentID(parentID(*container.ID))))
+			switch access := value(value(container.ContainerProperties).PublicAccess); {
+			case access == armstorage.PublicAccessContainer:
+				return unsupported("containers that anyone may list")
+			case access == armstorage.PublicAccessBlob && !value(account.Properties.AllowBlobPublicAccess):
+				return refuse(http.StatusConflict, "PublicAccessNotPermitted",
+					"Public access is not permitted on this storage account.")
 			}
 			return nil
 		},
@@ -97,6 +101,13 @@ func (c *Cloud) storageAccount(name string) *armstorage.Account {
 		}
 	}
 	return nil
+}
+
+// isPublicRead reports whether a request that has no credential may be served.
+func isPublicRead(r *http.Request, account *armstorage.Account, container *armstorage.BlobContainer, blob string) bool {
+	return r.Header.Get("Authorization") == "" && r.URL.RawQuery == "" && blob != "" &&
+		(r.Method == http.MethodGet || r.Method == http.MethodHead) && value(account.Properties.AllowBlobPublicAccess) &&
+		value(value(value(container).ContainerProperties).PublicAccess) == armstorage.PublicAccessBlob
 }
 
 func listKeys(account *armstorage.Account) armstorage.AccountListKeysResult {

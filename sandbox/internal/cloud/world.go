@@ -82,6 +82,7 @@ func (c *Cloud) port(vmID string, nic *armnetwork.Interface) world.Port {
 	vnet := get[armnetwork.VirtualNetwork](c, new(parentID(*subnet.ID)))
 	// They were checked when they were written.
 	inside, _ := parseRanges("", vnet.Properties.AddressSpace.AddressPrefixes...)
+	port.NameServers = values(value(vnet.Properties.DhcpOptions).DNSServers...)
 	for _, own := range inside {
 		port.Routes = append(port.Routes, world.Route{To: own})
 	}

@@ -115,6 +115,10 @@ func (d *daemon) azure(rest http.Handler) http.Handler {
 			d.cloud.ServeManagement(w, r)
 		case strings.HasSuffix(r.Host, cloud.BlobDomain):
 			d.blobs.ServeHTTP(w, r)
+		case r.Host == cloud.EntraHost:
+			cloud.Entra{Cloud: d.cloud, Internet: d.blobs}.ServeHTTP(w, r)
+		case strings.HasSuffix(r.Host, cloud.RegistryDomain):
+			cloud.Registries{Cloud: d.cloud, Images: rest}.ServeHTTP(w, r)
 		default:
 			rest.ServeHTTP(w, r)
 		}

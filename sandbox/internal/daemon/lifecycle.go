@@ -35,6 +35,8 @@ type Options struct {
 	NoMachines bool
 	// Suite adds Kubernetes' own tests and their images.
 	Suite bool
+	// NetworkPolicy adds the image that enforces those.
+	NetworkPolicy bool
 	// OwnKernel is a pattern for the names of the machines that run under QEMU.
 	OwnKernel string
 }
@@ -44,7 +46,7 @@ func Start(ctx context.Context, h home.Home, options Options, progress io.Writer
 	withMachines := !options.NoMachines
 	if state, err := h.State(); err == nil && IsRunning(h) {
 		if state.HasMachines() != withMachines || (options.Suite && !exists(h.Path("bin", "ginkgo"))) ||
-			(options.OwnKernel != "" && fmt.Sprint(state.OwnKernel) != options.OwnKernel) {
+			(options.NetworkPolicy && !state.HasRouter) || (options.OwnKernel != "" && fmt.Sprint(state.OwnKernel) != options.OwnKernel) {
 			return errors.New("a sandbox of another kind is running; stop it first")
 		}
 		return nil
@@ -124,6 +126,13 @@ func gather(
 		if state.BootableRoot, err = tools.BootableRoot(ctx); err != nil {
 			return state, nil, err
 		}
+	}
+	if state.HasRouter = options.NetworkPolicy; state.HasRouter {
+		router, err := tools.Router(ctx)
+		if err != nil {
+			return state, nil, err
+		}
+		state.Sites = append(state.Sites, string(router))
 	}
 	if options.Suite {
 		suite, err := tools.Suite(ctx)

@@ -59,7 +59,8 @@ func (d *daemon) startProxy(ctx context.Context, h home.Home, authority *site.Au
 		return err
 	}
 	return errors.Join(os.WriteFile(h.Proxy(), []byte("http://"+proxy.String()), 0o600),
-		os.WriteFile(h.PublicCAs(), authority.RootPEM(), 0o600))
+		os.WriteFile(h.PublicCAs(), authority.RootPEM(), 0o600),
+		os.WriteFile(h.Path("private-ca.pem"), authority.PrivateRootPEM(), 0o600))
 }
 
 func tunnel(w http.ResponseWriter, r *http.Request, address string) {

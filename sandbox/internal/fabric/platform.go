@@ -59,6 +59,7 @@ func (r *router) machineAt(address netip.Addr) string {
 
 var servedDomains = []string{
 	"azure.com.", "windows.net.", "microsoft.com.", "k8s.io.", "github.com.", "docker.io.", "sandbox.test.",
+	"microsoftonline.com.",
 }
 
 // resolve answers from the network's zones, sends the names that the sandbox stands in for to its services, and knows

@@ -164,12 +164,14 @@ func (in tlsInputs) newKey() (resource.PropertyMap, error) {
 	default:
 		return nil, errors.New("the sandbox's tls provider makes only RSA and P256 keys")
 	}
-	authorized, err := ssh.NewPublicKey(public)
-	if err != nil {
+	authorized, sshErr := ssh.NewPublicKey(public)
+	der, err := x509.MarshalPKIXPublicKey(public)
+	if err := errors.Join(sshErr, err); err != nil {
 		return nil, err
 	}
 	return resource.PropertyMap{
 		"privateKeyPem":    resource.MakeSecret(private),
+		"publicKeyPem": pemProperty("PUBLIC KEY", der),
 		"publicKeyOpenssh": resource.NewProperty(string(ssh.MarshalAuthorizedKey(authorized))),
 	}, nil
 }

@@ -128,6 +128,9 @@ var azureTypes = map[string]azureType{
 
 	"managedidentity:UserAssignedIdentity": inGroup[armmsi.Identity]("2023-01-31",
 		"Microsoft.ManagedIdentity/userAssignedIdentities/{resourceName}"),
+	"managedidentity:FederatedIdentityCredential": inGroup[armmsi.FederatedIdentityCredential]("2023-01-31",
+		"Microsoft.ManagedIdentity/userAssignedIdentities/{resourceName}/federatedIdentityCredentials/"+
+			"{federatedIdentityCredentialResourceName}"),
 	"authorization:RoleAssignment": {
 		path:         "{scope}/providers/Microsoft.Authorization/roleAssignments/{roleAssignmentName}",
 		apiVersion:   "2022-04-01",

@@ -27,7 +27,7 @@ func issuerFile(issuer *x509.Certificate) string {
 
 // Authority stands in for the public CAs. Only one sandbox's machines trust it.
 type Authority struct {
-	root, attester *tls.Certificate
+	root, privateRoot, attester *tls.Certificate
 	// issuers are the intermediate certificates, by their URLs.
 	issuers map[string][]byte
 	key     *rsa.PrivateKey
@@ -38,6 +38,9 @@ type Authority struct {
 func NewAuthority() (a *Authority, err error) {
 	a = &Authority{issuers: map[string][]byte{}}
 	if a.root, err = newCA("Lazuli sandbox root", nil); err != nil {
+		return nil, err
+	}
+	if a.privateRoot, err = newCA("Lazuli sandbox private root", nil); err != nil {
 		return nil, err
 	}
 	issuer := a.root
@@ -91,13 +94,24 @@ func sign(template *x509.Certificate, key *rsa.PrivateKey, issuer *tls.Certifica
 }
 
 // RootPEM is what the machines trust.
-func (a *Authority) RootPEM() []byte {
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.root.Leaf.Raw})
+func (a *Authority) RootPEM() []byte { return toPEM(a.root) }
+
+// privateDomain has the hosts of a company with a CA of its own.
+const privateDomain = ".private.test"
+
+// PrivateRootPEM vouches for those, and nothing trusts it unless it is told to.
+func (a *Authority) PrivateRootPEM() []byte { return toPEM(a.privateRoot) }
+
+func toPEM(certificate *tls.Certificate) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Leaf.Raw})
 }
 
 // ServerCertificate vouches for whichever host a machine asks for.
 func (a *Authority) ServerCertificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 	issue, _ := a.servers.LoadOrStore(hello.ServerName, sync.OnceValues(func() (*tls.Certificate, error) {
+		if strings.HasSuffix(hello.ServerName, privateDomain) {
+			return a.leaf(hello.ServerName, a.privateRoot)
+		}
 		return a.leaf(hello.ServerName, a.root)
 	}))
 	return issue.(func() (*tls.Certificate, error))()

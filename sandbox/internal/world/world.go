@@ -67,6 +67,8 @@ type Port struct {
 	// Egress is the NAT gateway's address. Without one, the machine cannot leave the network.
 	Egress netip.Addr
 	Routes []Route
+	// NameServers take the place of Azure's, for a machine that is made from now on.
+	NameServers []string
 	// Inbound and Outbound hold one list for each security group on the way.
 	Inbound, Outbound [][]Rule
 }

@@ -26,7 +26,7 @@ POWERSHELL_VERSION := 7.6.6
 POWERSHELL := $(or $(shell command -v pwsh),$(TOOLS)/powershell-$(POWERSHELL_VERSION)/bin/pwsh)
 generate test-unit e2e: export PATH := $(PATH):$(dir $(POWERSHELL))
 
-.PHONY: up down build sandbox release generate test test-unit test-engine test-cluster e2e conformance conformance-storage azure-smoke bench lint
+.PHONY: up down build sandbox release generate test test-unit test-engine test-cluster e2e conformance conformance-policy conformance-storage azure-smoke bench lint
 
 up: sandbox
 	$(SANDBOX) up --stack $(STACK)
@@ -52,6 +52,7 @@ release:
 # A test that rewrites a file fails, so the second run is the one that counts. The hashes go first: others read them.
 GENERATING := ./internal/deploy/agentbuild ./internal/deploy/noderelease ./internal/node/render ./internal/cli ./tests/surface
 generate: sandbox $(POWERSHELL)
+	-UPDATE_GOLDEN=1 $(TEST) -run=KubeletsFields ./tests/surface
 	-UPDATE_GOLDEN=1 $(TEST) -run=Planned ./internal/deploy/agentbuild
 	-UPDATE_GOLDEN=1 $(TEST) -run=Date ./internal/deploy/noderelease
 	-UPDATE_GOLDEN=1 $(TEST) $(GENERATING)
@@ -78,8 +79,9 @@ e2e: sandbox $(POWERSHELL)
 	$(TEST) -count=1 -timeout=8h -v -run='$(RUN)' -skip="$$(sed 's,[^/]*,^&$$,g' $(E2E_PASSED) | paste -sd'|')" ./tests/e2e
 
 conformance: SUITE := Conformance
+conformance-policy: SUITE := NetworkPolicy
 conformance-storage: SUITE := Storage
-conformance conformance-storage: sandbox
+conformance conformance-policy conformance-storage: sandbox
 	$(TEST) -count=1 -timeout=6h -v -run='^Test$(SUITE)$$' ./tests/conformance -focus='$(RUN)'
 
 # This uses the subscription that az is signed in to, and costs money.

@@ -19,8 +19,9 @@ var (
 
 // run boots a cluster, and has Ginkgo run the tests with these labels. Its report goes to bin/.
 func run(t *testing.T, pools, labels string, flags ...string) {
-	stack := rig.Start(t, "--kubernetes="+rig.Kubernetes, "--suite").Stack(t, "sandbox")
-	stack.Edit(t, "{controlPlane: {count: 1}, nodePools: "+pools+", addons: {snapshots: {enabled: true}}}")
+	stack := rig.Start(t, "--kubernetes="+rig.Kubernetes, "--suite", "--network-policy").Stack(t, "sandbox")
+	stack.Edit(t, "{controlPlane: {count: 1}, network: {policy: true}, addons: {snapshots: {enabled: true}}}")
+	stack.Edit(t, "nodePools: "+pools)
 	stack.Up().Must(t)
 	stack.SaveKubeconfig(t)
 	suite := stack.Exec(append([]string{
@@ -36,7 +37,12 @@ func run(t *testing.T, pools, labels string, flags ...string) {
 	require.Contains(t, stack.Command("status").Must(t), `"linkLocalPackets":0,`)
 }
 
-func TestConformance(t *testing.T) { run(t, "{general: {zones: [1], taints: null}}", "Conformance") }
+const twoWorkers = "{general: {zones: [1], taints: null}}"
+
+func TestConformance(t *testing.T) { run(t, twoWorkers, "Conformance") }
+
+// This leaves out the tests that also need SCTP.
+func TestNetworkPolicy(t *testing.T) { run(t, twoWorkers, "Feature: consistsOf NetworkPolicy") }
 
 func TestStorage(t *testing.T) {
 	driver, err := filepath.Abs("testdata/driver.yaml")

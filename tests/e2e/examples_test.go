@@ -55,6 +55,24 @@ func TestExamples(t *testing.T) {
 	checkNoLinkLocalPacket(t, s)
 }
 
+func TestTheExampleForThoseFromAKS(t *testing.T) {
+	s := newSandboxForWorkloads(t)
+	stack := s.Project(t, "examples/fromaks", "fromaks", exampleConfig)
+	for key, value := range map[string]string{
+		"registryId": rig.Registry, "identityId": rig.Identity, "storageScope": rig.EstateGroup,
+	} {
+		stack.Pulumi("config", "set", key, value).Must(t)
+	}
+	upAndDown(t, stack, 2, func() {
+		stack.SaveKubeconfig(t)
+		own := rig.Decode[struct{ Properties struct{ ClientID string } }](t, s.ARM("GET", rig.Identity))
+		addAccount(t, s, "billing", own.Properties.ClientID)
+		// It has signed in, and has no role there.
+		store := cluster{Stack: stack}.storeURL(t)
+		assert.Contains(t, read(t, s, azureReader, "billing", store+"/a/b"), "AuthorizationPermissionMismatch")
+	})
+}
+
 func checkHello(t *testing.T, stack rig.Stack) {
 	url, reply := strings.TrimSpace(stack.Pulumi("stack", "output", "url").Must(t)), ""
 	rig.Eventually(t, time.Minute, func() (err error) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/change"
+	"github.com/lazuli-k8s/lazuli/internal/testhelp/certificates"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
@@ -88,6 +89,29 @@ var (
 				"^create .*:SecurityRule .*members-allow-ssh", "^create .*:SecurityRule .*workers-allow-ssh",
 			},
 		},
+		{path: "proxy.url", value: "'http://proxy.corp:3128'", effects: everyNode},
+		{path: "proxy.noProxy", value: "[.corp]", beside: "proxy: {url: 'http://proxy.corp:3128'}", effects: everyNode},
+		{path: "trustedCAs", value: fmt.Sprintf("[%q]", certificates.CA()), effects: everyNode},
+		{
+			path:    "network.dnsServers",
+			value:   "[10.1.0.4]",
+			effects: append([]string{"^update .*:VirtualNetwork", replacedVM}, everyNode...),
+		},
+		{path: "network.policy", value: "true", effects: []string{reapplied}},
+		{
+			path:    "containerRegistryIds",
+			value:   "[" + rig.Registry + "]",
+			effects: []string{"^create .*:RoleAssignment .*workers-pull"},
+		},
+		{
+			path:    "workloadIdentity.enabled",
+			value:   "true",
+			effects: []string{reapplied, "^create .*:StorageAccount .*-issuer", "^create .*:Blob .*-issuer-keys"},
+		},
+		{path: "controlPlane.apiServer.auditPolicy", value: "{rules: [{level: Request}]}", effects: []string{reapplied}},
+		{path: "controlPlane.controllerManager.extraArgs", value: "{v: 2}", effects: []string{reapplied}},
+		{path: "controlPlane.scheduler.extraArgs", value: "{v: 2}", effects: []string{reapplied}},
+		{path: "etcd.extraArgs", value: "{snapshot-count: 5000}", effects: []string{reapplied}},
 		{path: "api.allowedCIDRs", value: "[192.0.2.0/24]", effects: []string{"^update .*:SecurityRule .*allow-api"}},
 		{path: "api.extraSANs", value: "[api.example]", effects: []string{reapplied}},
 		{
@@ -225,7 +249,7 @@ var (
 		"addons.cilium.chart", "addons.cilium.repository", "addons.cilium.version", "addons.cilium.namespace",
 		"addons.cilium.values",
 		"nodePools.windows.version", "nodePools.windows.adminPassword", "nodePools.windows.taint",
-		"addons.charts", "addons.clusterAutoscaler.extraArgs",
+		"addons.charts", "addons.clusterAutoscaler.extraArgs", "workloadIdentity.identities",
 	}
 )
 

@@ -77,7 +77,7 @@ func (m *model) NewResource(args pulumi.MockResourceArgs) (string, resource.Prop
 // Any other input counts as one that replaces its resource, so that the model errs towards finding harm.
 var updatable = []resource.PropertyKey{
 	"tags", "networkRuleSet", "serviceEndpoints", "sourceAddressPrefix",
-	"sourceAddressPrefixes", "permissions", "kubeconfig", "diskSizeGB", "metadata",
+	"sourceAddressPrefixes", "permissions", "kubeconfig", "diskSizeGB", "metadata", "dhcpOptions",
 }
 
 func (m *model) changes() (changes []rig.Change) {

@@ -46,7 +46,8 @@ func Start(ctx context.Context, h home.Home, options Options, progress io.Writer
 	withMachines := !options.NoMachines
 	if state, err := h.State(); err == nil && IsRunning(h) {
 		if state.HasMachines() != withMachines || (options.Suite && !exists(h.Path("bin", "ginkgo"))) ||
-			(options.NetworkPolicy && !state.HasRouter) || (options.OwnKernel != "" && fmt.Sprint(state.OwnKernel) != options.OwnKernel) {
+			(options.NetworkPolicy && !state.HasRouter) ||
+			(options.OwnKernel != "" && fmt.Sprint(state.OwnKernel) != options.OwnKernel) {
 			return errors.New("a sandbox of another kind is running; stop it first")
 		}
 		return nil
@@ -129,6 +130,9 @@ func gather(
 	}
 	if state.HasRouter = options.NetworkPolicy; state.HasRouter {
 		router, err := tools.Router(ctx)
+		if err == nil {
+			err = nameStandIns(progress, router)
+		}
 		if err != nil {
 			return state, nil, err
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 )
 
-var takesTags = regexp.MustCompile(`^azure-native:(compute:|resources:|managedidentity:|storage:StorageAccount$|` +
+var takesTags = regexp.MustCompile(`^azure-native:(compute:|resources:|managedidentity:User|storage:StorageAccount$|` +
 	`network:(VirtualNetwork|RouteTable|NatGateway|PublicIPAddress|LoadBalancer|Network\w+)$)`)
 
 func tag(_ context.Context, args *pulumi.ResourceTransformArgs) *pulumi.ResourceTransformResult {

@@ -27,6 +27,8 @@ const (
 	ManagedImage  = estateCompute + "images/corp"
 	GalleryImage  = estateCompute + "galleries/corp/images/node/versions/1.0.0"
 	Vault         = EstateGroup + "/providers/Microsoft.KeyVault/vaults/corp"
+	Registry      = EstateGroup + "/providers/Microsoft.ContainerRegistry/registries/corpimages"
+	Identity      = EstateGroup + "/providers/Microsoft.ManagedIdentity/userAssignedIdentities/corp"
 
 	// SSHKey lacks its last character, for which any capital letter will do.
 	SSHKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA"
@@ -105,15 +107,23 @@ func (s Sandbox) MakeEstate(t testing.TB) {
 		{estateCompute + "galleries/corp/images/node", here + "properties: {hyperVGeneration: V2}"},
 		{GalleryImage, here},
 		{Vault, here + "properties: {enabledForDeployment: true}"},
+		{Registry, here + "sku: {name: Basic}"},
+		{Identity, here},
 	} {
 		s.Put(t, resource[0], strings.ReplaceAll(resource[1], "\t", " "))
 	}
 }
 
-// StartFirewall boots the VM through which the estate's subnets reach the internet.
-func (s Sandbox) StartFirewall(t testing.TB) {
+// StartEdge boots the VM to which the estate's subnets send what leaves the network. It forwards none of that.
+func (s Sandbox) StartEdge(t testing.TB) {
 	t.Helper()
 	s.PuttingVM(Firewall, estateNetwork+"networkInterfaces/"+Firewall).Must(t)
+}
+
+// StartFirewall is [Sandbox.StartEdge] with a VM that forwards.
+func (s Sandbox) StartFirewall(t testing.TB) {
+	t.Helper()
+	s.StartEdge(t)
 	s.Shell(Firewall,
 		`echo 1 >/proc/sys/net/ipv4/ip_forward && nft 'table ip out { chain out { type nat hook postrouting priority srcnat; oifname eth0 ip daddr != 172.16.0.0/16 masquerade; }; }'`).Must(t)
 }

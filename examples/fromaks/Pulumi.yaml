@@ -1,0 +1,2 @@
+name: fromaks
+runtime: go

@@ -1,6 +1,7 @@
 package components
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -8,6 +9,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -36,23 +38,23 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 	}
 	wanted, schedule := in.wanted, n.args.EtcdVolumes.settings.Backup
 	own := &nodeconfig.ControlPlane{
-		APIServerArgs:        n.args.Spec.APIServer.ExtraArgs,
+		APIServerArgs:         n.args.Spec.APIServer.ExtraArgs,
 		ControllerManagerArgs: n.args.Spec.ControllerManager.ExtraArgs,
-		SchedulerArgs:        n.args.Spec.Scheduler.ExtraArgs,
-		EtcdArgs:             n.args.EtcdVolumes.settings.ExtraArgs,
-		WorkloadIssuer:       n.issuerURL(),
-		WorkloadIdentity:     n.args.Common.WorkloadIdentity.Enabled,
-		CloudControllerImage: n.pins.CloudControllerImage(wanted.Kubernetes),
-		EtcdTag:              n.pins.EtcdTag(wanted.Kubernetes),
-		EtcdDiskGB:           n.args.EtcdVolumes.settings.DiskSizeGB,
-		EtcdQuotaGB:          n.args.EtcdVolumes.settings.QuotaGB,
-		Metrics:              n.args.Spec.Metrics,
-		Machine:              wanted.Machine,
-		Settings:             wanted.Settings,
-		Overrides:            azureOverrides(n.args.Common.CloudConfig),
-		ClearsRoutes:         n.clearsRoutes(),
-		SANs:                 append(make([]string, len(in.apiAddresses)), n.args.Common.API.ExtraSANs...),
-		CertificateSeconds:   int(n.args.Spec.CertificateLifetime.Seconds()),
+		SchedulerArgs:         n.args.Spec.Scheduler.ExtraArgs,
+		EtcdArgs:              n.args.EtcdVolumes.settings.ExtraArgs,
+		WorkloadIssuer:        n.issuerURL(),
+		WorkloadIdentity:      n.args.Common.WorkloadIdentity.Enabled,
+		CloudControllerImage:  n.pins.CloudControllerImage(wanted.Kubernetes),
+		EtcdTag:               n.pins.EtcdTag(wanted.Kubernetes),
+		EtcdDiskGB:            n.args.EtcdVolumes.settings.DiskSizeGB,
+		EtcdQuotaGB:           n.args.EtcdVolumes.settings.QuotaGB,
+		Metrics:               n.args.Spec.Metrics,
+		Machine:               wanted.Machine,
+		Settings:              wanted.Settings,
+		Overrides:             azureOverrides(n.args.Common.CloudConfig),
+		ClearsRoutes:          n.clearsRoutes(),
+		SANs:                  append(make([]string, len(in.apiAddresses)), n.args.Common.API.ExtraSANs...),
+		CertificateSeconds:    int(n.args.Spec.CertificateLifetime.Seconds()),
 		Backups: nodeconfig.Backups{
 			EverySeconds: int(schedule.Every.Seconds()),
 			KeepSeconds:  int(schedule.Keep.Seconds()),

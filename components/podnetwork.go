@@ -31,7 +31,7 @@ func newPodNetwork(ctx *pulumi.Context, plane *ControlPlane, applied []pulumi.Re
 		"tunnelProtocol": "vxlan",
 		"ipam":           map[string]any{"mode": "kubernetes"},
 		// Pods' packets must pass the node's firewall, which keeps them from the metadata service.
-		"bpf":               map[string]any{"hostLegacyRouting": true},
+		"bpf": map[string]any{"hostLegacyRouting": true},
 		// Beside kube-proxy, Cilium leaves hostPort to this plugin.
 		"cni":               map[string]any{"chainingMode": "portmap"},
 		"rollOutCiliumPods": true,

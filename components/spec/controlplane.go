@@ -1,10 +1,7 @@
 package spec
 
 import (
-	"regexp"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"

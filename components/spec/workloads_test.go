@@ -67,10 +67,10 @@ func TestMistakesInWhatWorkloadsNeed(t *testing.T) {
 		pool("sysctls: {net.ipv4.ip_forward: 0}"):               `nodePools.a.sysctls["net.ipv4.ip_forward"]: "0": Lazuli depends on its own value`,
 		pool(`sysctls: {vm.swappiness: "1\nkernel.panic = 0"}`): `nodePools.a.sysctls["vm.swappiness"]: "1\nkernel.panic = 0": give a value on one line`,
 
-		plane("scheduler: {extraArgs: {leader-elect: false}}"):      `controlPlane.scheduler.extraArgs.leader-elect: "false": Lazuli depends`,
-		plane("controllerManager: {extraArgs: {root-ca-file: a}}"):  `controlPlane.controllerManager.extraArgs.root-ca-file: "a": Lazuli depends`,
-		plane("apiServer: {auditPolicy: {rules: [{level: All}]}}"):  `controlPlane.apiServer.auditPolicy.rules[0].level: "All": use None or Metadata`,
+		plane("scheduler: {extraArgs: {leader-elect: false}}"):       `controlPlane.scheduler.extraArgs.leader-elect: "false": Lazuli depends`,
+		plane("controllerManager: {extraArgs: {root-ca-file: a}}"):   `controlPlane.controllerManager.extraArgs.root-ca-file: "a": Lazuli depends`,
+		plane("apiServer: {auditPolicy: {rules: [{level: All}]}}"):   `controlPlane.apiServer.auditPolicy.rules[0].level: "All": use None or Metadata`,
 		plane("apiServer: {auditPolicy: {omitManagedFields: true}}"): `controlPlane.apiServer.auditPolicy.rules: give at least one`,
-		minimal + "etcd: {extraArgs: {force-new-cluster: true}}":    `etcd.extraArgs.force-new-cluster: "true": Lazuli depends`,
+		minimal + "etcd: {extraArgs: {force-new-cluster: true}}":     `etcd.extraArgs.force-new-cluster: "true": Lazuli depends`,
 	})
 }

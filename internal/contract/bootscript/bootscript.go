@@ -3,7 +3,9 @@ package bootscript
 
 import (
 	_ "embed"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"

@@ -2,6 +2,7 @@ package bootscript_test
 
 import (
 	"encoding/pem"
+	"errors"
 	"io"
 	"net"
 	"net/http"

@@ -133,7 +133,9 @@ func (n node) changesEtcd() bool {
 	return manifest != nil && !bytes.Contains(manifest, []byte("/etcd:"+n.config.ControlPlane.EtcdTag))
 }
 
-func (n node) etcdFlags() []byte { return fmt.Appendf(nil, "%q", render.EtcdFlags(n.config, n.machine)) }
+func (n node) etcdFlags() []byte {
+	return fmt.Appendf(nil, "%q", render.EtcdFlags(n.config, n.machine))
+}
 
 // stopsForEtcdFlags is false while etcd is full. An API server may then fail to start, and a new quota is the cure.
 func (n node) stopsForEtcdFlags(ctx context.Context) bool {

@@ -63,7 +63,7 @@ func (s system) serve(ctx context.Context) error {
 		SubscriptionID: config.Azure.SubscriptionID,
 		Workers:        workers,
 		Authority:      authority,
-		Trust:          &join.Trust{
+		Trust: &join.Trust{
 			Roots: publicCAs,
 			Fetch: host.Installer{Mirrors: config.Mirrors, Patience: 5 * time.Second}.Read,
 		},

@@ -15,9 +15,9 @@ import (
 )
 
 type policy struct {
-	name, resource string
-	operations     []admissionv1.OperationType
-	namespaces, objects     *applymetav1.LabelSelectorApplyConfiguration
+	name, resource      string
+	operations          []admissionv1.OperationType
+	namespaces, objects *applymetav1.LabelSelectorApplyConfiguration
 	// allows is in CEL.
 	allows, refusal string
 }

@@ -2,8 +2,6 @@ package render
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"

@@ -3,6 +3,7 @@
 package machine
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"

@@ -171,7 +171,7 @@ func (in tlsInputs) newKey() (resource.PropertyMap, error) {
 	}
 	return resource.PropertyMap{
 		"privateKeyPem":    resource.MakeSecret(private),
-		"publicKeyPem": pemProperty("PUBLIC KEY", der),
+		"publicKeyPem":     pemProperty("PUBLIC KEY", der),
 		"publicKeyOpenssh": resource.NewProperty(string(ssh.MarshalAuthorizedKey(authorized))),
 	}, nil
 }

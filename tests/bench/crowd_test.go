@@ -82,7 +82,7 @@ func BenchmarkCrowd(b *testing.B) {
 				"worker-MB")
 
 			former := crowdNames(b, stack)
-			roll := update("rolling", "{labels: {generation: two}}")
+			roll := update("rolling", "{kubelet: {maxPods: 100}}")
 			require.NotContains(b, crowdNames(b, stack), former[0])
 			rolls[count] = samples{float64(roll.Reads + roll.Writes)}
 			b.ReportMetric(float64(joins.Early+roll.Early), "early-retries")

@@ -154,7 +154,7 @@ func (c cluster) checkAutoscaling(t *testing.T) {
 	holder := c.Kubectl("get", "--namespace=kube-system", "lease/cluster-autoscaler",
 		"--output=jsonpath={.spec.holderIdentity}")
 	drained := c.expectDrained(t, c.Nodes(t, auto)[0].Name)
-	update := c.startUp(t, "nodePools: {auto: {labels: {example.com/a_b: d}}}")
+	update := c.startUp(t, "nodePools: {auto: {labels: {example.com/a_b: d}, kubelet: {maxPods: 100}}}")
 	update.until(t, func() bool { return len(c.Nodes(t, auto)) == 2 })
 	assert.Equal(t, "lazuli-node", holder.Must(t))
 	assert.Equal(t, set.ID, discovered()[1].ID, "the new sets are not the autoscaler's yet")

@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -29,8 +30,17 @@ func (c cluster) asMachine(machine, audience, script string) rig.Command {
 		`+script)
 }
 
+// store tells the state store from the issuer's account, which is public.
+func (c cluster) store(t *testing.T) rig.Resource {
+	accounts := slices.DeleteFunc(c.Resources(t, "/storageAccounts"), func(account rig.Resource) bool {
+		return account.Properties.AllowBlobPublicAccess
+	})
+	require.NotEmpty(t, accounts)
+	return accounts[0]
+}
+
 func (c cluster) storeURL(t *testing.T) string {
-	return "https://" + c.Resources(t, "/storageAccounts")[0].Name + ".blob.core.windows.net"
+	return "https://" + c.store(t).Name + ".blob.core.windows.net"
 }
 
 // backups lists them, oldest first.

@@ -91,7 +91,7 @@ spec: {terminationGracePeriodSeconds: 0, containers: [{name: a, image: busybox, 
 
 func (c cluster) switchAccess(t *testing.T) {
 	const noToken, refusedPull = "Check pod configuration", "Unauthorized"
-	store, worker := c.Resources(t, "/storageAccounts")[0], rig.Names(c.Nodes(t, general))[0]
+	store, worker := c.store(t), rig.Names(c.Nodes(t, general))[0]
 	blob := c.storeURL(t) + "/records/cluster.json"
 	c.Apply(t, guardedPods)
 	defer c.Kubectl("delete", "pod/closed", "pod/caller").Must(t)

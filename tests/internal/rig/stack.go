@@ -149,6 +149,7 @@ type Resource struct {
 	SKU                       struct{ Capacity int }
 	Properties                struct {
 		VMID, UniqueID         string
+		AllowBlobPublicAccess  bool
 		Subnets, SecurityRules []struct{ Name string }
 		BackendAddressPools    []struct {
 			Properties struct{ LoadBalancerBackendAddresses []struct{ Name string } }

@@ -9,6 +9,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/rotation"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
@@ -36,6 +37,8 @@ func (n *nodeConfigs) plainConfig(agent agentSource) nodeconfig.Config {
 			PodCIDR:           netip.MustParsePrefix(common.PodCIDR),
 			ServiceCIDR:       netip.MustParsePrefix(common.ServiceCIDR),
 			PodNetwork:        nodeconfig.PodNetwork(common.CNI),
+			// The generations stand in for the certificates until those are known.
+			CA: rotation.Name(n.keys.inForce.Authorities),
 		},
 		Azure: nodeconfig.Azure{NodeResourceGroup: naming.NodesGroup(common.Name)},
 		// A built agent's source stands in for its URL until that is known.
@@ -77,10 +80,14 @@ func (n *nodeConfigs) encodeConfig(
 	config *nodeconfig.Config, signsInAs identity, own bindings, finish func() error,
 ) pulumi.StringOutput {
 	var apiAddress, location string
+	trusted := n.keys.inForce.Authorities
+	if config.Pool != nil {
+		trusted = rotation.ForWorkers(trusted)
+	}
 	inputs := bindings{
 		&apiAddress:            n.internalAddress(),
 		&location:              n.nodesGroup.Location,
-		&config.Cluster.CA:     n.keys.cluster.certificate,
+		&config.Cluster.CA:     bundle(n.keys.authorities, trusted),
 		&config.Azure.ClientID: signsInAs.clientID,
 		&config.Azure.TenantID: signsInAs.tenantID,
 	}

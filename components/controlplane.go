@@ -155,6 +155,7 @@ func (args ControlPlaneArgs) resolve(name string) (ControlPlaneArgs, error) {
 		invalidSpec,
 		invalidCommon,
 		args.Common.WorkloadIdentity.ValidateFor(args.Spec.APIServer),
+		args.Common.Rotate.ValidateFor(args.Spec.APIServer),
 		mismatch,
 		args.Placement.validate(),
 		required("StateStore", args.StateStore != nil),
@@ -197,6 +198,7 @@ func (args ControlPlaneArgs) settings() spec.Cluster {
 		ContainerRegistryIDs: common.ContainerRegistryIDs,
 		Proxy:                common.Proxy,
 		TrustedCAs:           common.TrustedCAs,
+		Rotate:               common.Rotate,
 	}
 }
 
@@ -217,7 +219,7 @@ func (c *ControlPlane) check(ctx *pulumi.Context) error {
 
 // newSharedParts registers what the members and the pools both rest on.
 func (c *ControlPlane) newSharedParts(ctx *pulumi.Context) (err error) {
-	if c.keys, err = newClusterKeys(ctx, c.scope); err != nil {
+	if c.keys, err = newClusterKeys(ctx, c.scope, c.preflight.monitor); err != nil {
 		return err
 	}
 	c.ClusterIdentifier = c.keys.identifier()

@@ -22,7 +22,7 @@ func (s planeScope) issuerURL() string {
 }
 
 // publishIssuer makes an account in which anyone may read two blobs, and list none. It returns the issuer's URL.
-func publishIssuer(ctx *pulumi.Context, s planeScope, tokenKey pulumi.StringOutput) (url pulumi.StringOutput, err error) {
+func publishIssuer(ctx *pulumi.Context, s planeScope, tokenKeys pulumi.StringOutput) (url pulumi.StringOutput, err error) {
 	name, at, sku := s.name+"-issuer", s.args.Placement, "Standard_LRS"
 	if len(s.args.Spec.Zones) > 0 {
 		sku = "Standard_ZRS"
@@ -53,7 +53,7 @@ func publishIssuer(ctx *pulumi.Context, s planeScope, tokenKey pulumi.StringOutp
 	}
 	keys := engine.Unknown() // Mocks make no real key.
 	if !engine.IsOffline(ctx) {
-		keys = mapString(tokenKey, oidc.Keys)
+		keys = mapString(tokenKeys, oidc.Keys)
 	}
 	url = pulumi.String(s.issuerURL()).ToStringOutput()
 	for _, document := range []struct {

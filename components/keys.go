@@ -1,127 +1,125 @@
 package components
 
 import (
-	"github.com/pulumi/pulumi-tls/sdk/v5/go/tls"
+	"fmt"
+	"strings"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
+	"github.com/lazuli-k8s/lazuli/internal/contract/rotation"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
-type keyPair struct{ certificate, key pulumi.StringOutput }
-
 // clusterKeys is the keys that make a cluster the same cluster.
+//
+// The stack keeps every generation, so a rotation deletes nothing that is protected. Backups need the former seeds.
 type clusterKeys struct {
-	clusterName    string
-	cluster, admin keyPair
-	// tokenKey is the public key of service accounts' tokens, in PEM.
-	tokenKey pulumi.StringOutput
+	clusterName string
+	inForce     nodeconfig.Keys
+	admin       keyPair
+	// authorities has the cluster's CA, and tokenKeys the public key of service accounts' tokens, by generation.
+	authorities, tokenKeys []pulumi.StringOutput
 	// document is the encoded, secret [nodeconfig.PKI].
 	document pulumi.StringOutput
 }
 
-func newClusterKeys(ctx *pulumi.Context, s planeScope) (keys clusterKeys, err error) {
-	name, parent, protect := s.name, s.parent, protection(s.args.Common.Protect)
-	keys.clusterName = s.args.Common.Name
-	var document nodeconfig.PKI
-	inputs := bindings{}
-	for role, target := range map[string]*nodeconfig.KeyPair{
-		"kubernetes":  &document.Cluster,
-		"etcd":        &document.Etcd,
-		"front-proxy": &document.FrontProxy,
-	} {
-		authority, err := newAuthority(ctx, name+"-"+role+"-ca", role+"-ca", parent, protect)
+func newClusterKeys(ctx *pulumi.Context, s planeScope, watch *monitor.Monitor) (keys clusterKeys, err error) {
+	inForce := watch.Keys
+	keys = clusterKeys{clusterName: s.args.Common.Name, inForce: inForce}
+	wanted, inputs := s.args.Common.Rotate, bindings{}
+	// Until a member has a generation, its number can be taken back, which deletes it.
+	had, _ := watch.Before.Keys(watch.Wanted.Members)
+	opts := func(isInUse bool) pulumi.ResourceOption {
+		return pulumi.Composite(s.parent, protection(new(isInUse && *s.args.Common.Protect)))
+	}
+	authorities := make([]nodeconfig.Authorities, wanted.CertificateAuthorities+1)
+	tokenKeys, seeds := make([]string, wanted.ServiceAccountKey+1), make([]string, wanted.SecretsKey+1)
+
+	var adminSigner keyPair
+	for generation := range authorities {
+		cluster, err := newAuthorities(ctx, s.name, generation, &authorities[generation], inputs, opts(generation <= had.Authorities.To))
 		if err != nil {
 			return keys, err
 		}
-		inputs[&target.Certificate], inputs[&target.Key] = authority.certificate, authority.key
-		if target == &document.Cluster {
-			keys.cluster = authority
+		// A kubeconfig of the first phase then works to the end.
+		if keys.authorities = append(keys.authorities, cluster.certificate); generation == inForce.Authorities.To {
+			adminSigner = cluster
 		}
 	}
-	// RSA, because Entra ID's workload identity takes tokens signed in no other way.
-	serviceAccounts, err := newRSAKey(ctx, name+"-service-accounts", parent, protect)
-	if err != nil {
-		return keys, err
+	for generation := range tokenKeys {
+		// RSA, because Entra ID's workload identity takes tokens signed in no other way.
+		key, err := newRSAKey(ctx, s.name+"-service-accounts"+rotation.Suffix(generation), opts(generation <= had.ServiceAccounts.To))
+		if err != nil {
+			return keys, err
+		}
+		keys.tokenKeys, inputs[&tokenKeys[generation]] = append(keys.tokenKeys, key.PublicKeyPem), key.PrivateKeyPem
 	}
-	keys.tokenKey = serviceAccounts.PublicKeyPem
-	// The provider makes no plain random bytes, and a key is as good.
-	seed, err := newCurveKey(ctx, name+"-seed", parent, protect)
-	if err != nil {
-		return keys, err
+	for generation := range seeds {
+		// The provider makes no plain random bytes, and a key is as good.
+		seed, err := newCurveKey(ctx, s.name+"-seed"+rotation.Suffix(generation), opts(generation <= had.Secrets))
+		if err != nil {
+			return keys, err
+		}
+		inputs[&seeds[generation]] = seed.PrivateKeyPem
 	}
-	inputs[&document.ServiceAccountKey], inputs[&document.Seed] = serviceAccounts.PrivateKeyPem, seed.PrivateKeyPem
-	keys.document = secret(inputs.then(func() (string, error) { return encode(document) }))
-	keys.admin, err = newAdministrator(ctx, name+"-admin", keys.cluster, parent)
+	keys.document = secret(inputs.then(func() (string, error) {
+		return encode(nodeconfig.PKI{
+			Cluster:                 authorities[0].Cluster,
+			Etcd:                    authorities[0].Etcd,
+			FrontProxy:              authorities[0].FrontProxy,
+			ServiceAccountKey:       tokenKeys[0],
+			Seed:                    seeds[0],
+			LaterAuthorities:        authorities[1:],
+			LaterServiceAccountKeys: tokenKeys[1:],
+			LaterSeeds:              seeds[1:],
+		})
+	}))
+
+	// Another name makes another private key.
+	name := s.name + "-admin"
+	if inForce.Admin+inForce.Authorities.To > 0 {
+		name += fmt.Sprintf("-%d-%d", inForce.Admin, inForce.Authorities.To)
+	}
+	keys.admin, err = newAdministrator(ctx, name, rotation.AdminName(inForce.Admin), adminSigner, s.parent)
 	return keys, err
 }
 
-// identifier differs only for a rebuilt cluster.
+// newAuthorities registers one generation's, binds them to target, and returns the cluster's.
+func newAuthorities(
+	ctx *pulumi.Context, name string, generation int, target *nodeconfig.Authorities, inputs bindings, opts pulumi.ResourceOption,
+) (cluster keyPair, err error) {
+	for role, pair := range map[string]*nodeconfig.KeyPair{
+		"kubernetes":  &target.Cluster,
+		"etcd":        &target.Etcd,
+		"front-proxy": &target.FrontProxy,
+	} {
+		commonName := role + "-ca" + rotation.Suffix(generation)
+		authority, err := newAuthority(ctx, name+"-"+commonName, commonName, opts)
+		if err != nil {
+			return cluster, err
+		}
+		inputs[&pair.Certificate], inputs[&pair.Key] = authority.certificate, authority.key
+		if pair == &target.Cluster {
+			cluster = authority
+		}
+	}
+	return cluster, nil
+}
+
+// identifier differs only for a rebuilt cluster, since the first CA outlives its use.
 func (k clusterKeys) identifier() pulumi.StringOutput {
-	return mapString(k.cluster.certificate, func(ca string) (string, error) {
+	return mapString(k.authorities[0], func(ca string) (string, error) {
 		return k.clusterName + "-" + digest.Short(ca), nil
 	})
 }
 
-func newRSAKey(ctx *pulumi.Context, name string, opts ...pulumi.ResourceOption) (*tls.PrivateKey, error) {
-	return tls.NewPrivateKey(ctx, name, &tls.PrivateKeyArgs{
-		Algorithm: pulumi.String("RSA"),
-		RsaBits:   pulumi.Int(2048),
-	}, opts...)
-}
-
-func newCurveKey(ctx *pulumi.Context, name string, opts ...pulumi.ResourceOption) (*tls.PrivateKey, error) {
-	return tls.NewPrivateKey(ctx, name, &tls.PrivateKeyArgs{
-		Algorithm:  pulumi.String("ECDSA"),
-		EcdsaCurve: pulumi.String("P256"),
-	}, opts...)
-}
-
-func newAuthority(ctx *pulumi.Context, name, commonName string, opts ...pulumi.ResourceOption) (keyPair, error) {
-	key, err := newCurveKey(ctx, name, opts...)
-	if err != nil {
-		return keyPair{}, err
+// bundle joins the trusted generations of something in PEM.
+func bundle(generations []pulumi.StringOutput, r nodeconfig.Rotation) pulumi.StringOutput {
+	var trusted pulumi.StringArray
+	for _, generation := range rotation.Trusted(r) {
+		trusted = append(trusted, generations[generation])
 	}
-	certificate, err := tls.NewSelfSignedCert(ctx, name, &tls.SelfSignedCertArgs{
-		PrivateKeyPem:       key.PrivateKeyPem,
-		Subject:             tls.SelfSignedCertSubjectArgs{CommonName: pulumi.String(commonName)},
-		IsCaCertificate:     pulumi.Bool(true),
-		AllowedUses:         pulumi.ToStringArray([]string{"cert_signing", "digital_signature"}),
-		ValidityPeriodHours: pulumi.Int(pins.CertificateHours),
-	}, opts...)
-	if err != nil {
-		return keyPair{}, err
-	}
-	return keyPair{certificate.CertPem, key.PrivateKeyPem}, nil
-}
-
-func newAdministrator(
-	ctx *pulumi.Context, name string, authority keyPair, parent pulumi.ResourceOption,
-) (keyPair, error) {
-	key, err := newCurveKey(ctx, name, parent)
-	if err != nil {
-		return keyPair{}, err
-	}
-	request, err := tls.NewCertRequest(ctx, name, &tls.CertRequestArgs{
-		PrivateKeyPem: key.PrivateKeyPem,
-		Subject: tls.CertRequestSubjectArgs{
-			CommonName:   pulumi.String("lazuli-admin"),
-			Organization: pulumi.String("kubeadm:cluster-admins"),
-		},
-	}, parent)
-	if err != nil {
-		return keyPair{}, err
-	}
-	certificate, err := tls.NewLocallySignedCert(ctx, name, &tls.LocallySignedCertArgs{
-		CertRequestPem:      request.CertRequestPem,
-		CaCertPem:           authority.certificate,
-		CaPrivateKeyPem:     authority.key,
-		AllowedUses:         pulumi.ToStringArray([]string{"client_auth", "digital_signature"}),
-		ValidityPeriodHours: pulumi.Int(pins.CertificateHours),
-	}, parent)
-	if err != nil {
-		return keyPair{}, err
-	}
-	return keyPair{certificate.CertPem, key.PrivateKeyPem}, nil
+	return trusted.ToStringArrayOutput().ApplyT(func(each []string) string { return strings.Join(each, "") }).(pulumi.StringOutput)
 }

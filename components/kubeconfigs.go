@@ -14,7 +14,7 @@ func (k clusterKeys) kubeconfig(
 	endpoint pulumi.StringOutput, inputs bindings, user func() kubeconfig.User,
 ) pulumi.StringOutput {
 	var server, ca string
-	inputs[&server], inputs[&ca] = endpoint, k.cluster.certificate
+	inputs[&server], inputs[&ca] = endpoint, bundle(k.authorities, k.inForce.Authorities)
 	return inputs.then(func() (string, error) {
 		content, err := yaml.Marshal(kubeconfig.New(k.clusterName, kubeconfig.Cluster{
 			Server: server,

@@ -49,6 +49,7 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 		EtcdDiskGB:            n.args.EtcdVolumes.settings.DiskSizeGB,
 		EtcdQuotaGB:           n.args.EtcdVolumes.settings.QuotaGB,
 		Metrics:               n.args.Spec.Metrics,
+		Keys:                  n.keys.inForce,
 		Machine:               wanted.Machine,
 		Settings:              wanted.Settings,
 		Overrides:             azureOverrides(n.args.Common.CloudConfig),

@@ -156,6 +156,7 @@ func (p *Preflight) wanted(settings spec.Cluster, agent agentSource) health.Want
 		Machine:     fingerprint.Machine(settings),
 		Settings:    fingerprint.InPlace(settings, agent.prebuilt, agent.built.SourceID, p.release.Pins),
 		Pins:        p.release.Pins,
+		Rotate:      settings.Rotate,
 	}
 	for i := range settings.ControlPlane.Count {
 		wanted.Members = append(wanted.Members, naming.Member(settings.Name, i))

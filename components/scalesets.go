@@ -13,10 +13,10 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/rotation"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
-	"github.com/lazuli-k8s/lazuli/internal/digest"
 )
 
 // scaleSet is all of a pool, or its share in one zone.
@@ -46,7 +46,7 @@ func (p *NodePool) tags(set scaleSet, configURL string) map[string]string {
 	tags := map[string]string{
 		naming.ClusterTag: p.plane.scope.args.Common.Name,
 		naming.PoolTag:    p.name,
-		naming.ConfigTag:  digest.Short(configURL),
+		naming.ConfigTag:  naming.ConfigTagValue(configURL, rotation.Name(p.plane.keys.inForce.Authorities)),
 	}
 	if p.settings.IsAutoscaled() {
 		maps.Copy(tags, naming.AutoscalerTags(p.plane.scope.args.Common.Name, p.name, set.fewest, set.most,

@@ -31,7 +31,7 @@ func (c *ControlPlane) newWorkloadIdentity(ctx *pulumi.Context) (err error) {
 	if !settings.Enabled {
 		return nil
 	}
-	if c.OIDCIssuerURL, err = publishIssuer(ctx, s, c.keys.tokenKey); err != nil {
+	if c.OIDCIssuerURL, err = publishIssuer(ctx, s, bundle(c.keys.tokenKeys, c.keys.inForce.ServiceAccounts)); err != nil {
 		return err
 	}
 	for name, subject := range settings.Identities {

@@ -45,7 +45,7 @@ type Cluster struct {
 	ServiceCIDR netip.Prefix `json:"serviceCIDR"`
 	// PodNetwork says what connects pods.
 	PodNetwork PodNetwork `json:"podNetwork"`
-	// CA is the cluster's certificate authority, in PEM.
+	// CA is the cluster's certificate authority, in PEM. In a rotation there are two, and the first signs.
 	CA string `json:"ca"`
 }
 

@@ -44,6 +44,8 @@ type ControlPlane struct {
 	Settings string `json:"settings"`
 	// PKIURL locates the [PKI] document.
 	PKIURL string `json:"pkiUrl"`
+	// Keys chooses among its generations.
+	Keys Keys `json:"keys,omitzero"`
 	// RecordsURL locates the container with the cluster record and the heartbeats.
 	RecordsURL string `json:"recordsUrl"`
 	// ProgressURL locates the container whose metadata says what the members' tasks are doing.

@@ -12,6 +12,23 @@ type PKI struct {
 	ServiceAccountKey string `json:"serviceAccountKey"`
 	// Seed is a private key that signs nothing. The keys that encrypt Secrets and seal backups are derived from it.
 	Seed string `json:"seed"`
+
+	// LaterAuthorities has generations 1 and up. The fields above are generation 0.
+	LaterAuthorities []Authorities `json:"laterAuthorities,omitempty"`
+	// LaterServiceAccountKeys is like LaterAuthorities.
+	LaterServiceAccountKeys []string `json:"laterServiceAccountKeys,omitempty"`
+	// LaterSeeds is like LaterAuthorities.
+	LaterSeeds []string `json:"laterSeeds,omitempty"`
+}
+
+// Authorities are one generation's CAs.
+type Authorities struct {
+	// Cluster is like [PKI.Cluster].
+	Cluster KeyPair `json:"cluster"`
+	// Etcd is like [PKI.Etcd].
+	Etcd KeyPair `json:"etcd"`
+	// FrontProxy is like [PKI.FrontProxy].
+	FrontProxy KeyPair `json:"frontProxy"`
 }
 
 // KeyPair is a certificate and its private key.

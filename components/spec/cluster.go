@@ -56,6 +56,8 @@ type Cluster struct {
 	Proxy Proxy `json:"proxy" change:"restarts,rolls"`
 	// TrustedCAs are certificates in PEM that nodes and the control plane trust beside the public ones.
 	TrustedCAs []string `json:"trustedCAs" change:"restarts,rolls"`
+	// Rotate replaces keys.
+	Rotate Rotate `json:"rotate"`
 	// CloudConfig overrides parts of azure.json.
 	CloudConfig CloudConfig `json:"cloudConfig" change:"restarts"`
 	// Software chooses the container runtime's versions.
@@ -95,6 +97,7 @@ func (c Cluster) Common() Common {
 		ContainerRegistryIDs: c.ContainerRegistryIDs,
 		Proxy:                c.Proxy,
 		TrustedCAs:           c.TrustedCAs,
+		Rotate:               c.Rotate,
 	}
 }
 
@@ -117,6 +120,7 @@ func (c *Cluster) resolve(at place) {
 	c.StateStore.check(at.key("stateStore"))
 	c.ControlPlane.resolve(at.key("controlPlane"))
 	c.WorkloadIdentity.checkFlags(at, c.ControlPlane.APIServer)
+	c.Rotate.checkFlags(at, c.ControlPlane.APIServer)
 	if subnet, err := netip.ParsePrefix(c.Network.ControlPlaneSubnetCIDR); err == nil && subnet.Addr().Is4() &&
 		subnet.Bits() >= 8 && subnet.Bits() <= smallestSubnetBits {
 		c.ControlPlane.addressesIn(at, subnet.Masked().String(), c.API)

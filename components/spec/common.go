@@ -55,6 +55,8 @@ type Common struct {
 	Proxy Proxy
 	// TrustedCAs is [Cluster.TrustedCAs].
 	TrustedCAs []string
+	// Rotate is [Cluster.Rotate].
+	Rotate Rotate
 }
 
 // Resolve fills in defaults and checks every rule.
@@ -95,6 +97,7 @@ func (c *Common) resolveAllButNetwork(at place) {
 	checkRegistries(at.key("containerRegistryIds"), c.ContainerRegistryIDs)
 	c.Proxy.check(at.key("proxy"))
 	checkTrustedCAs(at.key("trustedCAs"), c.TrustedCAs)
+	c.Rotate.check(at.key("rotate"))
 }
 
 var namePattern = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,38}[a-z0-9])?$`)

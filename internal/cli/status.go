@@ -78,6 +78,9 @@ func describe(status operate.Status, now time.Time) string {
 	if status.NewerRelease != "" {
 		text += "\nNote: " + status.NewerRelease + "\n"
 	}
+	for _, rotation := range status.Rotations {
+		text += "\nUnder way: " + rotation + "\n"
+	}
 	if len(status.Problems) > 0 {
 		text += "\nProblems:\n"
 	}

@@ -36,6 +36,8 @@ type Status struct {
 	NewerRelease string `json:"newerRelease,omitempty"`
 	// Repairs lists the workers that were replaced in the last day.
 	Repairs string `json:"repairs,omitempty"`
+	// Rotations describes each that is under way.
+	Rotations []string `json:"rotations,omitempty"`
 	// Problems each come with a remedy.
 	Problems []string `json:"problems"`
 }
@@ -75,10 +77,11 @@ func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) 
 	}
 	members := c.wanted.Members
 	status := Status{
-		Cluster:  string(c.wanted.Name),
-		Etcd:     state.Voters(),
-		Repairs:  state.Repairs(),
-		Problems: append(append([]string{}, state.Troubles(members)...), state.Warnings(members)...),
+		Cluster:   string(c.wanted.Name),
+		Etcd:      state.Voters(),
+		Repairs:   state.Repairs(),
+		Rotations: state.Rotations(members),
+		Problems:  append(append([]string{}, state.Troubles(members)...), state.Warnings(members)...),
 	}
 	for _, member := range members {
 		beat := state.Beats[member]

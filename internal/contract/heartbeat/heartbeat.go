@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/digest"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 const formatVersion = 1
@@ -59,6 +60,11 @@ type Beat struct {
 	// Shortfall names the pools that lack usable workers, and Repairs lists the last day's. The leading agent reports both.
 	Shortfall string `json:"shortfall,omitempty"`
 	Repairs   string `json:"repairs,omitempty"`
+	// Keys are those that the member has begun to take, and KeysSettled says that the rest of the cluster has followed.
+	Keys        nodeconfig.Keys `json:"keys,omitzero"`
+	KeysSettled bool            `json:"keysSettled,omitempty"`
+	// SecretsKey is what the member's API server has.
+	SecretsKey nodeconfig.Rotation `json:"secretsKey,omitzero"`
 	// Expires is when the first of the member's certificates does.
 	Expires time.Time `json:"expires,omitzero"`
 }

@@ -73,8 +73,8 @@ const (
 
 	APIServerConfigDir = "/etc/kubernetes/apiserver"
 	EncryptionConfig   = APIServerConfigDir + "/encryption.yaml"
-	// BackupKey seals etcd's backups.
-	BackupKey = PKIDir + "/backup.key"
+	// BackupKeys has the key that seals etcd's backups, and then the former ones.
+	BackupKeys = PKIDir + "/backup.key"
 
 	AgentKubeconfig           = "/etc/kubernetes/lazuli-node.conf"
 	AgentCredential           = PKIDir + "/lazuli-node.pem"
@@ -83,6 +83,10 @@ const (
 	CloudControllerCredential = PKIDir + "/cloud-controller-manager.pem"
 	// KubeletCredential must be a symbolic link: the kubelet repoints it when it renews.
 	KubeletCredential = "/var/lib/kubelet/pki/kubelet-client-current.pem"
+	// KubeletServing is such a link too.
+	KubeletServing = "/var/lib/kubelet/pki/kubelet-server-current.pem"
+	// SigningCA is the first certificate of ClusterCA alone.
+	SigningCA = PKIDir + "/signing-ca.crt"
 
 	RegistryDir      = "/etc/containerd/certs.d"
 	ContainerdSocket = "unix:///run/containerd/containerd.sock"

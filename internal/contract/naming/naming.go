@@ -128,3 +128,14 @@ func BackupTime(name string) (begun time.Time, ok bool) {
 	begun, err := time.Parse(backupLayout, name)
 	return begun, err == nil && Backup(begun) == name
 }
+
+// ConfigTagValue is that of [ConfigTag]. It also names the generations of the CAs, once those have been rotated.
+func ConfigTagValue(configURL, authorities string) string {
+	return strings.TrimSpace(digest.Short(configURL) + " " + authorities)
+}
+
+// AuthoritiesIn undoes [ConfigTagValue].
+func AuthoritiesIn(value string) string {
+	_, authorities, _ := strings.Cut(value, " ")
+	return authorities
+}

@@ -22,6 +22,7 @@ type Wanted struct {
 	RestoreFrom       string
 	Size              string
 	Pins              pins.Set
+	Rotate            spec.Rotate
 }
 
 // Refusals lists the edits that the control plane cannot take as it is.

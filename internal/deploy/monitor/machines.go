@@ -16,22 +16,22 @@ func (m *Monitor) VM(member string) *subscription.VM { return m.vms[member] }
 // HasVMs reports whether this run found any member's.
 func (m *Monitor) HasVMs() bool { return len(m.vms) > 0 }
 
-// readCapacities asks Azure, which knows of a lost worker before the members do. Until they report, a cluster is new.
-func (m *Monitor) readCapacities() error {
+// readSets asks Azure, which knows of a lost worker before the members do. Until they report, a cluster is new.
+func (m *Monitor) readSets() error {
 	if len(m.Before.Beats) == 0 {
 		return nil
 	}
 	client, err := m.checks.Client()
 	if err == nil {
-		m.capacities, err = client.Capacities(m.checks.Run.Context(), m.Before.Group)
+		m.sets, err = client.ScaleSets(m.checks.Run.Context(), m.Before.Group)
 	}
 	return err
 }
 
 // IsShort reports whether a scale set exists and lacks workers, and warns of that.
 func (m *Monitor) IsShort(set string, fewest int) (bool, error) {
-	if capacity, exists := m.capacities[set]; exists && capacity < fewest {
-		return true, m.checks.Warn(health.DescribeShort(set, capacity, fewest))
+	if found, exists := m.sets[set]; exists && found.SKU.Capacity < fewest {
+		return true, m.checks.Warn(health.DescribeShort(set, found.SKU.Capacity, fewest))
 	}
 	return false, nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/deploy/preflight"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // Monitor follows one control plane.
@@ -25,15 +26,16 @@ type Monitor struct {
 	Wanted health.Wanted
 	// Before is what this run found at its start.
 	Before health.State
+	// Keys are those that this run puts in force.
+	Keys nodeconfig.Keys
 	// Store is where the heartbeats are read.
 	Store Store
 
-	vms map[string]*subscription.VM
-	// capacities are those of the scale sets, by name.
-	capacities map[string]int
-	checks     *preflight.Checker
-	source     health.Source
-	progress   progress
+	vms      map[string]*subscription.VM
+	sets     map[string]subscription.ScaleSet
+	checks   *preflight.Checker
+	source   health.Source
+	progress progress
 }
 
 // Start looks at the control plane, warns of what is wrong with it, and refuses an edit that it cannot take.
@@ -54,11 +56,12 @@ func Start(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monit
 		if err == nil && len(m.vms) > 0 && len(m.Before.Beats) == 0 {
 			err = source.checkStore()
 		}
-		if err := cmp.Or(err, m.checkSize(), m.readCapacities()); err != nil {
+		if err := cmp.Or(err, m.checkSize(), m.readSets()); err != nil {
 			return nil, err
 		}
 	}
-	if refusals := m.Before.Refusals(wanted); len(refusals) > 0 {
+	heldBy, refusals := m.chooseKeys()
+	if refusals = append(refusals, m.Before.Refusals(wanted)...); len(refusals) > 0 {
 		return nil, refusals
 	}
 	if warning := pins.SupportWarning(wanted.Kubernetes, time.Now()); warning != "" {
@@ -70,7 +73,7 @@ func Start(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monit
 	if cordoned := m.Before.Cordoned(); cordoned != "" {
 		err = errors.Join(err, checks.Warn(health.DescribeCordoned(cordoned)))
 	}
-	return m, err
+	return m, errors.Join(err, m.announceKeys(heldBy))
 }
 
 // await reads the heartbeats until check passes. A preview waits for nothing.

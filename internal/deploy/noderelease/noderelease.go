@@ -21,7 +21,7 @@ import (
 
 // level rises with each released version of Lazuli that has something new to tell nodes or add-ons. A setting that needs
 // it says so in its tag "since".
-const level = 1
+const level = 2
 
 // Release is an agent for each platform, and the versions that go with them.
 type Release struct {

@@ -3,7 +3,6 @@ package oidc
 
 import (
 	"crypto/rsa"
-	"crypto/sha256"
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/json"
@@ -12,6 +11,7 @@ import (
 	"math/big"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/rotation"
 )
 
 // DiscoveryPath follows an issuer's URL.
@@ -40,21 +40,24 @@ type webKey struct {
 	Exponent  string `json:"e"`
 }
 
-// Keys is the key set for a public RSA key in PEM. The key's ID is the one that Kubernetes puts in its tokens.
-func Keys(publicKey string) (string, error) {
-	block, _ := pem.Decode([]byte(publicKey))
-	if block == nil {
+// Keys is the key set for public RSA keys in PEM. Their IDs are those that Kubernetes puts in its tokens.
+func Keys(publicKeys string) (string, error) {
+	var keys []webKey
+	for block, rest := pem.Decode([]byte(publicKeys)); block != nil; block, rest = pem.Decode(rest) {
+		parsed, err := x509.ParsePKIXPublicKey(block.Bytes)
+		key, isRSA := parsed.(*rsa.PublicKey)
+		if !isRSA {
+			return "", errors.Join(errors.New("the service accounts' public key is not an RSA key"), err)
+		}
+		encode := base64.RawURLEncoding.EncodeToString
+		keys = append(keys, webKey{
+			Use: "sig", Type: "RSA", ID: rotation.TokenKeyID(block.Bytes), Algorithm: algorithm,
+			Modulus: encode(key.N.Bytes()), Exponent: encode(big.NewInt(int64(key.E)).Bytes()),
+		})
+	}
+	if len(keys) == 0 {
 		return "", errors.New("the service accounts' public key is not in PEM")
 	}
-	parsed, err := x509.ParsePKIXPublicKey(block.Bytes)
-	key, isRSA := parsed.(*rsa.PublicKey)
-	if !isRSA {
-		return "", errors.Join(errors.New("the service accounts' public key is not an RSA key"), err)
-	}
-	id, encode := sha256.Sum256(block.Bytes), base64.RawURLEncoding.EncodeToString
-	content, err := json.Marshal(map[string][]webKey{"keys": {{
-		Use: "sig", Type: "RSA", ID: encode(id[:]), Algorithm: algorithm,
-		Modulus: encode(key.N.Bytes()), Exponent: encode(big.NewInt(int64(key.E)).Bytes()),
-	}}})
+	content, err := json.Marshal(map[string][]webKey{"keys": keys})
 	return string(content), err
 }

@@ -105,20 +105,25 @@ func (c Client) Capacity(ctx context.Context, setID string) (int, error) {
 	return 0, nil
 }
 
-// Capacities has that of each scale set in a group, by name.
-func (c Client) Capacities(ctx context.Context, group string) (map[string]int, error) {
-	sets, err := list[struct {
-		Name string
-		SKU  struct{ Capacity int }
-	}](ctx, c, "/resourceGroups/"+group+"/providers/Microsoft.Compute/virtualMachineScaleSets"+computeVersion)
-	capacities := map[string]int{}
+// ScaleSet is the part of one that is read.
+type ScaleSet struct {
+	Name string
+	Tags map[string]string
+	SKU  struct{ Capacity int }
+}
+
+// ScaleSets has those in a group, by name.
+func (c Client) ScaleSets(ctx context.Context, group string) (map[string]ScaleSet, error) {
+	sets, err := list[ScaleSet](ctx, c,
+		"/resourceGroups/"+group+"/providers/Microsoft.Compute/virtualMachineScaleSets"+computeVersion)
+	byName := map[string]ScaleSet{}
 	for _, set := range sets {
-		capacities[set.Name] = set.SKU.Capacity
+		byName[set.Name] = set
 	}
 	if errors.Is(err, errNotFound) {
 		err = nil
 	}
-	return capacities, err
+	return byName, err
 }
 
 // DeleteRunCommands deletes those of a VM whose names match, one at a time, and waits until they are gone.

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
@@ -15,12 +16,20 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/node/backup"
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
+	"github.com/lazuli-k8s/lazuli/internal/node/pki"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
 func (n node) archive() (backup.Archive, error) {
-	key, err := os.ReadFile(n.Path(layout.BackupKey))
-	return backup.Archive{Blobs: n.store, URL: n.config.ControlPlane.Backups.URL, Key: key}, err
+	keys, err := os.ReadFile(n.Path(layout.BackupKeys))
+	if len(keys) == 0 {
+		err = cmp.Or(err, errors.New(layout.BackupKeys+" is empty; run pulumi up"))
+	}
+	return backup.Archive{
+		Blobs: n.store,
+		URL:   n.config.ControlPlane.Backups.URL,
+		Keys:  slices.Collect(slices.Chunk(keys, pki.KeyBytes)),
+	}, err
 }
 
 // withScratchFile lends a path for a snapshot on the system disk, where it does not compete with etcd's writes.

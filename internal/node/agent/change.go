@@ -45,6 +45,9 @@ func (n node) applyMember(ctx context.Context) error {
 			step{"check the version", func(context.Context) error {
 				return version.CheckUpgrade(n.startedVersion(), kubernetesVersion(n.config))
 			}},
+			step{"check the keys", func(context.Context) error {
+				return checkKeyStep(lastGood.ControlPlane.Keys, n.config.ControlPlane.Keys)
+			}},
 			step{"check the other members", n.awaitSafeMoment},
 		)
 		if err != nil {
@@ -57,6 +60,7 @@ func (n node) applyMember(ctx context.Context) error {
 		kubernetesVersion(lastGood).Minor == n.startedVersion().Minor {
 		slog.Warn("rolling back", "error", err)
 		lastGood.ControlPlane.Machine = n.config.ControlPlane.Machine // The VM stays as it has become.
+		lastGood.ControlPlane.PKIURL = n.config.ControlPlane.PKIURL   // It has every generation.
 		outboundErr := switchOutbound(n.config, lastGood)
 		n.config, n.rollsBack = lastGood, true
 		outcome := "the member is back on its previous config"
@@ -147,21 +151,25 @@ func (n node) stopsForEtcdFlags(ctx context.Context) bool {
 	return err != nil || !errors.Is(members.CheckWrite(ctx), etcd.ErrNoSpace)
 }
 
+func (n node) stopInGoodOrder(ctx context.Context) error {
+	err := n.awaitIfHealthy(ctx, func(members etcdCluster, ctx context.Context) error {
+		// The downloads took time, in which another member may have gone down.
+		if err := members.CheckOthers(ctx); err != nil {
+			return err
+		}
+		return n.handOver(ctx, members)
+	})
+	if err != nil {
+		return err
+	}
+	return n.stopControlPlane(ctx)
+}
+
 // beginVersion stops the member before its kubelet or its etcd changes. Either would restart its
 // containers with no warning to clients, and a new kubelet must not meet an older API server.
 func (n node) beginVersion(ctx context.Context) error {
 	if n.startedVersion() != kubernetesVersion(n.config) || n.changesEtcd() || n.stopsForEtcdFlags(ctx) {
-		err := n.awaitIfHealthy(ctx, func(members etcdCluster, ctx context.Context) error {
-			// The downloads took time, in which another member may have gone down.
-			if err := members.CheckOthers(ctx); err != nil {
-				return err
-			}
-			return n.handOver(ctx, members)
-		})
-		if err == nil {
-			err = n.stopControlPlane(ctx)
-		}
-		if err != nil {
+		if err := n.stopInGoodOrder(ctx); err != nil {
 			return err
 		}
 	}

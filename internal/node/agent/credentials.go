@@ -1,26 +1,23 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"crypto/x509/pkix"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"strings"
 	"time"
 
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
-	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/node/host"
 	"github.com/lazuli-k8s/lazuli/internal/node/join"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/node/pki"
-	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // join gets a worker's kubelet a certificate if it has none that is current. The kubelet renews it from then on.
@@ -48,26 +45,35 @@ func (n node) join(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := n.installKubeletCredential(append(certificate, keyPEM...)); err != nil {
+	if err := n.installForKubelet(layout.KubeletCredential, append(certificate, keyPEM...)); err != nil {
 		return err
 	}
 	return os.Remove(keyPath)
 }
 
-func (s system) installKubeletCredential(credential []byte) error {
-	current := s.Path(layout.KubeletCredential)
-	path := filepath.Join(filepath.Dir(current), "kubelet-client-first.pem")
+// installForKubelet puts a credential behind one of the kubelet's links.
+func (s system) installForKubelet(link string, credential []byte) error {
+	current := s.Path(link)
+	path := strings.TrimSuffix(current, "current.pem") + "first.pem"
 	if err := host.WriteFile(path, credential, 0o600); err != nil {
 		return err
 	}
 	return host.Link(path, current)
 }
 
-var kubeadmUsers = []string{"admin", "super-admin", "controller-manager", "scheduler"}
+var (
+	kubeadmUsers  = []string{"admin", "super-admin", "controller-manager", "scheduler"}
+	kubeadmLeaves = []string{
+		"apiserver", "apiserver-etcd-client", "apiserver-kubelet-client", "front-proxy-client",
+		"etcd/server", "etcd/peer", "etcd/healthcheck-client",
+	}
+)
+
+func kubeconfigOf(user string) string { return "/etc/kubernetes/" + user + ".conf" }
 
 // issueCertificates installs the CAs on a member and issues whichever of its leaves are missing.
 func (n node) issueCertificates(ctx context.Context) error {
-	if err := n.installAuthorities(ctx); err != nil {
+	if err := n.installKeys(ctx); err != nil {
 		return err
 	}
 	// kubeadm keeps a certificate that exists, whatever names it has.
@@ -87,7 +93,22 @@ func (n node) issueCertificates(ctx context.Context) error {
 		}
 	}
 
-	return n.issueClients(func(path string) bool { return pki.IsCurrent(n.Path(path)) })
+	authority, err := n.clusterAuthority()
+	if err != nil {
+		return err
+	}
+	keep := func(path string) bool { return pki.IsCurrent(n.Path(path)) && authority.HasSigned(n.Path(path)) }
+	// The kubelet would ask the controller manager, whose leader may still sign with the former CA.
+	if host.Exists(n.Path(layout.KubeletServing)) && !keep(layout.KubeletServing) {
+		credential, err := authority.IssueKubeletServer(n.machine.Name, n.machine.Address)
+		if err == nil {
+			err = n.installForKubelet(layout.KubeletServing, credential)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return n.issueClients(keep)
 }
 
 // issueClients issues the certificates that kubeadm does not, except for those that are to be kept.
@@ -108,7 +129,7 @@ func (n node) issueClients(keep func(path string) bool) error {
 		switch {
 		case err != nil:
 		case path == layout.KubeletCredential:
-			err = n.installKubeletCredential(credential)
+			err = n.installForKubelet(path, credential)
 		default:
 			err = host.WriteFile(n.Path(path), credential, 0o600)
 		}
@@ -121,37 +142,6 @@ func (n node) issueClients(keep func(path string) bool) error {
 
 func (n node) clusterAuthority() (pki.Authority, error) {
 	return pki.LoadAuthority(n.Path(layout.PKIDir+"/ca"), n.certificateLifetime())
-}
-
-func (n node) installAuthorities(ctx context.Context) error {
-	secrets, err := azure.Fetch[nodeconfig.PKI](ctx, n.store, n.config.ControlPlane.PKIURL)
-	if err != nil {
-		return err
-	}
-	publicKey, err := pki.PublicKeyPEM([]byte(secrets.ServiceAccountKey))
-	if err != nil {
-		return fmt.Errorf("the service-account key: %w", err)
-	}
-	for name, content := range map[string]string{
-		"ca.key":             secrets.Cluster.Key,
-		"etcd/ca.crt":        secrets.Etcd.Certificate,
-		"etcd/ca.key":        secrets.Etcd.Key,
-		"front-proxy-ca.crt": secrets.FrontProxy.Certificate,
-		"front-proxy-ca.key": secrets.FrontProxy.Key,
-		"sa.key":             secrets.ServiceAccountKey,
-		"sa.pub":             string(publicKey),
-	} {
-		if err := host.WriteFile(n.Path(filepath.Join(layout.PKIDir, name)), []byte(content), 0o600); err != nil {
-			return err
-		}
-	}
-	encryption, encryptionErr := pki.EncryptionConfig(secrets)
-	backupKey, keyErr := pki.BackupKey(secrets)
-	if err := cmp.Or(encryptionErr, keyErr); err != nil {
-		return err
-	}
-	return errors.Join(host.WriteFile(n.Path(layout.EncryptionConfig), encryption, 0o600),
-		host.WriteFile(n.Path(layout.BackupKey), backupKey, 0o600))
 }
 
 func (n node) certificateLifetime() time.Duration {

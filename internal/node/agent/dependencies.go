@@ -44,6 +44,7 @@ type etcdCluster interface {
 	CheckSelf(ctx context.Context) error
 	CheckOthers(ctx context.Context) error
 	CheckWrite(ctx context.Context) error
+	CheckSecrets(ctx context.Context, prefix string) error
 	Usage(ctx context.Context) (etcd.Usage, error)
 	Reclaim(ctx context.Context, quota int64, routine bool) (acted bool, err error)
 	CheckStopped(ctx context.Context, exists func(nodeconfig.Member) (bool, error)) error

@@ -27,6 +27,7 @@ func (n node) convergeMember(ctx context.Context) error {
 		step{"write files", n.writeFiles},
 		step{"start containerd", n.startContainerd},
 		step{"pull images", n.pullImages},
+		step{"stop for new keys", n.beginKeys},
 		step{"issue certificates", n.issueCertificates},
 		step{"restore", n.restore},
 		step{"back up before the upgrade", n.backUpIfUpgrading},
@@ -87,9 +88,10 @@ func (n node) grantAccess(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return retry.Poll(ctx, time.Minute, func() error {
+	err = retry.Poll(ctx, time.Minute, func() error {
 		return errors.Join(kube.GrantAccess(ctx, client), kube.EnforcePolicies(ctx, client, n.config.Cluster.Name))
 	})
+	return errors.Join(err, n.distrustForExtensions(ctx))
 }
 
 func (n node) startMemberService(ctx context.Context) error {

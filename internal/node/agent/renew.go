@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/tools/clientcmd"
 	certutil "k8s.io/client-go/util/cert"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/node/host"
 	"github.com/lazuli-k8s/lazuli/internal/node/pki"
-	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
 // renewalBegun has the time of the last try. It exists from before the first new certificate until all that read
@@ -26,13 +24,11 @@ const renewalBegun = layout.StateDir + "/renewing"
 // leafExpiries lists when a member's certificates expire, soonest first. The kubelet looks after its own.
 func (s system) leafExpiries() (expiries []time.Time, err error) {
 	var leaves [][]byte
-	for _, path := range []string{
-		layout.PKIDir + "/apiserver.crt",
-		layout.PKIDir + "/apiserver-etcd-client.crt",
-		layout.PKIDir + "/apiserver-kubelet-client.crt",
-		layout.PKIDir + "/front-proxy-client.crt", layout.PKIDir + "/etcd/server.crt", layout.PKIDir + "/etcd/peer.crt",
-		layout.PKIDir + "/etcd/healthcheck-client.crt", layout.CloudControllerCredential, layout.AgentCredential,
-	} {
+	paths := []string{layout.CloudControllerCredential, layout.AgentCredential}
+	for _, leaf := range kubeadmLeaves {
+		paths = append(paths, layout.PKIDir+"/"+leaf+".crt")
+	}
+	for _, path := range paths {
 		leaf, err := os.ReadFile(s.Path(path))
 		if err != nil {
 			return nil, err
@@ -40,7 +36,7 @@ func (s system) leafExpiries() (expiries []time.Time, err error) {
 		leaves = append(leaves, leaf)
 	}
 	for _, user := range kubeadmUsers {
-		kubeconfig, err := clientcmd.LoadFromFile(s.Path("/etc/kubernetes/" + user + ".conf"))
+		kubeconfig, err := clientcmd.LoadFromFile(s.Path(kubeconfigOf(user)))
 		if err != nil {
 			return nil, err
 		}
@@ -93,23 +89,8 @@ func (n node) renewIfDue(ctx context.Context, members etcdCluster) error {
 	case need == notDue:
 		return nil
 	}
-	for _, name := range []bootscript.Task{bootscript.Apply, bootscript.Settle, bootscript.Roll} {
-		lock := n.taskLock(name)
-		if free, err := lock.TryLock(); !free {
-			return err
-		}
-		defer lock.Close()
-	}
-	return members.InTurn(ctx, func() error {
-		if err := members.CheckOthers(ctx); err != nil {
-			return err
-		}
-		if err := n.renew(ctx); err != nil {
-			return err
-		}
-		// The next member must not stop before the load balancers have noticed that this one is back.
-		defer time.Sleep(10 * time.Second)
-		return retry.Poll(ctx, 5*time.Minute, func() error { return n.checkPod(ctx, apiServer) })
+	return n.whileIdle([]bootscript.Task{bootscript.Apply, bootscript.Settle, bootscript.Roll}, func() error {
+		return n.restartInTurn(ctx, members, n.renew)
 	})
 }
 
@@ -134,21 +115,7 @@ func (n node) renew(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// The kubelet takes up a new certificate, and forgets earlier restarts, for which it would delay these.
-	if err := n.Restart(ctx, "kubelet"); err != nil {
-		return err
-	}
-	var group errgroup.Group
-	for _, pod := range kubernetesPods {
-		group.Go(func() error {
-			containers, err := n.StaticContainers(ctx, pod.name)
-			for _, id := range containers {
-				err = errors.Join(err, n.StopContainer(ctx, id))
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	if err := n.restartPods(ctx, kubernetesPods...); err != nil {
 		return err
 	}
 	return os.Remove(n.Path(renewalBegun))

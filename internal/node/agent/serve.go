@@ -106,11 +106,15 @@ func (s system) serve(ctx context.Context) error {
 		{"reclaim etcd's space", space.runOnce},
 		{"serve metrics", self.serveMetrics},
 		{"renew certificates", func(ctx context.Context) error { return self.renewIfDue(ctx, members) }},
+		{"change the key for Secrets", func(ctx context.Context) error { return self.advanceSecretsKey(ctx, members, client) }},
 		{"answer a deletion notice", func(ctx context.Context) error { return self.answerDeletion(ctx, fleet) }},
 	} {
 		go retry.Forever(ctx, duty.name, upkeepPause, duty.run)
 	}
-	group.Go(func() error { return listen(ctx, joins.Handler(), authority, naming.APIHost(config.Cluster.Name)) })
+	handler := http.NewServeMux()
+	handler.Handle("/", joins.Handler())
+	handler.HandleFunc("POST "+render.RefusalPath, refuse)
+	group.Go(func() error { return listen(ctx, handler, authority, naming.APIHost(config.Cluster.Name)) })
 	return group.Wait()
 }
 

@@ -57,6 +57,7 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 		step{"wait until etcd takes writes", n.awaitWritable},
 		step{"grant access", n.grantAccess},
 		step{"connect to the API", c.connect},
+		step{"follow the keys", func(ctx context.Context) error { return c.settleKeys(ctx, n) }},
 		step{"install kube-proxy", func(ctx context.Context) error {
 			return deps.kubeadmPhase(ctx, "addon", "kube-proxy")
 		}},
@@ -171,7 +172,8 @@ func (n node) awaitBeats(ctx context.Context) error {
 		for _, member := range wanted.Members {
 			beat := beats[member.Name]
 			if !beat.IsFresh(time.Now()) || !beat.IsWell() || beat.RecordLost || len(beat.Voters) != len(wanted.Members) ||
-				beat.Machine != wanted.Machine || beat.Settings != wanted.Settings ||
+				beat.Machine != wanted.Machine || beat.Settings != wanted.Settings || beat.Keys != wanted.Keys ||
+				beat.KeysSettled != (wanted.Keys != nodeconfig.Keys{}) ||
 				beat.RetiredFor+beat.Waiting+beat.ServiceProblem != "" {
 				return fmt.Errorf(
 					"%s does not report that it is well on this config; "+

@@ -15,6 +15,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/node/metrics"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 const (
@@ -37,6 +38,7 @@ type upkeep struct {
 	// badProbes counts rounds in a row.
 	badProbes    int
 	registration registration
+	tokens       podTokens
 }
 
 // runOnce is one round. No duty may hold up the others for long.
@@ -47,8 +49,9 @@ func (u *upkeep) runOnce(ctx context.Context) (err error) {
 		{"follow the target", u.followTarget},
 		{"look for cordoned nodes", u.findCordoned},
 		{"measure etcd", u.measureEtcd},
+		{"look at the keys", u.readKeys},
 		{"report", u.report},
-		{"stay registered", u.stayRegistered},
+		{"look after the Node", u.followNode},
 	} {
 		limited, cancel := context.WithTimeout(ctx, 20*time.Second)
 		if failure := duty.run(limited); failure != nil {
@@ -113,6 +116,30 @@ func (u *upkeep) findCordoned(ctx context.Context) error {
 	return err
 }
 
+func (u *upkeep) readKeys(ctx context.Context) error {
+	begun, _, begunErr := readState[nodeconfig.Keys](u.system, begunKeysFile)
+	secretsKey, _, secretsErr := readState[nodeconfig.Rotation](u.system, secretsKeyFile)
+	lastGood, err := u.readLastGood()
+	if err := errors.Join(begunErr, secretsErr, err); err != nil {
+		return err
+	}
+	// The others must not use a key that a rollback here could still take away.
+	if cameUpOn := lastGood.ControlPlane.Keys.Secrets; secretsKey.To != cameUpOn {
+		secretsKey = nodeconfig.Rotation{To: cameUpOn}
+	}
+	u.beat.KeysSettled = u.beat.KeysSettled && u.beat.Keys == begun
+	if u.beat.Keys, u.beat.SecretsKey = begun, secretsKey; begun == (nodeconfig.Keys{}) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	settled, err := kube.SettledKeys(ctx, u.client)
+	if err == nil {
+		u.beat.KeysSettled = settled == begun
+	}
+	return err
+}
+
 func (u *upkeep) report(ctx context.Context) error {
 	lastGood, err := u.readLastGood()
 	if err != nil {
@@ -149,11 +176,11 @@ func (n node) readBeats(ctx context.Context) (map[string]heartbeat.Beat, error) 
 	return heartbeat.Decode(metadata)
 }
 
-func (u *upkeep) stayRegistered(ctx context.Context) error {
+func (u *upkeep) followNode(ctx context.Context) error {
 	own, err := u.client.CoreV1().Nodes().Get(ctx, u.machine.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		own, err = nil, nil
 	}
-	return u.registration.mend(ctx, u.system,
-		err == nil && u.beat.RetiredFor+u.beat.Waiting == "" && u.needsRegistering(own))
+	needed := err == nil && u.beat.RetiredFor+u.beat.Waiting == "" && u.needsRegistering(own)
+	return errors.Join(u.registration.mend(ctx, u.system, needed), u.tokens.renew(ctx, u.system, u.client, own))
 }

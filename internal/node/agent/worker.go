@@ -25,6 +25,7 @@ type worker struct {
 	client       kubernetes.Interface
 	nodes        kube.Nodes
 	registration registration
+	tokens       podTokens
 }
 
 func (s system) serveWorker(ctx context.Context) error {
@@ -51,7 +52,7 @@ func (s system) serveWorker(ctx context.Context) error {
 		if err == nil && own != nil && kube.Condition(own, kube.InMaintenance).Status == corev1.ConditionTrue {
 			err = w.announce(ctx, kube.InMaintenance, corev1.ConditionFalse, "Over", "Azure's maintenance is over")
 		}
-		return errors.Join(err, w.registration.mend(ctx, w.system, s.needsRegistering(own)))
+		return errors.Join(err, w.registration.mend(ctx, w.system, s.needsRegistering(own)), w.tokens.renew(ctx, s, w.client, own))
 	})
 	return nil
 }

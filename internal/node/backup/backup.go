@@ -11,6 +11,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"log/slog"
 	"os"
@@ -36,24 +37,33 @@ type Blobs interface {
 type Archive struct {
 	Blobs Blobs
 	URL   string
-	Key   []byte
+	// Keys has the one that seals, and then those that have.
+	Keys [][]byte
 }
 
-func (a Archive) seal(name, kubernetes string, content io.Reader) (string, error) {
-	mac := hmac.New(sha256.New, a.Key)
-	fmt.Fprintf(mac, "%q %q %q\n", formatVersion, name, kubernetes)
-	_, err := io.Copy(mac, content)
-	return hex.EncodeToString(mac.Sum(nil)), err
+// seals has one for each key.
+func (a Archive) seals(name, kubernetes string, content io.Reader) (seals []string, err error) {
+	macs := make([]io.Writer, len(a.Keys))
+	for i, key := range a.Keys {
+		macs[i] = hmac.New(sha256.New, key)
+		fmt.Fprintf(macs[i], "%q %q %q\n", formatVersion, name, kubernetes)
+	}
+	_, err = io.Copy(io.MultiWriter(macs...), content)
+	for _, mac := range macs {
+		seals = append(seals, hex.EncodeToString(mac.(hash.Hash).Sum(nil)))
+	}
+	return seals, err
 }
 
 // Put stores a snapshot and reads it back. One that does not come back whole is deleted.
 func (a Archive) Put(ctx context.Context, name, snapshotPath string, kubernetes version.Version) error {
+	a.Keys = a.Keys[:1]
 	file, err := os.Open(snapshotPath)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	seal, err := a.seal(name, kubernetes.String(), file)
+	seals, err := a.seals(name, kubernetes.String(), file)
 	if err != nil {
 		return err
 	}
@@ -61,7 +71,7 @@ func (a Archive) Put(ctx context.Context, name, snapshotPath string, kubernetes 
 	if err := a.Blobs.Upload(ctx, url, file, map[string]string{
 		"version":    formatVersion,
 		"kubernetes": kubernetes.String(),
-		"seal":       seal,
+		"seal":       seals[0],
 	}); err != nil {
 		return err
 	}
@@ -88,12 +98,12 @@ func (a Archive) Get(ctx context.Context, name string, to io.Writer) (kubernetes
 			"backup %s has format %q, and this agent reads %s; use the Lazuli release that wrote it", name, format,
 			formatVersion)
 	}
-	seal, err := a.seal(name, metadata["kubernetes"], io.TeeReader(content, to))
+	seals, err := a.seals(name, metadata["kubernetes"], io.TeeReader(content, to))
 	if err != nil {
 		return kubernetes, err
 	}
 	kubernetes, known := version.Parse(metadata["kubernetes"])
-	if !known || !hmac.Equal([]byte(seal), []byte(metadata["seal"])) {
+	if !known || !slices.ContainsFunc(seals, func(seal string) bool { return hmac.Equal([]byte(seal), []byte(metadata["seal"])) }) {
 		return kubernetes, fmt.Errorf(
 			"backup %s is truncated, altered or another cluster's; use another, or bring back its former version", name)
 	}

@@ -74,7 +74,16 @@ func format1() container {
 }
 
 func archive(blobs backup.Blobs) backup.Archive {
-	return backup.Archive{Blobs: blobs, Key: []byte("key")}
+	return backup.Archive{Blobs: blobs, Keys: [][]byte{[]byte("key"), []byte("former")}}
+}
+
+func TestABackupOfAFormerKeyIsRead(t *testing.T) {
+	rotated := backup.Archive{Blobs: format1(), Keys: [][]byte{[]byte("new"), []byte("key")}}
+	_, err := rotated.Get(t.Context(), name, new(bytes.Buffer))
+	require.NoError(t, err)
+	rotated.Keys = rotated.Keys[:1]
+	_, err = rotated.Get(t.Context(), name, new(bytes.Buffer))
+	assert.ErrorContains(t, err, "another cluster's")
 }
 
 func TestPutVerifiesWhatItWrote(t *testing.T) {

@@ -10,9 +10,12 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"fmt"
+	"net"
+	"net/netip"
 	"os"
 	"time"
 
+	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 )
 
@@ -55,6 +58,22 @@ func (a Authority) IssueServer(host string) (*tls.Certificate, error) {
 	}
 	pair, err := tls.X509KeyPair(credential, credential)
 	return &pair, err
+}
+
+// IssueKubeletServer returns a new serving certificate as a kubelet would ask for it, followed by its key, in PEM.
+func (a Authority) IssueKubeletServer(node string, address netip.Addr) ([]byte, error) {
+	return a.issue(&x509.Certificate{
+		Subject:     NodeSubject(node),
+		DNSNames:    []string{node},
+		IPAddresses: []net.IP{address.AsSlice()},
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	})
+}
+
+// HasSigned reports whether the file starts with a certificate of this CA's.
+func (a Authority) HasSigned(path string) bool {
+	chain, err := certutil.CertsFromFile(path)
+	return err == nil && chain[0].CheckSignatureFrom(a.pair.Leaf) == nil
 }
 
 func (a Authority) issue(template *x509.Certificate) ([]byte, error) {

@@ -30,6 +30,9 @@ func (c renderer) apiServerArgs(machine Machine) map[string]string {
 	if len(c.ControlPlane.Issuers) > 0 {
 		args["authentication-config"] = c.authenticationPath()
 	}
+	if c.ControlPlane.Keys.Admin > 0 {
+		args["authorization-config"] = c.authorizationPath()
+	}
 	if own := c.ControlPlane; own.WorkloadIdentity {
 		args[issuerFlag], args["service-account-jwks-uri"] = own.WorkloadIssuer, own.WorkloadIssuer+layout.IssuerKeysPath
 	}
@@ -41,6 +44,9 @@ func (c renderer) renderAPIServer(files *fileSet, machine Machine) {
 	files.yaml("", kubeadmPatchDir+"/kube-apiserver+json.yaml", c.repeatedFlags(machine))
 	files.text("", admissionPath, admissionConfig)
 	c.renderAuditPolicy(files)
+	if c.ControlPlane.Keys.Admin > 0 {
+		c.renderAuthorization(files)
+	}
 	if len(c.ControlPlane.Issuers) > 0 {
 		files.yaml("", c.authenticationPath(), authentication(c.ControlPlane.Issuers))
 	}

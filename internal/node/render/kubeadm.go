@@ -116,8 +116,9 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 		},
 		CertificateValidityPeriod: lifetime,
 		ControllerManager: c.controller(c.ControlPlane.ControllerManagerArgs, map[string]string{
-			"cloud-provider":           "external",
-			"cluster-signing-duration": lifetime,
+			"cloud-provider":            "external",
+			"cluster-signing-cert-file": layout.SigningCA, // It takes no bundle.
+			"cluster-signing-duration":  lifetime,
 		}),
 		Scheduler: c.controller(c.ControlPlane.SchedulerArgs, map[string]string{}),
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -52,27 +51,6 @@ func on[T any](
 		}
 		return work(cluster, ctx)
 	})
-}
-
-func kubeconfigCommand() *cobra.Command {
-	command, source := stackCommand("kubeconfig", "Print the cluster's kubeconfig",
-		"It is an administrator's, so keep it as you would a key.")
-	command.Example = "  (umask 077; lazuli kubeconfig --stack prod > kubeconfig)"
-	forUser := command.Flags().Bool("user", false, "print the one that holds no credential, and signs a person in")
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		cluster, err := source.Read(command.Context(), !*forUser)
-		if err != nil {
-			return err
-		}
-		if *forUser {
-			if cluster.Kubeconfig = cluster.UserKubeconfig; cluster.Kubeconfig == "" {
-				return errors.New("nobody can sign in to this cluster; set api.authentication.jwt")
-			}
-		}
-		_, err = fmt.Fprint(command.OutOrStdout(), cluster.Kubeconfig)
-		return err
-	}
-	return command
 }
 
 func logsCommand() *cobra.Command {

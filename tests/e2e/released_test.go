@@ -26,6 +26,12 @@ func TestReleasedClusters(t *testing.T) {
 		c.checkSettled(t, 3, 2)
 		c.CheckOnePerMember(t, "azure-disk-controller", 2)
 
+		rig.Step(t, "its kubeconfig can be retired", func(t *testing.T) {
+			former := c.keepKubeconfig(t)
+			c.up(t, "rotate: {admin: 1}")
+			c.SaveKubeconfig(t)
+			assert.Contains(t, c.Kubectl(former, "get", "nodes").MustFail(t), "retired this kubeconfig")
+		})
 		rig.Step(t, "its backup restores", func(t *testing.T) {
 			c.up(t, restoreFrom(backup))
 			checkObjects(t)

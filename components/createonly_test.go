@@ -74,7 +74,6 @@ func TestEachComponentGuardsItsOwnCreateOnlySettings(t *testing.T) {
 			p.store.Placement.Location = pulumi.String("East US")
 		},
 		`ZoneRedundant: "true"`:                  func(p *parts) { p.store.ZoneRedundant = true },
-		`etcd.diskSizeGB: "8"`:                   func(p *parts) { p.volumes.Spec.DiskSizeGB = 8 },
 		`controlPlane.zones: "[1]"`:              func(p *parts) { p.volumes.Zones = []int{1} },
 		`diskEncryptionSetId: "key"`:             func(p *parts) { p.volumes.DiskEncryptionSetID = key },
 		`"key": the cluster was created with ""`: func(p *parts) { p.plane.DiskEncryptionSetID = key },

@@ -115,8 +115,7 @@ func (s State) quorumRefusals(wanted Wanted) (problems spec.Problems) {
 		refuse("controlPlane (size, image, osDisk) or ssh.publicKeys", "", down)
 	}
 	if isNew(func(beat heartbeat.Beat) bool { return beat.Settings == wanted.Settings }) {
-		refuse("kubernetesVersion, nodeRelease, controlPlane (apiServer, certificateLifetime, metrics), api, etcd, "+
-			"software, mirrors or agent", "", stopped)
+		refuse("a setting that restarts the members, such as kubernetesVersion or controlPlane.apiServer", "", stopped)
 	}
 	if len(voters) > 0 && len(voters) != len(wanted.Members) {
 		// Shrinking may leave out a stopped member.

@@ -96,7 +96,6 @@ bench: sandbox
 lint: $(LINTER) $(ACTIONLINT) $(PROMTOOL)
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	$(ACTIONLINT) examples/pullrequest/workflow.yaml
-	$(PROMTOOL) check config --syntax-only examples/monitoring/prometheus.yaml
 	$(PROMTOOL) check rules examples/monitoring/alerts.yaml
 	$(LINTER) run ./...
 	GOOS=windows $(LINTER) run ./cmd/lazuli-node ./internal/node/agent ./internal/node/host

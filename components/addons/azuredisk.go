@@ -135,7 +135,8 @@ func newDiskController(
 	}
 	shared := corev1.VolumeMountArgs{Name: pulumi.String("socket"), MountPath: pulumi.String(socketDir)}
 	sidecar := func(name, part string, flags ...string) corev1.ContainerArgs {
-		container := confined(name, args.Versions.image(part), slices.Concat(flags, []string{"--csi-address=" + socket}, leaderElection))
+		container := confined(name, args.Versions.image(part),
+			slices.Concat(flags, []string{"--csi-address=" + socket}, leaderElection))
 		container.VolumeMounts = corev1.VolumeMountArray{shared}
 		return container
 	}

@@ -26,7 +26,8 @@ func (s State) Warnings(members []string) (warnings []string) {
 			warn("%s cannot back etcd up: %s", member, beat.BackupProblem)
 		}
 		if beat.QuotaPercent > 0 {
-			warn("etcd's database on %s is at %d%% of its quota; raise etcd.quotaGB, or delete objects", member, beat.QuotaPercent)
+			warn("etcd's database on %s is at %d%% of its quota; raise etcd.quotaGB, or delete objects",
+				member, beat.QuotaPercent)
 		}
 		if beat.DiskPercent > 0 {
 			warn("the etcd disk of %s is %d%% full; raise etcd.diskSizeGB", member, beat.DiskPercent)

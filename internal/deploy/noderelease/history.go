@@ -120,7 +120,8 @@ func (h History) Choose(setting string, newest Release) (Release, error) {
 		for _, record := range h.With(newest, "")[1:] {
 			known = append(known, record.Name)
 		}
-		remedy = "neither this version of Lazuli nor the cluster has it; use the version that has, or " + strings.Join(known, " or ")
+		remedy = "neither this version of Lazuli nor the cluster has it; use the version that has, or " +
+			strings.Join(known, " or ")
 	} else if chosen.Level <= newest.Level {
 		return chosen, nil
 	}

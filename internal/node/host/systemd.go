@@ -17,7 +17,8 @@ type systemd struct{}
 func (systemd) Path(path string) string { return path }
 
 func (systemd) SetUp(context.Context) (restart func(context.Context) error, missing error) {
-	for _, program := range []string{"systemctl", "ip", "nft", "iptables", "mount", "findmnt", "blkid", "mkfs.ext4", "resize2fs"} {
+	needed := []string{"systemctl", "ip", "nft", "iptables", "mount", "findmnt", "blkid", "mkfs.ext4", "resize2fs"}
+	for _, program := range needed {
 		if _, err := exec.LookPath(program); err != nil {
 			missing = errors.Join(missing, fmt.Errorf("the machine image lacks %s; use one that has it", program))
 		}

@@ -114,7 +114,8 @@ func tokenInjection(tenantID string) admissionv1.MutatingAdmissionPolicySpec {
 		{"AZURE_AUTHORITY_HOST", `"https://login.microsoftonline.com/"`},
 	} {
 		name, value := variable[0], variable[1]
-		patches = append(patches, inContainers(value+` != ""`, "env", name, fmt.Sprintf(`{"name": %q, "value": %s}`, name, value)))
+		variable := fmt.Sprintf(`{"name": %q, "value": %s}`, name, value)
+		patches = append(patches, inContainers(value+` != ""`, "env", name, variable))
 	}
 	spec := admissionv1.MutatingAdmissionPolicySpec{
 		ParamKind:          &admissionv1.ParamKind{APIVersion: "v1", Kind: "ServiceAccount"},

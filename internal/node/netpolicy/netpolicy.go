@@ -139,7 +139,8 @@ func (e Enforcer) checkRunning(ctx context.Context) error {
 	}
 	if done := min(set.Status.UpdatedNumberScheduled, set.Status.NumberReady); set.Status.ObservedGeneration < set.Generation ||
 		done < wanted {
-		return fmt.Errorf("it runs on %d of %d nodes; see kubectl -n %s describe pods -l k8s-app=%s", done, wanted, namespace, name)
+		return fmt.Errorf("it runs on %d of %d nodes; see kubectl -n %s describe pods -l k8s-app=%s",
+			done, wanted, namespace, name)
 	}
 	return nil
 }

@@ -85,7 +85,8 @@ func (r *Repairer) RunOnce(ctx context.Context) error {
 			continue
 		}
 		if next := past.nextRepair(each.set.Pool, after, r.newestWorking(nodes, each.set.Pool)); now.Before(next) {
-			r.held.Store(new(fmt.Sprintf("pool %s has no new worker since its last; the next is at %s", each.set.Pool, clock(next))))
+			r.held.Store(new(fmt.Sprintf("pool %s has no new worker since its last; the next is at %s",
+				each.set.Pool, clock(next))))
 			continue
 		}
 		past.add(entry{Time: now, Pool: each.set.Pool, Node: each.Name, Fault: each.fault})

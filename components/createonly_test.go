@@ -23,7 +23,7 @@ func (s *stashes) NewResource(args pulumi.MockResourceArgs) (string, resource.Pr
 	if args.TypeToken != "pulumi:index:Stash" {
 		// Mocks fail on a secret that is not known.
 		pem := resource.NewProperty("pem")
-		return "", resource.PropertyMap{"privateKeyPem": pem, "certPem": pem, "certRequestPem": pem}, nil
+		return "", resource.PropertyMap{"privateKeyPem": pem, "publicKeyPem": pem, "certPem": pem, "certRequestPem": pem}, nil
 	}
 	first, _ := s.first.LoadOrStore(args.Name, args.Inputs["input"])
 	return args.Name, resource.PropertyMap{"output": first.(resource.PropertyValue)}, nil

@@ -39,7 +39,8 @@ func newClusterKeys(ctx *pulumi.Context, s planeScope, watch *monitor.Monitor) (
 
 	var adminSigner keyPair
 	for generation := range authorities {
-		cluster, err := newAuthorities(ctx, s.name, generation, &authorities[generation], inputs, opts(generation <= had.Authorities.To))
+		protect := opts(generation <= had.Authorities.To)
+		cluster, err := newAuthorities(ctx, s.name, generation, &authorities[generation], inputs, protect)
 		if err != nil {
 			return keys, err
 		}

@@ -50,7 +50,7 @@ func (m *model) NewResource(args pulumi.MockResourceArgs) (string, resource.Prop
 	key, outputs := registration{args.TypeToken, args.Name}, args.Inputs.Copy()
 	m.resources[key] = args
 	for _, output := range []resource.PropertyKey{
-		"name", "clientId", "principalId", "vmId", "uniqueId", "certPem", "certRequestPem", "privateKeyPem",
+		"name", "clientId", "principalId", "vmId", "uniqueId", "certPem", "certRequestPem", "privateKeyPem", "publicKeyPem",
 		"publicKeyOpenssh",
 	} {
 		outputs[output] = resource.NewProperty(args.Name)

@@ -108,7 +108,8 @@ func TestRotationsKilledAtAnyStepNeverLoseTrustAndFinish(t *testing.T) {
 			}
 		}
 		for range 20 {
-			if numbers := []*int{&goal.Admin, &goal.SecretsKey, &goal.ServiceAccountKey, &goal.CertificateAuthorities}; random.IntN(3) == 0 {
+			numbers := []*int{&goal.Admin, &goal.SecretsKey, &goal.ServiceAccountKey, &goal.CertificateAuthorities}
+			if random.IntN(3) == 0 {
 				*numbers[random.IntN(len(numbers))] += 1 + random.IntN(2)
 			}
 			up(random.IntN(12))

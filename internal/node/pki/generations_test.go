@@ -43,7 +43,8 @@ func TestOnlyAPodsOwnTokensOfAnotherKeyAreFound(t *testing.T) {
 	for name, of := range map[string]struct{ key, pod string }{
 		"stale": {"old", "uid"}, "renewed": {"new", "uid"}, "from-a-secret": {"old", "another"},
 	} {
-		token := jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.MapClaims{"kubernetes.io": jwt.MapClaims{"pod": jwt.MapClaims{"uid": of.pod}}})
+		claims := jwt.MapClaims{"kubernetes.io": jwt.MapClaims{"pod": jwt.MapClaims{"uid": of.pod}}}
+		token := jwt.NewWithClaims(jwt.SigningMethodHS256, claims)
 		token.Header["kid"] = of.key
 		signed, err := token.SignedString([]byte("key"))
 		require.NoError(t, err)

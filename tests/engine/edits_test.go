@@ -318,8 +318,8 @@ func TestEverySettingHasAnEdit(t *testing.T) {
 
 var harmful = regexp.MustCompile(
 	`^(delete|replace)\S* \S+:(Disk|StorageAccount|BlobContainer|PublicIPAddress|ResourceGroup|SelfSignedCert) |` +
-		`^(delete|replace)\S* \S+:PrivateKey \S+-(ca|service-accounts|seed)$|`+
-			`^\S+ pulumi:providers:kubernetes |^(update|replace) \S+:VirtualMachineScaleSet `)
+		`^(delete|replace)\S* \S+:PrivateKey \S+-(ca|service-accounts|seed)$|` +
+		`^\S+ pulumi:providers:kubernetes |^(update|replace) \S+:VirtualMachineScaleSet `)
 
 func (e edit) disturbsMembers() bool { return slices.Contains(e.effects, reapplied) }
 

@@ -154,8 +154,7 @@ func (args ControlPlaneArgs) resolve(name string) (ControlPlaneArgs, error) {
 	return args, errors.Join(
 		invalidSpec,
 		invalidCommon,
-		args.Common.WorkloadIdentity.ValidateFor(args.Spec.APIServer),
-		args.Common.Rotate.ValidateFor(args.Spec.APIServer),
+		args.Common.ValidateControlPlane(args.Spec, pointer.OrEmpty(volumes).settings),
 		mismatch,
 		args.Placement.validate(),
 		required("StateStore", args.StateStore != nil),

@@ -20,7 +20,11 @@ func Program(ctx *pulumi.Context) error {
 	cluster, _ := ctx.GetConfig(stackfile.ClusterKey)
 	location, _ := ctx.GetConfig(stackfile.LocationKey)
 	settings, problems := stackfile.Settings(ctx.Stack(), cluster, location)
-	if problems = append(file.Hidden(), problems...); len(problems) > 0 {
+	hidden := file.Hidden()
+	if cluster == "" && len(hidden) > 0 {
+		return hidden // The rest would only be their effects.
+	}
+	if problems = append(hidden, problems...); len(problems) > 0 {
 		return problems
 	}
 	_, err = Deploy(ctx, settings)

@@ -4,6 +4,7 @@ import (
 	"crypto/rsa"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -81,10 +82,13 @@ func (a *API) resolve(at place) {
 		checkAddress(at.key("privateAddress"), a.PrivateAddress)
 	}
 	a.Authentication.resolve(at.key("authentication"))
+	a.ExtraSANs = slices.Clone(a.ExtraSANs)
 	for i, name := range a.ExtraSANs {
-		address, err := netip.ParseAddr(name)
-		if (err != nil || address.Zone() != "") && !isDomain(strings.TrimPrefix(name, "*.")) {
-			at.key("extraSANs").index(i).refuse(name, "give an IP address or a lower-case host name")
+		if address, err := netip.ParseAddr(name); err == nil && address.Zone() == "" {
+			continue
+		}
+		if a.ExtraSANs[i] = strings.ToLower(name); !isDomain(strings.TrimPrefix(a.ExtraSANs[i], "*.")) {
+			at.key("extraSANs").index(i).refuse(name, "give an IP address or a host name")
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"maps"
 	"reflect"
 	"regexp"
@@ -50,11 +49,11 @@ type Autoscaler struct {
 
 // Resolve fills in defaults and checks every rule, for an autoscaler that is on unless it says otherwise.
 func (a Autoscaler) Resolve() (Autoscaler, error) {
-	return resolved(a, "addons.clusterAutoscaler", func(a *Autoscaler, at place) { a.resolve(at, true) })
+	return resolved(a, "addons.clusterAutoscaler", (*Autoscaler).resolve)
 }
 
-func (a *Autoscaler) resolve(at place, wanted bool) {
-	defaultTo(&a.Enabled, &wanted)
+func (a *Autoscaler) resolve(at place) {
+	defaultTo(&a.Enabled, new(true))
 	// A rollout pauses it through its leader election.
 	checkFlags(at.key("extraArgs"), a.ExtraArgs, func(flag string) bool {
 		return strings.HasPrefix(flag, "leader-elect") || slices.Contains([]string{
@@ -80,7 +79,7 @@ type Chart struct {
 	// Values go to the chart, and are secret in the stack's state.
 	Values Values `json:"values"`
 
-	defaultVersion nodeDefault
+	defaultChart, defaultRepository, defaultVersion, defaultNamespace filled[string]
 }
 
 // Resolve fills in defaults and checks every rule, those for the release's name included.
@@ -120,6 +119,10 @@ func (c *Chart) resolve(at place, name string) {
 
 func resolveCilium(at place, chart *Chart, cni CNI) {
 	const namespace = "kube-system"
+	chart.defaultChart.clear(&chart.Chart)
+	chart.defaultRepository.clear(&chart.Repository)
+	chart.defaultVersion.clear(&chart.Version)
+	chart.defaultNamespace.clear(&chart.Namespace)
 	if cni != Cilium {
 		if !reflect.ValueOf(*chart).IsZero() {
 			at.refuse("", "this is for network.cni cilium; set that, or remove this")
@@ -127,10 +130,11 @@ func resolveCilium(at place, chart *Chart, cni CNI) {
 		return
 	}
 	if chart.Chart == "" {
-		chart.Chart, chart.Repository = "cilium", cmp.Or(chart.Repository, pins.CiliumRepository)
-		chart.defaultVersion.fill(&chart.Version, pins.Cilium)
+		chart.defaultChart.fill(&chart.Chart, "cilium")
+		chart.defaultRepository.fill(&chart.Repository, pins.CiliumRepository)
+		chart.defaultVersion.fill(&chart.Version, pins.Newest.Of(pins.Cilium))
 	}
-	if defaultTo(&chart.Namespace, namespace); chart.Namespace != namespace {
+	if chart.defaultNamespace.fill(&chart.Namespace, namespace); chart.Namespace != namespace {
 		at.key("namespace").refuse(chart.Namespace, "Pod Security lets Cilium run only in "+namespace+"; remove this")
 	}
 	chart.resolve(at, "cilium")
@@ -139,14 +143,15 @@ func resolveCilium(at place, chart *Chart, cni CNI) {
 func (c *Cluster) resolveAddons(at place) {
 	addons := &c.Addons
 	// Its pods could not start until the user has brought a network.
-	defaultTo(&addons.MetricsServer.Enabled, new(c.Network.CNI != NoCNI))
+	c.defaults.metricsServer.refill(&addons.MetricsServer.Enabled, c.Network.CNI != NoCNI)
 	defaultTo(&addons.AzureDisk.Enabled, new(true))
 	if defaultTo(&addons.Snapshots.Enabled, new(false)); *addons.Snapshots.Enabled && !*addons.AzureDisk.Enabled {
 		at.key("snapshots").key("enabled").refuse("true",
 			"snapshots are of the disk driver's volumes; leave addons.azureDisk on, or remove this")
 	}
-	addons.ClusterAutoscaler.resolve(at.key("clusterAutoscaler"),
+	c.defaults.autoscaler.refill(&addons.ClusterAutoscaler.Enabled,
 		slices.ContainsFunc(slices.Collect(maps.Values(c.NodePools)), NodePool.IsAutoscaled))
+	addons.ClusterAutoscaler.resolve(at.key("clusterAutoscaler"))
 	addons.Charts = resolvedEach(at.key("charts"), addons.Charts, (*Chart).resolve)
 	if _, twice := addons.Charts["cilium"]; twice && c.Network.CNI == Cilium {
 		at.key("charts").key("cilium").refuse("", "network.cni installs Cilium already; move its values to addons.cilium")

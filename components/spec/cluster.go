@@ -1,7 +1,8 @@
 // Package spec holds Lazuli's settings as plain Go values, with their defaults and rules.
 //
 // A zero value means the default. Each Resolve method returns a copy with the defaults filled in,
-// or [Problems] listing everything that is wrong.
+// or [Problems] listing everything that is wrong. Resolved settings can be edited and resolved again: a default
+// that follows from other settings then follows their new values.
 //
 // Each setting's tag "change" says what changing it does to a running cluster.
 package spec
@@ -9,7 +10,9 @@ package spec
 import (
 	"maps"
 	"net/netip"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
@@ -30,6 +33,9 @@ type Cluster struct {
 	Protect *bool `json:"protect" change:"inPlace"`
 	// Tags go on every Azure resource that takes tags: up to 40. Names that start with lazuli- are Lazuli's.
 	Tags Tags `json:"tags" change:"inPlace"`
+	// ResourceGroup names a resource group of yours for what must last. Lazuli never changes or deletes the group itself.
+	// Default: a new group, lazuli-NAME.
+	ResourceGroup string `json:"resourceGroup" change:"refused"`
 	// DiskEncryptionSetID encrypts every disk with your key: etcd's, the machines' and the default storage class's.
 	DiskEncryptionSetID string `json:"diskEncryptionSetId" change:"refused"`
 	// SSH opens the nodes to people.
@@ -66,6 +72,8 @@ type Cluster struct {
 	Mirrors Mirrors `json:"mirrors" change:"restarts,rolls"`
 	// Agent says where the node agent comes from.
 	Agent Agent `json:"agent" change:"restarts,rolls"`
+
+	defaults clusterDefaults
 }
 
 // Resolve fills in defaults and checks every rule. An empty Name stays empty.
@@ -105,27 +113,29 @@ func (c *Cluster) resolve(at place) {
 	if at.key("nodePools").exceeds(len(c.NodePools), mostPools) {
 		c.NodePools = nil
 	}
+	c.API.DNS = renameRecords(c.API.DNS, c.Name, &c.defaults.recordName)
 	common := c.Common()
 	common.resolveAllButNetwork(at)
 	c.KubernetesVersion = common.KubernetesVersion
 	c.Protect = common.Protect
 	c.API = common.API
 	c.Software = common.Software
+	c.Mirrors = common.Mirrors
 
+	checkResourceGroup(at.key("resourceGroup"), c.ResourceGroup, c.Name)
 	c.Tags.check(at.key("tags"))
 	if c.DiskEncryptionSetID != "" {
 		parseID(at.key("diskEncryptionSetId"), c.DiskEncryptionSetID, naming.DiskEncryptionSet)
 	}
-	c.Network.resolve(at.key("network"), c.NodePools)
+	c.Network.resolve(at.key("network"), c.NodePools, &c.defaults.network)
 	c.StateStore.check(at.key("stateStore"))
 	c.ControlPlane.resolve(at.key("controlPlane"))
-	c.WorkloadIdentity.checkFlags(at, c.ControlPlane.APIServer)
-	c.Rotate.checkFlags(at, c.ControlPlane.APIServer)
 	if subnet, err := netip.ParsePrefix(c.Network.ControlPlaneSubnetCIDR); err == nil && subnet.Addr().Is4() &&
 		subnet.Bits() >= 8 && subnet.Bits() <= smallestSubnetBits {
 		c.ControlPlane.addressesIn(at, subnet.Masked().String(), c.API)
 	}
 	c.Etcd.resolve(at.key("etcd"))
+	common.checkControlPlane(at, c.ControlPlane, c.Etcd)
 	c.Etcd.DiskSKU.checkFits(at.key("etcd").key("diskSKU"), at.key("controlPlane"), c.ControlPlane.Size,
 		c.ControlPlane.Zones)
 
@@ -137,6 +147,18 @@ func (c *Cluster) resolve(at place) {
 	c.checkRoom(at)
 	resolveCilium(at.key("addons").key("cilium"), &c.Addons.Cilium, c.Network.CNI)
 	c.resolveAddons(at.key("addons"))
+}
+
+var groupPattern = regexp.MustCompile(`^[-\p{L}\p{N}_.()]{0,89}[-\p{L}\p{N}_()]$`)
+
+func checkResourceGroup(at place, group, cluster string) {
+	switch {
+	case group == "":
+	case !groupPattern.MatchString(group):
+		at.refuse(group, "give the group's name, and not its ID: up to 90 letters, digits, '-', '_', '.', '(' and ')'")
+	case strings.HasPrefix(strings.ToLower(group), naming.MainGroup(cluster)+"_"):
+		at.refuse(group, "Lazuli makes groups of such names for this cluster; use another")
+	}
 }
 
 func sortedKeys[V any](entries map[string]V) []string { return slices.Sorted(maps.Keys(entries)) }

@@ -91,7 +91,7 @@ func (c *Common) resolveAllButNetwork(at place) {
 	c.API.DNS = resolveRecords(at.key("api").key("dns"), c.API.DNS, c.Name)
 	c.CloudConfig.check(at.key("cloudConfig"))
 	c.Software.resolve(at.key("software"))
-	c.Mirrors.check(at.key("mirrors"))
+	c.Mirrors.resolve(at.key("mirrors"))
 	c.Agent.check(at.key("agent"))
 	c.WorkloadIdentity.check(at.key("workloadIdentity"), c.KubernetesVersion)
 	checkRegistries(at.key("containerRegistryIds"), c.ContainerRegistryIDs)

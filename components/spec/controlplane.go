@@ -43,7 +43,7 @@ type ControlPlane struct {
 	// Metrics lets pods scrape etcd, the scheduler, the controller manager and the agent. Default: false.
 	Metrics bool `json:"metrics" change:"restarts"`
 
-	defaultImage nodeDefault
+	defaultImage filled[string]
 }
 
 // Resolve fills in defaults and checks every rule.
@@ -56,10 +56,10 @@ func (c *ControlPlane) resolve(at place) {
 	if c.Count < 1 || c.Count > naming.MaxMembers || c.Count%2 == 0 {
 		at.key("count").refuse(strconv.Itoa(c.Count), "etcd needs an odd number of members; use 1, 3 or 5")
 	}
-	resolveSize(at.key("size"), &c.Size)
+	resolveSize(at.key("size"), &c.Size, vmsize.ForControlPlane)
 	checkZones(at.key("zones"), c.Zones)
 	c.checkAddresses(at.key("addresses"))
-	c.defaultImage.fill(&c.Image, pins.Ubuntu(vmsize.Architecture(c.Size)))
+	c.defaultImage.refill(&c.Image, pins.Newest.Of(pins.Ubuntu(vmsize.Architecture(c.Size))))
 	checkImage(at, c.Image, Linux, c.Size, c.ImagePlan, c.TrustedLaunch)
 	c.OSDisk.resolve(at.key("osDisk"))
 	if c.OSDisk.Ephemeral {

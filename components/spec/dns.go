@@ -17,6 +17,21 @@ type DNSRecord struct {
 	Name string `json:"name"`
 }
 
+// renameRecords has the default name follow the cluster's.
+func renameRecords(given []DNSRecord, cluster string, former *filled[string]) []DNSRecord {
+	records, was := slices.Clone(given), former.value
+	*former = filled[string]{}
+	for i := range records {
+		if records[i].Name == was {
+			records[i].Name = ""
+		}
+		if cluster != "" {
+			former.fill(&records[i].Name, "api."+cluster)
+		}
+	}
+	return records
+}
+
 func resolveRecords(list place, given []DNSRecord, cluster string) []DNSRecord {
 	records := slices.Clone(given)
 	for i := range records {
@@ -31,12 +46,12 @@ func resolveRecords(list place, given []DNSRecord, cluster string) []DNSRecord {
 				"give an ID of the form "+naming.PublicZone.Form()+", or with privateDnsZones")
 			continue
 		}
-		if cluster != "" {
+		if record.Name = strings.ToLower(record.Name); cluster != "" {
 			defaultTo(&record.Name, "api."+cluster)
 		}
 		switch {
 		case !isDomain(cmp.Or(record.Name, "api") + "." + domain):
-			at.key("name").refuse(record.Name, "give a lower-case host name, such as api.prod")
+			at.key("name").refuse(record.Name, "give a host name, such as api.prod")
 		case strings.HasSuffix("."+record.Name, "."+domain):
 			at.key("name").refuse(record.Name, "give the name without its zone, "+domain)
 		case slices.ContainsFunc(records[:i], func(other DNSRecord) bool {

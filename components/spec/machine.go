@@ -28,13 +28,15 @@ func (d *OSDisk) resolve(at place) {
 	at.key("sizeGB").between(d.SizeGB, 30, largest)
 }
 
-func resolveSize(at place, size *string) {
+func resolveSize(at place, size *string, least vmsize.Minimum) {
 	defaultTo(size, "Standard_D4s_v5")
 	if !vmsize.IsName(*size) {
 		at.refuse(*size, "give an Azure VM size, such as Standard_D4s_v5")
 		return
 	}
-	*size = vmsize.Spelling(*size)
+	if *size = vmsize.Spelling(*size); least.Excludes(*size) {
+		at.refuse(*size, least.Remedy())
+	}
 }
 
 var (

@@ -91,24 +91,35 @@ func (n Network) Resolve() (Network, error) { return n.ResolveFor(nil) }
 
 // ResolveFor is [Network.Resolve], and also checks the subnets that these pools ask for.
 func (n Network) ResolveFor(pools map[string]NodePool) (Network, error) {
-	return resolved(n, "network", func(n *Network, at place) { n.resolve(at, pools) })
+	// Taken out of a resolved Cluster and then given existing subnets, it still has the defaults of a new network.
+	defaults := networkDefaults{
+		filled[string]{defaultCIDR}, filled[string]{"10.0.0.0/24"}, filled[string]{"10.0.128.0/17"},
+		filled[EgressType]{NATGateway},
+	}
+	if n.CIDR != defaultCIDR || n.Egress.Type != NATGateway || !n.IsBorrowed() {
+		defaults = networkDefaults{}
+	}
+	return resolved(n, "network", func(n *Network, at place) { n.resolve(at, pools, &defaults) })
 }
 
 const (
 	smallestSubnetBits = 28 // Azure's five addresses, the load balancer and five members.
 	nodePodBits        = 24
+	defaultCIDR        = "10.0.0.0/16"
 )
 
 var serviceEndpointPattern = regexp.MustCompile(`^Microsoft(\.[A-Z][A-Za-z]+)+$`)
 
 // resolve also checks the subnets of these pools.
-func (n *Network) resolve(at place, pools map[string]NodePool) {
+func (n *Network) resolve(at place, pools map[string]NodePool, defaults *networkDefaults) {
+	defaults.clear(n)
 	choose(at.key("cni"), &n.CNI, cnis)
 	checkPolicy(at.key("policy"), n.Policy, n.CNI)
 	checkDNSServers(at.key("dnsServers"), n.DNSServers)
 	if n.IsBorrowed() {
-		defaultTo(&n.Egress.Type, UserDefined)
+		defaults.egress.fill(&n.Egress.Type, UserDefined)
 	}
+	defaults.egress.fill(&n.Egress.Type, NATGateway)
 	choose(at.key("egress").key("type"), &n.Egress.Type, []EgressType{NATGateway, UserDefined})
 	n.SecurityRules = resolveSecurityRules(at.key("securityRules"), n.SecurityRules)
 	if n.IsBorrowed() {
@@ -125,7 +136,7 @@ func (n *Network) resolve(at place, pools map[string]NodePool) {
 			at.key("serviceEndpoints").index(i).refuse(service, "name each service once, such as Microsoft.Storage")
 		}
 	}
-	n.resolveOwn(at, pools)
+	n.resolveOwn(at, pools, defaults)
 }
 
 func checkPolicy(at place, policy bool, cni CNI) {
@@ -146,14 +157,14 @@ func checkDNSServers(at place, servers []string) {
 
 func poolPlace(at place, name string) place { return place{"nodePools", at.problems}.key(name) }
 
-func (n *Network) resolveOwn(at place, pools map[string]NodePool) {
-	defaultTo(&n.CIDR, "10.0.0.0/16")
+func (n *Network) resolveOwn(at place, pools map[string]NodePool, defaults *networkDefaults) {
+	defaults.cidr.fill(&n.CIDR, defaultCIDR)
 	vnet := parseUsableRange(at.key("cidr"), n.CIDR, 8, smallestSubnetBits-1)
 	checkDisjoint(append([]addressRange{vnet}, resolveClusterRanges(at, &n.PodCIDR, &n.ServiceCIDR)...))
 	if vnet.IsValid() {
 		half := vnet.Bits() + 1
-		defaultTo(&n.ControlPlaneSubnetCIDR, netip.PrefixFrom(vnet.Addr(), max(24, half)).String())
-		defaultTo(&n.NodeSubnetCIDR, netip.PrefixFrom(midpoint(vnet.Prefix), half).String())
+		defaults.controlPlaneSubnet.fill(&n.ControlPlaneSubnetCIDR, netip.PrefixFrom(vnet.Addr(), max(24, half)).String())
+		defaults.nodeSubnet.fill(&n.NodeSubnetCIDR, netip.PrefixFrom(midpoint(vnet.Prefix), half).String())
 	}
 
 	subnet := func(at place, cidr string) addressRange {

@@ -66,7 +66,7 @@ type NodePool struct {
 	// My.
 	KeyVaultCertificates []VaultCertificates `json:"keyVaultCertificates" change:"rolls"`
 
-	defaultImage nodeDefault
+	defaults poolDefaults
 }
 
 // Repair has the control plane replace a pool's broken workers.
@@ -114,13 +114,14 @@ func (p NodePool) Resolve(name string) (NodePool, error) {
 
 func (p *NodePool) resolve(at place, name string) {
 	checkName(at, name)
-	resolveSize(at.key("size"), &p.Size)
+	resolveSize(at.key("size"), &p.Size, vmsize.ForWorkers)
 	p.resolveCounts(at)
 	checkZones(at.key("zones"), p.Zones)
 	p.Zones = slices.Sorted(slices.Values(p.Zones))
 	choose(at.key("os"), &p.OS, []OS{Linux, Windows})
+	p.defaults.image.clear(&p.Image)
 	p.resolveWindows(at)
-	p.defaultImage.fill(&p.Image, pins.Ubuntu(vmsize.Architecture(p.Size)))
+	p.defaults.image.fill(&p.Image, pins.Newest.Of(pins.Ubuntu(vmsize.Architecture(p.Size))))
 	checkImage(at, p.Image, p.OS, p.Size, p.ImagePlan, p.TrustedLaunch)
 	checkLabels(at.key("labels"), p.Labels)
 	p.Taints = resolveTaints(at.key("taints"), p.Taints)
@@ -153,9 +154,9 @@ func (p NodePool) checkIn(at place, tags Tags, cni CNI) {
 
 func (p *NodePool) resolveCounts(at place) {
 	const largestSet = 1000
-	switch {
+	switch p.defaults.count.clear(&p.Count); {
 	case p.MinCount == nil && p.MaxCount == nil:
-		defaultTo(&p.Count, new(3))
+		p.defaults.count.fill(&p.Count, 3)
 		at.key("count").between(*p.Count, 0, largestSet)
 	case p.Count != nil:
 		at.key("count").refuse(strconv.Itoa(*p.Count), "give either count, or minCount and maxCount")

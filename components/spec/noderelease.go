@@ -2,8 +2,6 @@ package spec
 
 import (
 	"regexp"
-
-	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 )
 
 var nodeReleasePattern = regexp.MustCompile(`^(|latest|\d{4}\.\d\d\.\d\d-[0-9a-f]{6})$`)
@@ -12,24 +10,6 @@ func checkNodeRelease(at place, name string) {
 	if !nodeReleasePattern.MatchString(name) {
 		at.refuse(name, "give latest, or a name as pulumi preview and lazuli status show it, such as 2026.12.29-3fa9c2")
 	}
-}
-
-// nodeDefault is what Resolve has filled in from the newest node release. A cluster that runs another must be able to
-// tell that from the same value as its user's choice.
-type nodeDefault string
-
-func (d *nodeDefault) fill(setting *string, part string) {
-	if *setting == "" {
-		*setting = pins.Newest.Of(part)
-		*d = nodeDefault(*setting)
-	}
-}
-
-func (d *nodeDefault) clear(setting *string) {
-	if *setting == string(*d) {
-		*setting = ""
-	}
-	*d = ""
 }
 
 // WithoutNodeDefaults returns a copy without the values that Resolve has taken from the newest node release. The
@@ -41,7 +21,7 @@ func (c Cluster) WithoutNodeDefaults() Cluster {
 	c.Software.defaultCNIPlugins.clear(&c.Software.CNIPlugins)
 	c.Addons.Cilium.defaultVersion.clear(&c.Addons.Cilium.Version)
 	c.NodePools = resolvedEach(place{}, c.NodePools, func(pool *NodePool, _ place, _ string) {
-		pool.defaultImage.clear(&pool.Image)
+		pool.defaults.image.clear(&pool.Image)
 	})
 	return c
 }

@@ -1,15 +1,17 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/agext/levenshtein"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/lazuli-k8s/lazuli/internal/deploy/example"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/known"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
 )
 
@@ -31,23 +33,25 @@ func Parse(text []byte) (Cluster, error) {
 	var cluster Cluster
 	var unreadable, broken Problems
 	if len(document.Content) > 0 {
-		(&decoder{
-			budget:  scalar.MostValues,
-			misread: &broken,
-		}).decode(place{problems: &unreadable}, document.Content[0], reflect.ValueOf(&cluster).Elem())
+		reader := &decoder{budget: scalar.MostValues, misread: &broken}
+		reader.decode(place{problems: &unreadable}, document.Content[0], reflect.ValueOf(&cluster).Elem(), example.Cluster())
 	}
 	cluster.resolve(place{problems: &broken})
 
 	// A value that could not be read is left at zero, which would be reported again as missing.
 	broken = slices.DeleteFunc(broken, func(rule Problem) bool {
 		return slices.ContainsFunc(unreadable, func(unread Problem) bool {
-			return unread.Path == rule.Path || unread.Path == rootPath
+			return unread.Path == rootPath || isWithinPath(rule.Path, unread.Path)
 		})
 	})
 	return cluster, append(unreadable, broken...).OrNil()
 }
 
 const rootPath = "lazuli:cluster"
+
+func isWithinPath(inner, outer string) bool {
+	return inner == outer || strings.HasPrefix(inner, outer+".") || strings.HasPrefix(inner, outer+"[")
+}
 
 // decoder walks the YAML tree itself: the libraries' decoders stop early and know lines, not paths.
 type decoder struct {
@@ -73,7 +77,8 @@ func (d *decoder) follow(at place, node *yaml.Node) *yaml.Node {
 	return node
 }
 
-func (d *decoder) decode(at place, node *yaml.Node, target reflect.Value) {
+// decode shows the right value in a message about one of the wrong shape.
+func (d *decoder) decode(at place, node *yaml.Node, target reflect.Value, right example.Value) {
 	if node = d.follow(at, node); node == nil {
 		return
 	}
@@ -84,25 +89,29 @@ func (d *decoder) decode(at place, node *yaml.Node, target reflect.Value) {
 		}
 	case reflect.Pointer:
 		target.Set(reflect.New(target.Type().Elem()))
-		d.decode(at, node, target.Elem())
+		d.decode(at, node, target.Elem(), right)
 	case reflect.Struct:
-		for _, entry := range d.entries(at, node, 0) {
-			d.decodeField(at, entry, target)
+		if enabled := target.FieldByName("Enabled"); enabled.IsValid() && isBoolean(node.Value) {
+			d.decode(at.key("enabled"), node, enabled, right.Key("enabled"))
+			return
+		}
+		for _, entry := range d.entries(at, node, 0, right) {
+			d.decodeField(at, entry, target, right)
 		}
 	case reflect.Map:
 		target.Set(reflect.MakeMap(target.Type()))
-		entries := d.entries(at, node, 0)
+		entries := d.entries(at, node, 0, right)
 		if target.Type() != reflect.TypeFor[Values]() && at.exceeds(len(entries), mostEntries) {
 			return
 		}
 		for _, entry := range entries {
 			value := reflect.New(target.Type().Elem()).Elem()
-			d.decode(at.key(entry.key), entry.value, value)
+			d.decode(at.key(entry.key), entry.value, value, right.Entry())
 			target.SetMapIndex(reflect.ValueOf(entry.key), value)
 		}
 	case reflect.Slice:
 		if node.Kind != yaml.SequenceNode {
-			at.refuse(node.Value, "give a list, such as [a, b]")
+			at.refuse(node.Value, "give a list, such as "+right.String())
 			return
 		}
 		if at.exceeds(len(node.Content), mostEntries) {
@@ -110,10 +119,10 @@ func (d *decoder) decode(at place, node *yaml.Node, target reflect.Value) {
 		}
 		target.Set(reflect.MakeSlice(target.Type(), len(node.Content), len(node.Content)))
 		for i, item := range node.Content {
-			d.decode(at.index(i), item, target.Index(i))
+			d.decode(at.index(i), item, target.Index(i), right.Entry())
 		}
 	default:
-		d.decodeScalar(at, node, target)
+		d.decodeScalar(at, node, target, right)
 	}
 }
 
@@ -123,11 +132,11 @@ type entry struct {
 }
 
 // entries lists a mapping's keys, followed by those it merges in with "<<".
-func (d *decoder) entries(at place, node *yaml.Node, depth int) []entry {
+func (d *decoder) entries(at place, node *yaml.Node, depth int, right example.Value) []entry {
 	const maxMergeDepth = 16
 	if node.Kind != yaml.MappingNode || depth > maxMergeDepth {
 		defaultTo(&at.path, rootPath)
-		at.refuse(node.Value, "give keys and values, such as {key: value}")
+		at.refuse(node.Value, "give keys and values, such as "+cmp.Or(right.String(), "{key: value}"))
 		return nil
 	}
 	var own, merged []entry
@@ -145,7 +154,7 @@ func (d *decoder) entries(at place, node *yaml.Node, depth int) []entry {
 			}
 			for _, source := range sources {
 				if source = d.follow(at, source); source != nil {
-					merged = append(merged, d.entries(at, source, depth+1)...)
+					merged = append(merged, d.entries(at, source, depth+1, right)...)
 				}
 			}
 		case seen[key.Value]:
@@ -164,7 +173,7 @@ func (d *decoder) entries(at place, node *yaml.Node, depth int) []entry {
 	return own
 }
 
-func (d *decoder) decodeField(at place, given entry, target reflect.Value) {
+func (d *decoder) decodeField(at place, given entry, target reflect.Value, block example.Value) {
 	var keys []string
 	for field := range target.Type().Fields() {
 		key := field.Tag.Get("json")
@@ -172,8 +181,9 @@ func (d *decoder) decodeField(at place, given entry, target reflect.Value) {
 			continue
 		}
 		if key == given.key {
-			d.decode(at.key(key), given.value, target.FieldByIndex(field.Index))
-			if (field.Type.Kind() == reflect.Int || field.Type.Kind() == reflect.Float64) && isZero(given.value.Value) {
+			d.decode(at.key(key), given.value, target.FieldByIndex(field.Index), block.Key(key))
+			if (field.Type.Kind() == reflect.Int || field.Type.Kind() == reflect.Float64) && isZero(given.value.Value) &&
+				target.Type() != reflect.TypeFor[Rotate]() {
 				// In Go a zero asks for the default, which is not what a person who writes 0 means.
 				at.key(key).refuse("0", "use a number above 0, or remove the key for its default")
 			}
@@ -190,11 +200,7 @@ func isZero(text string) bool {
 }
 
 func suggest(wrong string, keys []string) string {
-	// The time to compare grows with the length, and nothing this long is near.
-	wrong = wrong[:min(len(wrong), 100)]
-	distance := func(key string) int { return levenshtein.Distance(strings.ToLower(wrong), strings.ToLower(key), nil) }
-	nearest := slices.MinFunc(keys, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) <= max(2, len(nearest)/3) {
+	if nearest := known.Nearest(wrong, keys); nearest != "" {
 		return "did you mean " + nearest + "?"
 	}
 	return "use one of " + strings.Join(keys, ", ")

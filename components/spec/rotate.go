@@ -24,12 +24,6 @@ func (r Rotate) check(at place) {
 	at.key("certificateAuthorities").between(r.CertificateAuthorities, 0, highest)
 }
 
-// ValidateFor checks that the API server's flags leave these keys to Lazuli.
-func (r Rotate) ValidateFor(server APIServer) error {
-	_, err := resolved(r, "", func(r *Rotate, at place) { r.checkFlags(at, server) })
-	return err
-}
-
 func (r Rotate) checkFlags(root place, server APIServer) {
 	for _, flag := range sortedKeys(server.ExtraArgs) {
 		var remedy string

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -21,12 +22,12 @@ type Software struct {
 	// CNIPlugins is 1.1 or later. Default: 1.9.1.
 	CNIPlugins string `json:"cniPlugins"`
 
-	defaultContainerd, defaultRunc, defaultCNIPlugins nodeDefault
+	defaultContainerd, defaultRunc, defaultCNIPlugins filled[string]
 }
 
 func (s *Software) resolve(at place) {
-	check := func(key string, setting *string, fallback *nodeDefault, part string, oldest version.Version) {
-		fallback.fill(setting, part)
+	check := func(key string, setting *string, fallback *filled[string], part string, oldest version.Version) {
+		fallback.fill(setting, pins.Newest.Of(part))
 		given, ok := resolveVersion(at.key(key), setting, pins.Newest.Of(part))
 		if ok && (given.Major < oldest.Major || (given.Major == oldest.Major && given.Minor < oldest.Minor)) {
 			at.key(key).refuse(*setting, "use "+oldest.String()+" or later")
@@ -53,7 +54,18 @@ type RegistryMirror struct {
 
 var portSuffix = regexp.MustCompile(`:\d{1,5}$`)
 
-func (m Mirrors) check(at place) {
+func (m *Mirrors) resolve(at place) {
+	given := m.Registries
+	m.Registries = maps.Clone(given)
+	for _, host := range sortedKeys(given) {
+		if folded := strings.ToLower(host); folded != host {
+			if _, twice := m.Registries[folded]; twice {
+				at.key("registries").key(host).refuse(host, "this registry is given twice; keep one")
+			}
+			m.Registries[folded] = given[host]
+			delete(m.Registries, host)
+		}
+	}
 	for _, host := range sortedKeys(m.Registries) {
 		at := at.key("registries").key(host)
 		if !isDomain(portSuffix.ReplaceAllString(host, "")) {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/lazuli-k8s/lazuli/internal/deploy/example"
 )
 
 // Values are another product's settings, which Lazuli hands on as JSON without reading them.
@@ -25,7 +27,7 @@ func (d *decoder) untyped(at place, node *yaml.Node, depth int) any {
 		return nil
 	case node.Kind == yaml.MappingNode:
 		values := map[string]any{}
-		for _, entry := range d.entries(at, node, 0) {
+		for _, entry := range d.entries(at, node, 0, example.Value{}) {
 			values[entry.key] = d.untyped(at.key(entry.key), entry.value, depth+1)
 		}
 		return values

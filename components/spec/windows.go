@@ -27,17 +27,22 @@ const windowsTaint = "os=windows:NoSchedule"
 
 func (p *NodePool) resolveWindows(pool place) {
 	at, windows := pool.key("windows"), &p.Windows
-	if p.OS != Windows {
+	p.defaults.windowsVersion.clear(&windows.Version)
+	p.defaults.windowsTaint.clear(&windows.Taint)
+	if i := slices.Index(p.Taints, p.defaults.taint); i >= 0 && p.defaults.taint != "" {
+		p.Taints = slices.Concat(p.Taints[:i], p.Taints[i+1:])
+	}
+	if p.defaults.taint = ""; p.OS != Windows {
 		if *windows != (WindowsServer{}) {
 			at.refuse("", "this is for os windows; set that, or remove this")
 		}
 		return
 	}
 	if p.Image == "" {
-		defaultTo(&windows.Version, 2022)
+		p.defaults.windowsVersion.fill(&windows.Version, 2022)
 	}
-	p.defaultImage.fill(&p.Image, pins.WindowsServer(windows.Version))
-	p.defaultImage.fill(&p.Image, pins.WindowsServer(2022))
+	p.defaults.image.fill(&p.Image, pins.Newest.Of(pins.WindowsServer(windows.Version)))
+	p.defaults.image.fill(&p.Image, pins.Newest.Of(pins.WindowsServer(2022)))
 	switch image := pins.Newest.Of(pins.WindowsServer(windows.Version)); {
 	case windows.Version == 0:
 	case image == "":
@@ -46,10 +51,10 @@ func (p *NodePool) resolveWindows(pool place) {
 		at.key("version").refuse(strconv.Itoa(windows.Version), "the image decides the version; remove one of them")
 	}
 	checkPassword(at.key("adminPassword"), windows.AdminPassword)
-	if defaultTo(&windows.Taint, new(true)); *windows.Taint && !slices.ContainsFunc(p.Taints, func(taint string) bool {
+	if p.defaults.windowsTaint.fill(&windows.Taint, true); *windows.Taint && !slices.ContainsFunc(p.Taints, func(taint string) bool {
 		return strings.EqualFold(taint, windowsTaint)
 	}) {
-		p.Taints = append(slices.Clone(p.Taints), windowsTaint)
+		p.Taints, p.defaults.taint = append(slices.Clone(p.Taints), windowsTaint), windowsTaint
 	}
 
 	if vmsize.Architecture(p.Size) != vmsize.AMD64 {

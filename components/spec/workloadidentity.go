@@ -53,12 +53,6 @@ func (w WorkloadIdentity) check(at place, kubernetesVersion string) {
 	})
 }
 
-// ValidateFor checks that the API server's flags leave the tokens to workload identity.
-func (w WorkloadIdentity) ValidateFor(server APIServer) error {
-	_, err := resolved(w, "", func(w *WorkloadIdentity, at place) { w.checkFlags(at, server) })
-	return err
-}
-
 func (w WorkloadIdentity) checkFlags(root place, server APIServer) {
 	for _, flag := range []string{"service-account-issuer", "service-account-jwks-uri", "service-account-signing-key-file"} {
 		if value, isSet := server.ExtraArgs[flag]; isSet && w.Enabled {

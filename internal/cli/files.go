@@ -47,8 +47,8 @@ func validateCommand() *cobra.Command {
 		for _, secret := range unchecked {
 			command.PrintErrf("warning: %s is secret, and so is not checked\n", secret.Path)
 		}
-		if warning := file.SupportWarning(time.Now()); warning != "" {
-			command.PrintErrln("warning:", warning)
+		if len(problems) == 0 {
+			advise(command, file.WithoutSecrets())
 		}
 		result, text := verdict{Valid: len(problems) == 0, Problems: []problem{}}, "valid\n"
 		for _, found := range problems {
@@ -60,6 +60,34 @@ func validateCommand() *cobra.Command {
 		return inFile(args[0], problems)
 	}
 	return command
+}
+
+func advise(command *cobra.Command, file stackfile.File) {
+	settings, _ := file.Settings() // The caller has checked them.
+	for _, warning := range advice.On(settings, file.Config[stackfile.LocationKey], time.Now()) {
+		command.PrintErrln("warning:", warning)
+	}
+}
+
+// readValid reads a stack file that has no problems, with stand-ins for its secrets.
+func readValid(command *cobra.Command, path string) (stackfile.File, error) {
+	file, err := stackfile.Read(path)
+	if err != nil {
+		return file, err
+	}
+	problems, unchecked := file.Check()
+	if len(problems) > 0 {
+		return file, inFile(path, problems)
+	}
+	for _, secret := range unchecked {
+		command.PrintErrf("warning: %s is secret, so an example stands in for it\n", secret.Path)
+	}
+	file = file.WithoutSecrets()
+	_, problems = file.Settings()
+	for i := range problems {
+		problems[i].Remedy = "nothing can stand in for a secret that this rests on; use pulumi preview"
+	}
+	return file, inFile(path, problems)
 }
 
 func inFile(path string, problems spec.Problems) error {
@@ -74,16 +102,8 @@ func planCommand() *cobra.Command {
 	command := fileCommand("plan", "Show what a first pulumi up would create")
 	format := addFormat(command, mermaidFormat)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		file, err := stackfile.Read(args[0])
+		file, err := readValid(command, args[0])
 		if err != nil {
-			return err
-		}
-		problems, unchecked := file.Check()
-		for _, secret := range unchecked {
-			secret.Remedy = "a plan needs this value and cannot decrypt it; use pulumi preview"
-			problems = append(problems, secret)
-		}
-		if err := inFile(args[0], problems); err != nil {
 			return err
 		}
 		planned, err := plan.Of(command.Context(), file, command.ErrOrStderr())

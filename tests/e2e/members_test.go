@@ -37,14 +37,14 @@ func (c cluster) changeSettings(t *testing.T) {
 	})
 	c.during(t, "a bad API server flag is rolled back and goes no further", noFailure, func(t *testing.T) {
 		before := c.processes(t, all[1:]...)
-		c.Edit(t, "controlPlane: {apiServer: {extraArgs: {no-such-flag: 'on'}}}")
+		c.Edit(t, "controlPlane: {apiServer: {extraArgs: {event-ttl: soon}}}")
 		assert.Regexp(t,
-			`node sandbox-cp-0 failed at step "start the API server".*unknown flag: --no-such-flag.*back on its previous config`, c.Up().MustFail(t))
+			`node sandbox-cp-0 failed at step "start the API server".*invalid argument "soon".*back on its previous config`, c.Up().MustFail(t))
 		assert.Equal(t, before, c.processes(t, all[1:]...))
 		assert.Equal(t, "ok", c.Shell(all[0], "curl -sk https://127.0.0.1:6443/readyz").Must(t))
 	})
 	c.during(t, "a good one reaches every member", noFailure, func(t *testing.T) {
-		c.up(t, "controlPlane: {apiServer: {extraArgs: {no-such-flag: null, event-ttl: 2h}}}")
+		c.up(t, "controlPlane: {apiServer: {extraArgs: {event-ttl: 2h}}}")
 		for _, member := range all {
 			c.Shell(member, "grep -qs 'event-[t]tl=2h' /proc/[0-9]*/cmdline").Must(t)
 		}

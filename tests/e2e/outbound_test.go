@@ -98,13 +98,13 @@ func (c cluster) switchTuningAndOutbound(t *testing.T) {
 	rig.Step(t, "without the settings", checkOff)
 
 	for flags, step := range map[string]string{
-		"etcd: {extraArgs: {no-such-flag: a}}":                      "etcd",
-		"controlPlane: {scheduler: {extraArgs: {no-such-flag: a}}}": "scheduler",
+		"etcd: {extraArgs: {snapshot-count: plenty}}":                      "etcd",
+		"controlPlane: {scheduler: {extraArgs: {kube-api-burst: plenty}}}": "scheduler",
 	} {
 		c.during(t, "a bad flag of "+step+" is rolled back and goes no further", noFailure, func(t *testing.T) {
 			before := c.processes(t, members(3)[1:]...)
 			c.Try(t, func() {
-				assert.Regexp(t, `node sandbox-cp-0 failed at step .*no-such-flag.*back on its previous config`, c.Up().MustFail(t))
+				assert.Regexp(t, `node sandbox-cp-0 failed at step .*plenty.*back on its previous config`, c.Up().MustFail(t))
 			}, flags)
 			assert.Equal(t, before, c.processes(t, members(3)[1:]...))
 			c.Up().Must(t)

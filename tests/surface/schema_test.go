@@ -38,7 +38,7 @@ func anyCase(words ...string) string {
 func (c catalogue) schemaOf(of reflect.Type) *jsonschema.Schema {
 	switch choices := c.choices[of.Name()]; {
 	case of == reflect.TypeFor[time.Duration]():
-		return &jsonschema.Schema{Types: []string{"string", "null"}, Pattern: `^([0-9.]+(h|m|s|ms))+$`}
+		return &jsonschema.Schema{Types: []string{"string", "null"}, Pattern: scalar.DurationPattern}
 	case of == reflect.TypeFor[spec.Values]():
 		return &jsonschema.Schema{Types: []string{"object", "null"}}
 	case choices != nil:
@@ -72,6 +72,9 @@ func (c catalogue) schemaOf(of reflect.Type) *jsonschema.Schema {
 		Types:                []string{"object", "null"},
 		Properties:           map[string]*jsonschema.Schema{},
 		AdditionalProperties: nothing,
+	}
+	if _, isSwitch := of.FieldByName("Enabled"); isSwitch {
+		object.Types = append(object.Types, "boolean")
 	}
 	for _, s := range c.settingsOf(of) {
 		property := c.schemaOf(s.Type)
@@ -116,6 +119,7 @@ func TestTheSchemaIsCurrentAndTellsGoodFromBad(t *testing.T) {
 	}
 	for settings, valid := range map[string]bool{
 		"api: {access: PRIVATE}, ssh: null, tags: {a: 1, b: {secure: x}}, nodePools: {a: {zones: ['1', 2]}}": true,
+		"etcd: {backup: {keep: 7d}}, nodePools: {a: {spot: true}}": true,
 		"api: {access: open}":           false,
 		"protekt: true":                 false,
 		"tags: {a: {b: c}}":             false,

@@ -64,8 +64,8 @@ func Start(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monit
 	if refusals = append(refusals, m.Before.Refusals(wanted)...); len(refusals) > 0 {
 		return nil, refusals
 	}
-	if warning := pins.SupportWarning(wanted.Kubernetes, time.Now()); warning != "" {
-		err = checks.Warn(warning)
+	if err := m.checkBackup(); err != nil {
+		return nil, err
 	}
 	for _, trouble := range append(m.Before.Troubles(wanted.Members), m.Before.Warnings(wanted.Members)...) {
 		err = errors.Join(err, checks.Warn(trouble))

@@ -36,6 +36,13 @@ func New(ctx *pulumi.Context, cluster string, opts ...pulumi.InvokeOption) (*Che
 	if err != nil {
 		return nil, err
 	}
+	environment, _ := ctx.GetConfig(advice.EnvironmentKey)
+	if !engine.IsOffline(ctx) {
+		environment = cmp.Or(environment, os.Getenv("ARM_ENVIRONMENT"))
+	}
+	if !known.IsPublicCloud(environment) {
+		return nil, spec.Problems{advice.AnotherCloud(advice.EnvironmentKey, environment)}
+	}
 	caller, err := authorization.GetClientConfig(ctx, opts...)
 	return &Checker{
 		Run:     ctx,

@@ -16,7 +16,10 @@ import (
 // CheckSizes only warns if it cannot read the list, since that must not hold up a repair. location is empty if it is
 // not known yet.
 func (c *Checker) CheckSizes(location string, demands ...subscription.Demand) error {
-	if location = arm.Location(location); location == "" || engine.IsOffline(c.Run) {
+	if location = arm.Location(location); known.IsInAnotherCloud(location) {
+		return spec.Problems{advice.AnotherCloud("Location", location)}
+	}
+	if location == "" || engine.IsOffline(c.Run) {
 		return nil
 	}
 	if _, asked := c.offers[location]; !asked {
@@ -57,6 +60,7 @@ func MemberDemand(settings spec.ControlPlane, etcd spec.Etcd) subscription.Deman
 		Path:                  "controlPlane",
 		Size:                  settings.Size,
 		Zones:                 settings.Zones,
+		Minimum:               vmsize.ForControlPlane,
 		DataDisks:             1,
 		Generation2:           needsGeneration2(settings.Image, settings.TrustedLaunch),
 		TrustedLaunch:         settings.TrustedLaunch,
@@ -74,6 +78,7 @@ func PoolDemand(name string, settings spec.NodePool) subscription.Demand {
 		Path:                  "nodePools." + name,
 		Size:                  settings.Size,
 		Zones:                 settings.Zones,
+		Minimum:               vmsize.ForWorkers,
 		DataDisks:             len(settings.DataDisks),
 		Spot:                  settings.Spot.Enabled,
 		Generation2:           needsGeneration2(settings.Image, settings.TrustedLaunch),

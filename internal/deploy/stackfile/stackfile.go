@@ -36,6 +36,9 @@ type File struct {
 	Stack string
 	// Config has each key's value as text, that of [ClusterKey] in YAML.
 	Config map[string]string
+
+	// unread are the parts of the file that neither Pulumi nor Lazuli would take any notice of.
+	unread spec.Problems
 }
 
 var fileNamePattern = regexp.MustCompile(`^Pulumi\.(.+)\.ya?ml$`)
@@ -57,16 +60,21 @@ func Read(path string) (File, error) {
 	var document struct {
 		Config map[string]yaml.Node `yaml:"config"`
 	}
-	if err := yaml.Unmarshal(content, &document); err != nil {
+	unread, err := decodeWhole(content, &document)
+	if err != nil {
 		return File{}, fmt.Errorf("%s is not a stack file: %w", path, err)
 	}
 
-	file, budget := File{Config: map[string]string{}}, scalar.MostValues
+	file, budget := File{Config: map[string]string{}, unread: unread}, scalar.MostValues
 	if match := fileNamePattern.FindStringSubmatch(filepath.Base(path)); match != nil {
 		file.Stack = match[1]
 	}
 	for key, node := range document.Config {
 		if !strings.Contains(key, ":") {
+			if _, twice := document.Config[project+":"+key]; twice {
+				file.unread = append(file.unread, spec.Problem{Path: key, Remedy: "this repeats " + project + ":" + key + "; keep one"})
+				continue
+			}
 			key = project + ":" + key
 		}
 		value := standalone(&node, &budget)
@@ -111,88 +119,6 @@ func standalone(node *yaml.Node, budget *int) *yaml.Node {
 		copied.Content = append(copied.Content, standalone(child, budget))
 	}
 	return copied
-}
-
-// Check returns the file's problems, and apart from them those that only come of its secrets' not being readable.
-func (f File) Check() (problems, unchecked spec.Problems) {
-	settings, found := Settings(f.Stack, f.Config[ClusterKey], f.Config[LocationKey])
-	problems = f.ownProblems(settings)
-	for _, problem := range found {
-		if problem.Value == scalar.Secret {
-			unchecked = append(unchecked, problem)
-		} else {
-			problems = append(problems, problem)
-		}
-	}
-	return problems, unchecked
-}
-
-// SupportWarning is empty unless the file names a version of Kubernetes that no longer gets fixes.
-func (f File) SupportWarning(now time.Time) string {
-	settings, _ := Settings(f.Stack, f.Config[ClusterKey], f.Config[LocationKey]) // Check reports the problems.
-	kubernetes, _ := version.Parse(settings.KubernetesVersion)
-	return pins.SupportWarning(kubernetes, now)
-}
-
-// Hidden lists the problems that cannot be seen in what Pulumi hands to the program.
-func (f File) Hidden() spec.Problems {
-	settings, found := Settings(f.Stack, f.Config[ClusterKey], f.Config[LocationKey])
-	misread := slices.DeleteFunc(found, func(problem spec.Problem) bool {
-		return !strings.HasPrefix(problem.Remedy, scalar.Misread)
-	})
-	return append(f.ownProblems(settings), misread...)
-}
-
-// ownProblems are those of the file, and not of the settings in it.
-func (f File) ownProblems(settings spec.Cluster) (problems spec.Problems) {
-	for _, key := range slices.Sorted(maps.Keys(f.Config)) {
-		if strings.HasPrefix(key, project+":") && key != ClusterKey {
-			problems = append(problems, spec.Problem{
-				Path:   key,
-				Remedy: "there is no such setting; all of Lazuli's go under " + ClusterKey,
-			})
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(settings.NodePools)) {
-		if password := settings.NodePools[name].Windows.AdminPassword; password != "" && password != scalar.Secret {
-			path := "nodePools." + name + ".windows.adminPassword"
-			problems = append(problems, spec.Problem{
-				Path: path,
-				Remedy: "the file has this in clear; set another with pulumi config set --secret --path " + ClusterKey +
-					"." + path,
-			})
-		}
-	}
-	return problems
-}
-
-var locationPattern = regexp.MustCompile(`^ *[A-Za-z][A-Za-z0-9 ]{1,39}$`)
-
-// Settings parses the values of [ClusterKey] and [LocationKey]. The cluster's name defaults to the stack's, if that is
-// given.
-func Settings(stack, cluster, location string) (settings spec.Cluster, problems spec.Problems) {
-	if !locationPattern.MatchString(location) {
-		problems = append(problems, spec.Problem{
-			Path:   LocationKey,
-			Value:  location,
-			Remedy: "name an Azure region, such as westeurope",
-		})
-	}
-	settings, err := spec.Parse([]byte(cluster))
-	found, _ := errors.AsType[spec.Problems](err)
-	if problems = append(problems, found...); settings.Name != "" {
-		return settings, problems
-	}
-	settings.Name = stack
-	_, err = spec.Cluster{Name: stack}.Resolve()
-	unnamed, _ := errors.AsType[spec.Problems](err)
-	for _, problem := range unnamed {
-		if problem.Path == "name" {
-			problem.Remedy = "the stack's name cannot be the cluster's, so set this; " + problem.Remedy
-			problems = append(problems, problem)
-		}
-	}
-	return settings, problems
 }
 
 // Find reads a stack's file in the project at root. The file is empty if there is none, as the settings may come from

@@ -3,11 +3,13 @@ package subscription
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/known"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
 )
 
@@ -65,6 +67,7 @@ type Demand struct {
 	// Path is that of its settings.
 	Path, Size string
 	Zones      []int
+	Minimum    vmsize.Minimum
 	// EphemeralGB is the system disk's size, if that is on local storage.
 	EphemeralGB, DataDisks int
 	// ZoneRedundant is the path of a setting that asks for such a disk, if any.
@@ -90,9 +93,12 @@ func (o Offers) Check(demand Demand, inUse map[string][]string) (problems spec.P
 	}
 	if !listed {
 		if !used {
-			refuse("size", demand.Size, "this subscription is not offered it in "+o.location+another)
+			refuse("size", demand.Size, "this subscription is not offered it in "+o.location+another+o.suggest(demand.Size))
 		}
 		return problems
+	}
+	if cores, memoryMiB := o.Capacity(demand.Size); !used && (cores < demand.Minimum.Cores || memoryMiB < demand.Minimum.GiB<<10) {
+		refuse("size", demand.Size, demand.Minimum.Remedy())
 	}
 	slices.Sort(zones)
 	for _, zone := range demand.Zones {
@@ -134,6 +140,18 @@ func (o Offers) Check(demand Demand, inUse map[string][]string) (problems spec.P
 	lacks(room > 0, int64(demand.EphemeralGB) <= room, "osDisk.sizeGB", strconv.Itoa(demand.EphemeralGB),
 		fmt.Sprintf("has room for an ephemeral disk of %d GB", room))
 	return problems
+}
+
+// suggest is for a size that Azure does not know, rather than one that it withholds.
+func (o Offers) suggest(wrong string) string {
+	if _, exists := o.sizes[strings.ToLower(wrong)]; exists {
+		return ""
+	}
+	var names []string
+	for _, key := range slices.Sorted(maps.Keys(o.sizes)) {
+		names = append(names, o.sizes[key].Name)
+	}
+	return known.Suggestion(wrong, names)
 }
 
 // ephemeralGB is the room where Azure puts such a disk: in the cache if the size has one, and otherwise on its

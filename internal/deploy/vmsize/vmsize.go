@@ -12,12 +12,12 @@ const (
 	ARM64 = "arm64"
 )
 
-// The groups are the family and the feature letters.
-var namePattern = regexp.MustCompile(`^standard_([a-z]+)[0-9]+(?:-[0-9]+)?([a-z]*)(_[a-z0-9]+)*$`)
+// The groups are the family, the number, a constrained size's cores, the feature letters and the suffixes.
+var namePattern = regexp.MustCompile(`^standard_([a-z]+)([0-9]+)(?:-([0-9]+))?([a-z]*)((?:_[a-z0-9]+)*)$`)
 
 func parse(size string) (family, features string) {
 	if match := namePattern.FindStringSubmatch(strings.ToLower(size)); match != nil {
-		return match[1], match[2]
+		return match[1], match[4]
 	}
 	return "", ""
 }

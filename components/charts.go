@@ -49,6 +49,9 @@ func (c *Connection) newRelease(
 		"maxHistory":      pulumi.Int(revisionsKept),
 		"compat":          pulumi.String("true"), // The SDK sets this on every release.
 	}
+	if chart.Values[pending.Name] != nil {
+		args["values"] = engine.Unknown()
+	}
 	if chart.Version != "" {
 		args["version"] = pulumi.String(chart.Version)
 	}

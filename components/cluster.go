@@ -20,6 +20,8 @@ type ClusterArgs struct {
 	Spec spec.Cluster
 	// Location defaults to the Azure provider's.
 	Location pulumi.StringInput
+	// Inputs are the settings that other resources produce.
+	Inputs Inputs
 }
 
 // Cluster is a whole Kubernetes cluster with its add-ons.
@@ -33,6 +35,8 @@ type Cluster struct {
 	Provider *kubernetes.Provider
 	// ResourceGroupName is the group of what must last.
 	ResourceGroupName pulumi.StringOutput
+	// VolumesGroupName is the group of the volumes' disks: that one, unless it is the user's.
+	VolumesGroupName pulumi.StringOutput
 
 	// Network is the cluster's own, or the one that it borrows.
 	Network *Network
@@ -49,11 +53,12 @@ type Cluster struct {
 // NewCluster registers a [Cluster].
 func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pulumi.ResourceOption) (*Cluster, error) {
 	args = pointer.OrEmpty(args)
-	settings := args.Spec
-	settings.Name = cmp.Or(settings.Name, name)
-	settings, err := settings.Resolve()
+	settings, afterInputs, err := args.Inputs.Fill(ctx, args.Spec)
+	if settings.Name = cmp.Or(settings.Name, name); err == nil {
+		settings, err = settings.Resolve()
+	}
 	cluster := &Cluster{}
-	if err := register(ctx, "Cluster", name, cluster, err, opts); err != nil {
+	if err := register(ctx, "Cluster", name, cluster, err, append(slices.Clone(opts), afterInputs)); err != nil {
 		return nil, err
 	}
 	parent := pulumi.Parent(cluster)
@@ -65,8 +70,9 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	checked, err := NewPreflight(ctx, &PreflightArgs{
 		Spec:              settings,
 		Location:          location,
-		ResourceGroupName: naming.MainGroup(settings.Name),
-		StateStoreName:    name + stateStoreSuffix,
+		ResourceGroupName: cmp.Or(settings.ResourceGroup, naming.MainGroup(settings.Name)),
+		StateStoreName:    lastingName(name, settings) + stateStoreSuffix,
+		GroupsPools:       true,
 	}, parent)
 	if err != nil {
 		return nil, err
@@ -98,24 +104,44 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 
 const stateStoreSuffix = "-state"
 
+// lastingName starts those of the state store and etcd's disks, which must differ from any other cluster's in the group.
+func lastingName(component string, settings spec.Cluster) string {
+	if settings.ResourceGroup != "" {
+		return settings.Name
+	}
+	return component
+}
+
+// newGroup makes the main group or, beside the user's, one for the volumes. The control plane may write every disk in it.
+func (c *Cluster) newGroup(
+	ctx *pulumi.Context, name string, settings spec.Cluster, location pulumi.StringInput,
+) (at Placement, err error) {
+	at.Tags = settings.Tags
+	args := &resources.ResourceGroupArgs{ResourceGroupName: pulumi.String(naming.MainGroup(settings.Name)), Tags: at.tags()}
+	if settings.ResourceGroup != "" {
+		args.ResourceGroupName = pulumi.String(arm.VolumesGroup(settings.Name))
+	}
+	if location != nil {
+		args.Location = location
+	}
+	group, err := resources.NewResourceGroup(ctx, name, args, pulumi.Parent(c), protection(settings.Protect))
+	if err != nil {
+		return at, err
+	}
+	// Through the location, everything depends on the group.
+	at.ResourceGroupName, at.Location = cmp.Or[pulumi.StringInput](optional(settings.ResourceGroup), group.Name), group.Location
+	c.ResourceGroupName, c.VolumesGroupName = at.ResourceGroupName.ToStringOutput(), group.Name
+	return at, nil
+}
+
 func (c *Cluster) newControlPlane(
 	ctx *pulumi.Context, name string, settings spec.Cluster, location pulumi.StringInput, checked *Preflight,
 ) error {
-	parent := pulumi.Parent(c)
-	at := Placement{Tags: settings.Tags}
-	groupArgs := &resources.ResourceGroupArgs{
-		ResourceGroupName: pulumi.String(naming.MainGroup(settings.Name)),
-		Tags:              at.tags(),
-	}
-	if location != nil {
-		groupArgs.Location = location
-	}
-	group, err := resources.NewResourceGroup(ctx, name, groupArgs, parent, protection(settings.Protect))
+	parent, lasting := pulumi.Parent(c), lastingName(name, settings)
+	at, err := c.newGroup(ctx, name, settings, location)
 	if err != nil {
 		return err
 	}
-	at.ResourceGroupName, at.Location, c.ResourceGroupName = group.Name, group.Location, group.Name
-
 	members, encryptionSet := settings.ControlPlane, optional(settings.DiskEncryptionSetID)
 	if c.Network, err = NewNetwork(ctx, name+"-network", networkArgs(settings, at), parent); err != nil {
 		return err
@@ -132,10 +158,10 @@ func (c *Cluster) newControlPlane(
 			store.SubnetIDs = append(store.SubnetIDs, c.Network.PoolSubnetIDs[pool])
 		}
 	}
-	if c.StateStore, err = NewStateStore(ctx, name+stateStoreSuffix, store, parent); err != nil {
+	if c.StateStore, err = NewStateStore(ctx, lasting+stateStoreSuffix, store, parent); err != nil {
 		return err
 	}
-	c.EtcdVolumes, err = NewEtcdVolumes(ctx, name+"-etcd", &EtcdVolumesArgs{
+	c.EtcdVolumes, err = NewEtcdVolumes(ctx, lasting+"-etcd", &EtcdVolumesArgs{
 		Spec:                settings.Etcd,
 		Placement:           at,
 		Count:               members.Count,
@@ -158,6 +184,7 @@ func (c *Cluster) newControlPlane(
 		RouteTableID:        c.Network.RouteTableID,
 		DiskEncryptionSetID: encryptionSet,
 		Volumes:             *settings.Addons.AzureDisk.Enabled,
+		VolumesGroupName:    c.VolumesGroupName,
 		Snapshots:           *settings.Addons.Snapshots.Enabled,
 		Preflight:           checked,
 		OwnRouteTable:       !settings.Network.IsBorrowed(),

@@ -56,7 +56,7 @@ func (c *Cluster) newAddons(ctx *pulumi.Context, name string, settings spec.Clus
 	}
 	if *wanted.AzureDisk.Enabled {
 		_, err := addons.NewAzureDisk(ctx, name+"-azure-disk", &addons.AzureDiskArgs{
-			ResourceGroupName:   c.ResourceGroupName,
+			ResourceGroupName:   c.VolumesGroupName,
 			DiskEncryptionSetID: optional(settings.DiskEncryptionSetID),
 			CloudConfig:         settings.CloudConfig,
 			Proxy:               settings.Proxy,

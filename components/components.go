@@ -101,7 +101,7 @@ func optional(setting string) pulumi.StringInput {
 	if setting == "" {
 		return nil
 	}
-	return pulumi.String(setting)
+	return settingInput(setting)
 }
 
 func plainLocation(location pulumi.StringInput) pulumi.StringOutput {

@@ -41,8 +41,11 @@ type ControlPlaneArgs struct {
 	// DiskEncryptionSetID is optional. It encrypts the disks of all nodes with a key of the user's, and cannot be
 	// changed later.
 	DiskEncryptionSetID pulumi.StringInput
-	// Volumes lets the members make and delete disks in Placement's group, as the add-on AzureDisk must.
+	// Volumes lets the members make and delete disks in the volumes' group, as the add-on AzureDisk must.
 	Volumes bool
+	// VolumesGroupName is optional, and names a group for volumes alone. Give one if Placement's has any other disks.
+	// Default: Placement's group.
+	VolumesGroupName pulumi.StringInput
 	// Snapshots lets them do the same with snapshots of those disks.
 	Snapshots bool
 
@@ -276,6 +279,10 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 	c.usable = settled.URN().ApplyT(func(pulumi.URN) (string, error) {
 		return "", monitor.CheckRepaired()
 	}).(pulumi.StringOutput)
+	store := c.scope.args.StateStore
+	if err := store.recordOutline(ctx, c.scope.name, planeOwner, c.preflight.planeOutline, settled, c.scope.parent); err != nil {
+		return err
+	}
 	// Until the members are on a new release, taking nodeRelease out again must lead back to the old one.
 	return c.configs.recordRelease(ctx, agent, settled)
 }

@@ -19,10 +19,9 @@ type createOnly pulumi.StringMap
 // createOnlyOf takes those whose paths start with one of the prefixes. location may be nil.
 func createOnlyOf(settings spec.Cluster, location pulumi.StringInput, prefixes ...string) createOnly {
 	values := createOnly{}
-	for _, value := range change.Values(settings) {
-		isOwn := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(value.At, prefix) })
-		if isOwn && value.Does(change.Refused) {
-			values[value.At] = pulumi.String(fmt.Sprint(reflect.Indirect(value.Value)))
+	for path, value := range outline.CreateOnly(settings) {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) {
+			values[path] = settingInput(value)
 		}
 	}
 	if location != nil {
@@ -56,13 +55,9 @@ func (c createOnly) guard(ctx *pulumi.Context, component string, opts ...pulumi.
 		if err != nil {
 			return err
 		}
-		if was, stored := first[path].(string); stored && known && !strings.EqualFold(now, was) {
-			problems = append(problems, spec.Problem{
-				Path:  path,
-				Value: now,
-				Remedy: fmt.Sprintf(
-					"the cluster was created with %q, which cannot change; set it back, or make a new cluster", was),
-			})
+		// A stack that is older than this setting was made without it.
+		if was, stored := first[path].(string); known && (stored || (path == "resourceGroup" && len(first) > 0)) {
+			problems = append(problems, outline.CannotChange(path, was, now)...)
 		}
 	}
 	return problems.OrNil()

@@ -44,8 +44,8 @@ func newRecords(ctx *pulumi.Context, s planeScope, mainAddress pulumi.StringOutp
 			}, s.parent)
 		} else {
 			made, err = network.NewRecordSet(ctx, name, &network.RecordSetArgs{
-				ResourceGroupName:     pulumi.String(zone.Group),
-				ZoneName:              pulumi.String(zone.Name),
+				ResourceGroupName:     settingInput(zone.Group),
+				ZoneName:              settingInput(zone.Name),
 				RelativeRecordSetName: pulumi.String(record.Name),
 				RecordType:            pulumi.String("A"),
 				Ttl:                   pulumi.Float64(ttlSeconds),
@@ -57,7 +57,7 @@ func newRecords(ctx *pulumi.Context, s planeScope, mainAddress pulumi.StringOutp
 			return endpoint, err
 		}
 		if !named && (!private || s.args.Common.API.Access == spec.Private) {
-			named, endpoint = true, after(apiURL(pulumi.String(hostName(record))), made)
+			named, endpoint = true, after(apiURL(settingInput(hostName(record))), made)
 		}
 	}
 	return endpoint, nil

@@ -53,11 +53,12 @@ func (gs *gates) register(
 	if !g.force {
 		ignored = append(ignored, "runCommandName")
 	}
-	if g.vm == nil {
+	isOwn := g.vm != nil
+	if !isOwn {
 		g.vm, ignored = gs.hosts[0], append(ignored, "vmName")
 		gs.hosts = slices.Concat(gs.hosts[1:], gs.hosts[:1])
 	}
-	clearing, err := gs.clearFormerRuns(ctx, g)
+	hooks, err := gs.hooks(ctx, g, isOwn)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +85,7 @@ func (gs *gates) register(
 			TreatFailureAsDeploymentFailure: pulumi.Bool(true),
 		},
 		parent,
-		clearing,
+		hooks,
 		// Of two operations on one VM at once, Azure may cut the first short.
 		pulumi.DependsOn(slices.Concat(g.after, g.vm.lastGate)),
 		// An update may not run the script again; a new command always does. Only "*" also replaces one that failed.
@@ -112,15 +113,24 @@ func (gs *gates) commandName(ctx *pulumi.Context, g gate) pulumi.StringInput {
 	return pulumi.String(g.command + "-" + strings.ToLower(rand.Text()[:10]))
 }
 
-// clearFormerRuns deletes a gate's earlier commands from its VM before it runs, those of killed updates too. A VM takes 25.
-func (gs *gates) clearFormerRuns(ctx *pulumi.Context, g gate) (pulumi.ResourceOption, error) {
+// hooks delete a gate's earlier commands from its VM before it runs, those of killed updates too, since a VM takes 25.
+// They also put its failure in plain lines.
+func (gs *gates) hooks(ctx *pulumi.Context, g gate, isOwn bool) (pulumi.ResourceOption, error) {
 	if !engine.IsLive(ctx) {
 		return pulumi.Composite(), nil
 	}
 	former := regexp.MustCompile("^" + regexp.QuoteMeta(g.command) + "-[a-z0-9]+$")
-	hook, err := ctx.RegisterResourceHook(gs.hookName("clear "+g.command+" from "+g.vm.member),
+	clearing, clearingErr := ctx.RegisterResourceHook(gs.hookName("clear "+g.command+" from "+g.vm.member),
 		func(*pulumi.ResourceHookArgs) error { return gs.monitor.ClearCommands(g.vm.member, former.MatchString) }, nil)
-	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{hook}}), err
+	explaining, explainingErr := ctx.RegisterErrorHook(gs.hookName("explain "+g.command+" on "+g.vm.member),
+		func(args *pulumi.ErrorHookArgs) (bool, error) {
+			gs.monitor.Explain(strings.Join(args.Errors, "\n"), isOwn)
+			return false, nil
+		})
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{
+		BeforeCreate: []*pulumi.ResourceHook{clearing},
+		OnError:      []*pulumi.ErrorHook{explaining},
+	}), errors.Join(clearingErr, explainingErr)
 }
 
 // script renders one for the agent and the identity of an encoded node config.

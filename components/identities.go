@@ -110,7 +110,7 @@ func (ids *identities) grantRoles(ctx *pulumi.Context) error {
 func (ids *identities) registryGrants() (grants []grant) {
 	for _, id := range ids.args.Common.ContainerRegistryIDs {
 		name := "workers-pull-" + digest.Short(strings.ToLower(id))
-		grants = append(grants, grant{name, &ids.workers, registryPuller, pulumi.String(id)})
+		grants = append(grants, grant{name, &ids.workers, registryPuller, settingInput(id)})
 	}
 	return grants
 }
@@ -157,7 +157,7 @@ func (ids *identities) diskGrants(ctx *pulumi.Context) (grants []grant, err erro
 		return grants, nil
 	}
 	group := pulumi.Sprintf("/subscriptions/%s/resourceGroups/%s", ids.subscriptionID,
-		ids.args.Placement.ResourceGroupName)
+		cmp.Or(ids.args.VolumesGroupName, ids.args.Placement.ResourceGroupName))
 	role, err := ids.newRole(ctx, "volumes", actions, pulumi.StringArray{group})
 	return append(grants, grant{"manage-volumes", &ids.members, role, group}), err
 }
@@ -170,7 +170,7 @@ func (ids *identities) grantForPool(ctx *pulumi.Context, pool spec.NodePool) (gr
 			var guid pulumi.StringInput
 			if guid, err = role("vault-" + key); err == nil {
 				ids.poolGrants[key], err = ids.newAssignment(ctx, grant{
-					"use-" + key, &ids.members, guid, pulumi.String(id),
+					"use-" + key, &ids.members, guid, settingInput(id),
 				})
 			}
 		}
@@ -182,7 +182,7 @@ func (ids *identities) grantForPool(ctx *pulumi.Context, pool spec.NodePool) (gr
 	for _, certificates := range pool.KeyVaultCertificates {
 		vault, _ := naming.KeyVault.Parse(certificates.VaultID) // The settings have checked it.
 		allow(certificates.VaultID, func(name string) (pulumi.StringInput, error) {
-			return ids.newRole(ctx, name, vaultActions, pulumi.ToStringArray([]string{vault.GroupID}))
+			return ids.newRole(ctx, name, vaultActions, pulumi.StringArray{settingInput(vault.GroupID)})
 		})
 	}
 	return grants, err

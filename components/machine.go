@@ -24,7 +24,7 @@ func imageReference(image string) compute.ImageReferenceArgs {
 	case strings.HasPrefix(folded, "/sharedgalleries/"):
 		return compute.ImageReferenceArgs{SharedGalleryImageId: pulumi.String(image)}
 	}
-	return compute.ImageReferenceArgs{Id: pulumi.String(image)}
+	return compute.ImageReferenceArgs{Id: settingInput(image)}
 }
 
 func purchasePlan(image string, hasPlan bool) compute.PlanPtrInput {

@@ -78,11 +78,11 @@ func NewNetwork(ctx *pulumi.Context, name string, args *NetworkArgs, opts ...pul
 func (n *Network) borrow(ctx *pulumi.Context, existing spec.ExistingNetwork, pools map[string]spec.NodePool) {
 	id, _ := naming.Subnet.Parse(existing.ControlPlaneSubnetID) // The settings have checked it.
 	subnet := network.LookupSubnetOutput(ctx, network.LookupSubnetOutputArgs{
-		ResourceGroupName:  pulumi.String(id.Group),
+		ResourceGroupName:  settingInput(id.Group),
 		VirtualNetworkName: pulumi.String(id.Name),
 		SubnetName:         pulumi.String(id.Child),
 	}, pulumi.Parent(n))
-	known := func(value string) pulumi.StringOutput { return pulumi.String(value).ToStringOutput() }
+	known := func(value string) pulumi.StringOutput { return settingInput(value).ToStringOutput() }
 	n.VirtualNetworkID, n.RouteTableID, n.EgressIP = known(id.ParentID), known(existing.RouteTableID), known("")
 	n.ControlPlaneSubnetID, n.NodeSubnetID = known(existing.ControlPlaneSubnetID), known(existing.NodeSubnetID)
 	for name, pool := range pools {

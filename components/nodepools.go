@@ -56,7 +56,7 @@ func NewNodePools(
 		group.ByName[poolName], pools = pool, append(pools, pool)
 	}
 	var err error
-	if group.Rollout, err = newRollout(ctx, name+"-rollout", "cluster", plane, pools,
+	if group.Rollout, err = newRollout(ctx, name+"-rollout", groupOwner, plane, pools,
 		pulumi.Composite(opts...)); err != nil {
 		return nil, err
 	}

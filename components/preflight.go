@@ -28,6 +28,8 @@ type PreflightArgs struct {
 	ResourceGroupName string
 	// StateStoreName is the name that will be given to [NewStateStore]. Required.
 	StateStoreName string
+	// GroupsPools says that Spec's pools will be given to [NewNodePools], so that one summary covers them too.
+	GroupsPools bool
 }
 
 // Preflight is what Azure and a running control plane say of a cluster's settings. It is no resource.
@@ -38,10 +40,17 @@ type Preflight struct {
 	checks  *preflight.Checker
 	monitor *monitor.Monitor
 	release *nodeRelease
+
+	// givenBackup is the settings' own backup to restore.
+	givenBackup string
+	// planeOutline is recorded once the control plane has settled.
+	planeOutline outline.Outline
+	// hasGroup says that the summary has covered the group of pools, and isUnrecorded that there is nothing to compare.
+	hasGroup, isUnrecorded bool
 }
 
-// NewPreflight refuses settings that the subscription or the running control plane cannot take, and warns of members
-// that are in trouble.
+// NewPreflight refuses settings that the subscription or the running control plane cannot take, warns of control-plane
+// nodes that are in trouble, and says in words what the update does.
 func NewPreflight(ctx *pulumi.Context, args *PreflightArgs, opts ...pulumi.InvokeOption) (*Preflight, error) {
 	args = pointer.OrEmpty(args)
 	settings, invalid := args.Spec.Resolve()
@@ -60,7 +69,7 @@ func NewPreflight(ctx *pulumi.Context, args *PreflightArgs, opts ...pulumi.Invok
 			return nil, err
 		}
 	}
-	p := &Preflight{}
+	p := &Preflight{hasGroup: args.GroupsPools}
 	if p.checks, err = preflight.New(ctx, settings.Name, opts...); err != nil {
 		return nil, err
 	}
@@ -75,20 +84,46 @@ func NewPreflight(ctx *pulumi.Context, args *PreflightArgs, opts ...pulumi.Invok
 	if err := p.checks.CheckCluster(settings, arm.Location(location)); err != nil {
 		return nil, err
 	}
-	if err := p.startMonitor(settings, agent, store); err != nil {
+	if err := p.start(ctx, settings, location, agent, store); err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
-func (p *Preflight) startMonitor(settings spec.Cluster, agent agentSource, store monitor.Store) (err error) {
-	if p.monitor, err = monitor.Start(p.checks, p.wanted(settings, agent), store); err != nil {
+// start looks at the running control plane, and tells the user what is to come.
+func (p *Preflight) start(
+	ctx *pulumi.Context, settings spec.Cluster, location string, agent agentSource, store monitor.Store,
+) (err error) {
+	wanted := p.wanted(settings, agent)
+	p.givenBackup = wanted.RestoreFrom
+	if wanted.RestoreFrom, err = backupToRestore(ctx, settings); err != nil {
 		return err
 	}
-	return p.release.announce(settings, p.monitor.HasVMs())
+	if p.monitor, err = monitor.Start(p.checks, wanted, store); err != nil {
+		return err
+	}
+	cluster := p.outlined(settings)
+	if p.planeOutline = cluster.OfControlPlane(); p.hasGroup {
+		err = p.announce(ctx, cluster.Whole(), planeOwner, groupOwner)
+	} else {
+		err = p.announce(ctx, p.planeOutline, planeOwner)
+	}
+	return errors.Join(err, p.checks.Advise(settings, location), p.release.announce(settings, p.monitor.HasVMs()))
+}
+
+// isOf allows for a backup to restore that has come from the stack's config.
+func (p *Preflight) isOf(settings spec.Cluster, agent agentSource) bool {
+	wanted := p.wanted(settings, agent)
+	if p.givenBackup == wanted.RestoreFrom {
+		wanted.RestoreFrom = p.monitor.Wanted.RestoreFrom
+	}
+	return reflect.DeepEqual(p.monitor.Wanted, wanted)
 }
 
 func (p *Preflight) store(group, name string) monitor.Store {
+	if pending.Is(group) {
+		group = ""
+	}
 	return monitor.Store{Group: group, Account: naming.StorageAccount(p.checks.Caller.SubscriptionId, group, name)}
 }
 
@@ -126,9 +161,12 @@ func (c *ControlPlane) usePreflight(ctx *pulumi.Context) (agent agentSource, err
 	store := p.store(group, args.StateStore.name)
 	switch {
 	case args.Preflight == nil:
-		err = p.startMonitor(settings, agent, store)
+		location, err := engine.AwaitString(ctx, args.Placement.Location)
+		if err == nil {
+			err = p.start(ctx, settings, location, agent, store)
+		}
 		return agent, preflight.Join(p.checks.CheckRecords(args.Common.API.DNS), err)
-	case !reflect.DeepEqual(p.monitor.Wanted, p.wanted(settings, agent)),
+	case !p.isOf(settings, agent),
 		group != "" && !engine.IsOffline(ctx) && p.monitor.Store.Account != store.Account:
 		return agent, mismatch
 	}

@@ -12,6 +12,26 @@ import (
 func newRollout(
 	ctx *pulumi.Context, name, owner string, plane *ControlPlane, pools []*NodePool, parent pulumi.ResourceOption,
 ) (pulumi.Resource, error) {
+	settings := map[string]spec.NodePool{}
+	for _, pool := range pools {
+		settings[pool.name] = pool.settings
+	}
+	outlined := plane.preflight.outlined(plane.scope.args.settings()).OfPools(settings)
+	if owner != groupOwner || !plane.preflight.hasGroup {
+		if err := plane.preflight.announce(ctx, outlined, owner); err != nil {
+			return nil, err
+		}
+	}
+	rolled, err := newRolloutGate(ctx, name, owner, plane, pools, parent)
+	if err != nil {
+		return nil, err
+	}
+	return rolled, plane.scope.args.StateStore.recordOutline(ctx, name, owner, outlined, rolled, parent)
+}
+
+func newRolloutGate(
+	ctx *pulumi.Context, name, owner string, plane *ControlPlane, pools []*NodePool, parent pulumi.ResourceOption,
+) (pulumi.Resource, error) {
 	// Workers must be usable after any change to the members, and a restored backup may know other sets.
 	triggers, watch := pulumi.StringArray{plane.members.configURL}, plane.preflight.monitor
 	lacksWorkers := watch.Before.Shortfall() != ""

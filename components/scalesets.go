@@ -27,16 +27,9 @@ type scaleSet struct {
 	fewest, most int
 }
 
-// shareOut gives an autoscaled pool a set for each zone. The autoscaler can then add a worker where a pod's volume is.
-func shareOut(settings spec.NodePool) []scaleSet {
-	fewest, most := settings.Bounds()
-	if !settings.IsAutoscaled() || len(settings.Zones) < 2 {
-		return []scaleSet{{zones: settings.Zones, fewest: fewest, most: most}}
-	}
-	sets := make([]scaleSet, len(settings.Zones))
-	for i, zone := range settings.Zones {
-		share := func(total int) int { return (total + len(sets) - 1 - i) / len(sets) }
-		sets[i] = scaleSet{zones: []int{zone}, fewest: share(fewest), most: share(most)}
+func shareOut(settings spec.NodePool) (sets []scaleSet) {
+	for _, share := range outline.ShareOut(settings) {
+		sets = append(sets, scaleSet{zones: share.Zones, fewest: share.Fewest, most: share.Most})
 	}
 	return sets
 }

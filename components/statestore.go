@@ -46,6 +46,8 @@ type StateStore struct {
 	nodes, secrets, records, backups, progress *storage.BlobContainer
 }
 
+const secretsContainer = "secrets"
+
 // NewStateStore registers a [StateStore].
 func NewStateStore(
 	ctx *pulumi.Context, name string, args *StateStoreArgs, opts ...pulumi.ResourceOption,
@@ -109,7 +111,7 @@ func NewStateStore(
 	}
 	for containerName, container := range map[string]**storage.BlobContainer{
 		"nodes":                  &store.nodes,
-		"secrets":                &store.secrets,
+		secretsContainer:         &store.secrets,
 		layout.RecordsContainer:  &store.records,
 		layout.BackupsContainer:  &store.backups,
 		layout.ProgressContainer: &store.progress,
@@ -134,14 +136,14 @@ func firewall(settings spec.StateStore, subnetIDs pulumi.StringArray) storage.Ne
 	for _, cidr := range settings.AllowedCIDRs {
 		allowed := []string{cidr}
 		// Azure takes the two smallest ranges only as addresses.
-		if prefix := netip.MustParsePrefix(cidr); prefix.Bits() > 30 {
+		if prefix := netip.MustParsePrefix(cidr); prefix.Bits() > 30 && !pending.Is(cidr) {
 			allowed = []string{prefix.Addr().String(), prefix.Addr().Next().String()}[:33-prefix.Bits()]
 		}
 		for _, each := range allowed {
-			ranges = append(ranges, storage.IPRuleArgs{IPAddressOrRange: pulumi.String(each)})
+			ranges = append(ranges, storage.IPRuleArgs{IPAddressOrRange: settingInput(each)})
 		}
 	}
-	subnetIDs = slices.Concat(subnetIDs, pulumi.ToStringArray(settings.AllowedSubnetIDs))
+	subnetIDs = slices.Concat(subnetIDs, settingInputs(settings.AllowedSubnetIDs))
 	rules := storage.NetworkRuleSetArgs{
 		DefaultAction: storage.DefaultActionAllow,
 		Bypass:        pulumi.String("AzureServices"),

@@ -134,14 +134,14 @@ func (p *NodePool) vaultSecrets() compute.VaultSecretGroupArrayInput {
 	for _, vault := range vaults {
 		var certificates compute.VaultCertificateArray
 		for _, url := range vault.URLs {
-			certificate := compute.VaultCertificateArgs{CertificateUrl: pulumi.String(url)}
+			certificate := compute.VaultCertificateArgs{CertificateUrl: settingInput(url)}
 			if p.isWindows() {
 				certificate.CertificateStore = pulumi.String("My")
 			}
 			certificates = append(certificates, certificate)
 		}
 		groups = append(groups, compute.VaultSecretGroupArgs{
-			SourceVault:       compute.SubResourceArgs{Id: pulumi.String(vault.VaultID)},
+			SourceVault:       compute.SubResourceArgs{Id: settingInput(vault.VaultID)},
 			VaultCertificates: certificates,
 		})
 	}

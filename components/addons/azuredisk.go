@@ -16,7 +16,7 @@ import (
 
 // AzureDiskArgs configures an [AzureDisk].
 type AzureDiskArgs struct {
-	// ResourceGroupName is required, and is that of a control plane with Volumes set.
+	// ResourceGroupName is required, and is the volumes' group of a control plane with Volumes set.
 	ResourceGroupName pulumi.StringInput
 	// DiskEncryptionSetID is the control plane's.
 	DiskEncryptionSetID pulumi.StringInput

@@ -77,7 +77,7 @@ type Chart struct {
 	// Namespace is made if need be. Default: the release's name.
 	Namespace string `json:"namespace"`
 	// Values go to the chart, and are secret in the stack's state.
-	Values Values `json:"values"`
+	Values Values `json:"values" secret:"true"`
 
 	defaultChart, defaultRepository, defaultVersion, defaultNamespace filled[string]
 }

@@ -19,7 +19,7 @@ type Extension struct {
 	// Settings go to the extension.
 	Settings Values `json:"settings"`
 	// ProtectedSettings are secret in the stack's state, and Azure never shows them.
-	ProtectedSettings Values `json:"protectedSettings"`
+	ProtectedSettings Values `json:"protectedSettings" secret:"true"`
 }
 
 var (

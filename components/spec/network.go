@@ -216,7 +216,8 @@ func (n Network) checkBorrowed(at place, pools map[string]NodePool) {
 	}
 	vnet := parseID(existing.key("controlPlaneSubnetId"), n.Existing.ControlPlaneSubnetID, naming.Subnet).ParentID
 	sibling := func(at place, id string) {
-		if own := parseID(at, id, naming.Subnet).ParentID; own != "" && vnet != "" && !strings.EqualFold(own, vnet) {
+		if own := parseID(at, id, naming.Subnet).ParentID; own != "" && vnet != "" && !strings.EqualFold(own, vnet) &&
+			!pending.Is(own, vnet) {
 			at.refuse(id, "use a subnet of the control plane's virtual network")
 		}
 	}

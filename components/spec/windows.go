@@ -17,7 +17,7 @@ type WindowsServer struct {
 	// Version chooses the default image: 2022 or 2025. Default: 2022.
 	Version int `json:"version" change:"rolls"`
 	// AdminPassword signs the user lazuli in. A stack file must have it as a secret. Default: one that nobody is given.
-	AdminPassword string `json:"adminPassword" change:"rolls"`
+	AdminPassword string `json:"adminPassword" change:"rolls" secret:"true"`
 	// Taint adds os=windows:NoSchedule, which keeps away the pods that do not say which system they are for. Default:
 	// true.
 	Taint *bool `json:"taint" change:"inPlace"`

@@ -36,9 +36,18 @@ jobs:
       PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      - name: Say what the edit does to a running cluster
+        if: github.event.action != 'closed'
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: |
+          git show "$BASE:./cluster.yaml" >"$RUNNER_TEMP/cluster.yaml"
+          go run github.com/lazuli-k8s/lazuli/cmd/lazuli diff "$RUNNER_TEMP/cluster.yaml" cluster.yaml >>"$GITHUB_STEP_SUMMARY"
       - uses: pulumi/actions@v6
       - name: Bring the cluster up and test
         if: github.event.action != 'closed'

@@ -48,10 +48,10 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	root.AddGroup(&cobra.Group{
 		ID:    fileGroup,
-		Title: "For a stack file, offline:",
+		Title: "For a stack file, without Azure:",
 	}, &cobra.Group{ID: stackGroup, Title: "For a deployed stack:"})
-	root.AddCommand(validateCommand(), planCommand(), statusCommand(), kubeconfigCommand(), logsCommand(),
-		backupCommand(), backupsCommand())
+	root.AddCommand(initCommand(root.Version), validateCommand(), planCommand(), diffCommand(), statusCommand(),
+		kubeconfigCommand(), logsCommand(), backupCommand(), backupsCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -70,8 +70,8 @@ func advise(command *cobra.Command, file stackfile.File) {
 }
 
 // readValid reads a stack file that has no problems, with stand-ins for its secrets.
-func readValid(command *cobra.Command, path string) (stackfile.File, error) {
-	file, err := stackfile.Read(path)
+func readValid(command *cobra.Command, path string, read func(string) (stackfile.File, error)) (stackfile.File, error) {
+	file, err := read(path)
 	if err != nil {
 		return file, err
 	}
@@ -102,7 +102,7 @@ func planCommand() *cobra.Command {
 	command := fileCommand("plan", "Show what a first pulumi up would create")
 	format := addFormat(command, mermaidFormat)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		file, err := readValid(command, args[0])
+		file, err := readValid(command, args[0], stackfile.Read)
 		if err != nil {
 			return err
 		}

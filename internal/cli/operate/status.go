@@ -122,6 +122,14 @@ func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) 
 	cordoned := state.Cordoned()
 	if nodes, answers := status.askAPI(ctx, kubeconfig); answers {
 		cordoned = strings.Join(nodes, ", ")
+		blocking, err := apicall.BlockingPods(ctx, kubeconfig, nodes)
+		if err != nil {
+			status.Problems = append(status.Problems, "whether a pod blocks a drain is not known: "+err.Error())
+		}
+		for _, pod := range blocking {
+			status.Problems = append(status.Problems, fmt.Sprintf("pod %s blocks the drain of %s, since its PodDisruptionBudget %s "+
+				"allows no disruption; add replicas, or relax the budget", pod.Name, pod.Node, pod.Budget))
+		}
 	}
 	if cordoned != "" {
 		status.Problems = append(status.Problems, health.DescribeCordoned(cordoned))

@@ -34,6 +34,9 @@ func IsStorageEndpoint(service string) bool {
 // IsZoneRedundant reports whether disks of this kind are in no one zone.
 func IsZoneRedundant(sku spec.DiskSKU) bool { return strings.HasSuffix(string(sku), "_ZRS") }
 
+// VolumesGroup holds the volumes of a cluster whose main group is the user's, and so may have other disks.
+func VolumesGroup(cluster string) string { return naming.MainGroup(cluster) + "_volumes" }
+
 // The kinds of the API's load balancers.
 const (
 	InternalBalancer = "private"

@@ -22,3 +22,23 @@ func AwaitString(ctx *pulumi.Context, input pulumi.StringInput) (string, error) 
 func Unknown() pulumi.StringOutput {
 	return pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return "" }).(pulumi.StringOutput)
 }
+
+// Made is a value that other resources produce.
+type Made[T any] struct {
+	Value         T
+	Known, Secret bool
+	Sources       []pulumi.Resource
+}
+
+// AwaitMade counts a value as unknown while any of its resources is still to be made, even if a preview can tell it.
+func AwaitMade[T any](ctx *pulumi.Context, output pulumi.Output) (Made[T], error) {
+	result, err := internals.UnsafeAwaitOutput(ctx.Context(), output)
+	made := Made[T]{Known: result.Known, Secret: result.Secret, Sources: result.Dependencies}
+	made.Value, _ = result.Value.(T)
+	for _, source := range made.Sources {
+		if custom, isCustom := source.(pulumi.CustomResource); isCustom && made.Known && err == nil {
+			_, made.Known, err = Await[pulumi.ID](ctx, custom.ID())
+		}
+	}
+	return made, err
+}

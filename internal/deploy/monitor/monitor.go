@@ -31,6 +31,7 @@ type Monitor struct {
 	// Store is where the heartbeats are read.
 	Store Store
 
+	storeKey string
 	vms      map[string]*subscription.VM
 	sets     map[string]subscription.ScaleSet
 	checks   *preflight.Checker

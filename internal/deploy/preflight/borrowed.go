@@ -45,10 +45,10 @@ func subnetUses(settings spec.Cluster) (uses []subnetUse) {
 
 // checkBorrowed reads the network of network.existing, if there is one.
 func (c *Checker) checkBorrowed(settings spec.Cluster, location string) error {
-	if !settings.Network.IsBorrowed() || engine.IsOffline(c.Run) {
+	if !settings.Network.IsBorrowed() || engine.IsOffline(c.Run) || pending.Is(settings.Network.Existing.ControlPlaneSubnetID) {
 		return nil
 	}
-	uses := subnetUses(settings)
+	uses := slices.DeleteFunc(subnetUses(settings), func(use subnetUse) bool { return pending.Is(use.id) })
 	id, _ := naming.Subnet.Parse(uses[0].id) // The settings have checked it.
 	problems := c.checkSubscription(uses[0].path, uses[0].id, id)
 	if problems != nil {
@@ -110,7 +110,7 @@ func subnetRemedies(subnet network.SubnetResponse, use subnetUse, settings spec.
 			fmt.Sprintf("%s is too small; use at least a /%d, with room for %d addresses, surge included", space,
 				smallestBits, use.addresses))
 	}
-	if table := settings.Network.Existing.RouteTableID; table != "" &&
+	if table := settings.Network.Existing.RouteTableID; table != "" && !pending.Is(table) &&
 		!strings.EqualFold(*pointer.OrEmpty(pointer.OrEmpty(subnet.RouteTable).Id), table) {
 		remedies = append(remedies,
 			"it is not associated with the route table of "+existingPath+
@@ -167,7 +167,7 @@ func (c *Checker) checkAddresses(settings spec.Cluster, vnetID string, subnet ne
 	}
 	_, err = network.LookupLoadBalancer(c.Run,
 		&network.LookupLoadBalancerArgs{
-			ResourceGroupName: naming.MainGroup(c.Cluster),
+			ResourceGroupName: cmp.Or(settings.ResourceGroup, naming.MainGroup(c.Cluster)),
 			LoadBalancerName:  arm.BalancerName(c.Cluster, arm.InternalBalancer),
 		}, c.Options...)
 	if exists, err := engine.Found(err); exists || err != nil {

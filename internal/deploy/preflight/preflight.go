@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/authorization/v2"
+	"github.com/pulumi/pulumi-azure-native-sdk/resources/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
@@ -101,5 +102,29 @@ func (c *Checker) CheckCluster(settings spec.Cluster, location string) error {
 	for _, name := range slices.Sorted(maps.Keys(settings.NodePools)) {
 		demands = append(demands, PoolDemand(name, settings.NodePools[name]))
 	}
-	return Join(c.CheckSizes(location, demands...), c.checkBorrowed(settings, location), c.CheckRecords(settings.API.DNS))
+	return Join(c.CheckSizes(location, demands...), c.checkGroup(settings.ResourceGroup), c.checkBorrowed(settings, location),
+		c.CheckRecords(settings.API.DNS))
+}
+
+func (c *Checker) checkGroup(group string) error {
+	if group == "" || pending.Is(group) || engine.IsOffline(c.Run) {
+		return nil
+	}
+	_, err := resources.LookupResourceGroup(c.Run, &resources.LookupResourceGroupArgs{ResourceGroupName: group}, c.Options...)
+	if exists, err := engine.Found(err); exists || err != nil {
+		return err
+	}
+	return spec.Problems{{
+		Path:   "resourceGroup",
+		Value:  group,
+		Remedy: "the subscription has no such group; create it, or remove this to have Lazuli make one",
+	}}
+}
+
+// Advise warns of resolved settings that can hardly be meant.
+func (c *Checker) Advise(settings spec.Cluster, location string) (err error) {
+	for _, warning := range advice.On(settings, location, time.Now()) {
+		err = errors.Join(err, c.Warn(warning))
+	}
+	return err
 }

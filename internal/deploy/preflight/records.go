@@ -19,6 +19,9 @@ func (c *Checker) CheckRecords(records []spec.DNSRecord) error {
 	}
 	var problems spec.Problems
 	for i, record := range records {
+		if pending.Is(record.ZoneID) {
+			continue
+		}
 		path := fmt.Sprintf("api.dns[%d].", i)
 		zone, _ := arm.Zone(record)
 		if foreign := c.checkSubscription(path+"zoneId", record.ZoneID, zone); foreign != nil {

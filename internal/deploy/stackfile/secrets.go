@@ -14,7 +14,7 @@ import (
 // in for it, or else it is left out.
 func (f File) WithoutSecrets() File {
 	f.Config = maps.Clone(f.Config)
-	for key, standIn := range map[string]string{LocationKey: "westeurope", SubscriptionKey: "", advice.EnvironmentKey: ""} {
+	for key, standIn := range map[string]string{LocationKey: exampleLocation, SubscriptionKey: "", advice.EnvironmentKey: ""} {
 		if f.Config[key] == scalar.Secret {
 			f.Config[key] = standIn
 		}

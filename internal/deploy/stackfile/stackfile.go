@@ -45,18 +45,42 @@ var fileNamePattern = regexp.MustCompile(`^Pulumi\.(.+)\.ya?ml$`)
 
 // Read reads the stack file at path.
 func Read(path string) (File, error) {
-	opened, err := os.Open(path)
+	content, err := readLimited(path)
 	if err != nil {
 		return File{}, err
+	}
+	return parse(path, content)
+}
+
+// ReadEither also takes a file of settings alone, as a program would hand it to [spec.Parse]. Any region will do for it.
+func ReadEither(path string) (File, error) {
+	content, err := readLimited(path)
+	if err != nil {
+		return File{}, err
+	}
+	var keys map[string]yaml.Node
+	if yaml.Unmarshal(content, &keys) == nil && keys["config"].Kind == 0 && keys["kubernetesVersion"].Kind != 0 {
+		return File{Config: map[string]string{ClusterKey: string(content), LocationKey: exampleLocation}}, nil
+	}
+	return parse(path, content)
+}
+
+const exampleLocation = "westeurope"
+
+func readLimited(path string) ([]byte, error) {
+	opened, err := os.Open(path)
+	if err != nil {
+		return nil, err
 	}
 	defer opened.Close()
 	content, err := io.ReadAll(io.LimitReader(opened, scalar.MostBytes+1))
-	if err != nil {
-		return File{}, err
-	}
 	if len(content) > scalar.MostBytes {
-		return File{}, fmt.Errorf("%s: keep a stack file under 1 MiB", path)
+		return nil, fmt.Errorf("%s: keep a stack file under 1 MiB", path)
 	}
+	return content, err
+}
+
+func parse(path string, content []byte) (File, error) {
 	var document struct {
 		Config map[string]yaml.Node `yaml:"config"`
 	}
@@ -137,7 +161,7 @@ func Find(root, stack string) (File, error) {
 		return File{}, nil
 	}
 	// In another project, keys with no namespace are that project's.
-	if settings.Name != project {
+	if settings.Name != project && file.Config[ClusterKey] != "" {
 		file.Config = map[string]string{ClusterKey: file.Config[ClusterKey]}
 	}
 	return file, err

@@ -52,6 +52,7 @@ release:
 # A test that rewrites a file fails, so the second run is the one that counts. The hashes go first: others read them.
 GENERATING := ./internal/deploy/agentbuild ./internal/deploy/noderelease ./internal/node/render ./internal/cli ./tests/surface
 generate: sandbox $(POWERSHELL)
+	-cd sandbox && UPDATE_GOLDEN=1 $(TEST) -run=Archive ./internal/toolcache
 	-UPDATE_GOLDEN=1 $(TEST) -run=KubeletsFields ./tests/surface
 	-UPDATE_GOLDEN=1 $(TEST) -run=Planned ./internal/deploy/agentbuild
 	-UPDATE_GOLDEN=1 $(TEST) -run=Date ./internal/deploy/noderelease

@@ -52,8 +52,8 @@ func run() error {
 		Long: "A local stand-in for Azure that boots real clusters.\n\nIts state is in " + string(h) +
 			"; set " + home.Variable + " for another folder.",
 	}
-	root.AddCommand(startCommand(h), upCommand(h), loadCommand(h), execCommand(h), shellCommand(h), armCommand(h),
-		faultCommand(h), statusCommand(h),
+	root.AddCommand(startCommand(h), upCommand(h), pulumiCommand(h), loadCommand(h), execCommand(h), shellCommand(h),
+		armCommand(h), faultCommand(h), statusCommand(h),
 		&cobra.Command{
 			Use:   "stop",
 			Short: "End the sandbox and delete everything in it",

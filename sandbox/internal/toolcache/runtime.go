@@ -58,7 +58,7 @@ var (
 
 // runtime gets the container runtime's files.
 func (c Cache) runtime(ctx context.Context) (Site, error) {
-	_, recipe, err := runtimeTool.source()
+	recipe, err := runtimeTool.recipe()
 	if err != nil {
 		return "", err
 	}

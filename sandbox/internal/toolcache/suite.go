@@ -35,7 +35,7 @@ var suiteTool = tool{
 // Suite gets the tests and their images.
 func (c Cache) Suite(ctx context.Context) (Suite, error) {
 	programs, programsErr := c.tool(ctx, suiteTool)
-	source, _, sourceErr := suiteTool.source()
+	source, sourceErr := c.moduleOf(suiteTool)
 	base, baseErr := c.testBase(ctx)
 	if err := errors.Join(programsErr, sourceErr, baseErr); err != nil {
 		return Suite{}, err

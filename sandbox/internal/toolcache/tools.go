@@ -33,7 +33,7 @@ type tool struct {
 
 // tool returns a folder with the programs.
 func (c Cache) tool(ctx context.Context, t tool) (string, error) {
-	source, recipe, err := t.source()
+	recipe, err := t.recipe()
 	if err != nil {
 		return "", err
 	}
@@ -41,33 +41,15 @@ func (c Cache) tool(ctx context.Context, t tool) (string, error) {
 		if c.tryReleases(ctx, t.releases, dir) {
 			return nil
 		}
-		return c.build(ctx, t, source, dir)
+		return c.build(ctx, t, dir)
 	})
 }
 
-// source returns the tool's module, and a text that changes with all that goes into its build.
-func (t tool) source() (dir, recipe string, err error) {
-	checkout, err := Checkout()
+func (c Cache) build(ctx context.Context, t tool, dir string) error {
+	source, err := c.moduleOf(t)
 	if err != nil {
-		return "", "", err
+		return err
 	}
-	dir, recipe = filepath.Join(checkout, "sandbox", "tools", t.module), fmt.Sprint(t)
-	paths := []string{filepath.Join(dir, "go.mod")}
-	for _, main := range slices.Sorted(maps.Values(t.programs)) {
-		local, _ := filepath.Glob(filepath.Join(dir, main, "*.go")) // Only local packages match.
-		paths = append(paths, local...)
-	}
-	for _, path := range paths {
-		content, err := os.ReadFile(path)
-		if err != nil {
-			return "", "", err
-		}
-		recipe += string(content)
-	}
-	return dir, recipe, nil
-}
-
-func (c Cache) build(ctx context.Context, t tool, source, dir string) error {
 	c.say("  building it from source, which can take ten minutes")
 	env := compilerEnvironment()
 	if t.cgo {
@@ -83,7 +65,7 @@ func (c Cache) build(ctx context.Context, t tool, source, dir string) error {
 		}
 		args = append(args, "-modfile="+modFile)
 	}
-	err := run(ctx, source, env, "go", slices.AppendSeq(args, maps.Values(t.programs))...)
+	err = run(ctx, source, env, "go", slices.AppendSeq(args, maps.Values(t.programs))...)
 	for name, main := range t.programs {
 		if unversioned, _, _ := module.SplitPathVersion(main); err == nil {
 			err = os.Rename(filepath.Join(dir, path.Base(unversioned)), filepath.Join(dir, name))
@@ -95,20 +77,4 @@ func (c Cache) build(ctx context.Context, t tool, source, dir string) error {
 // Collecting garbage less often makes the compiler about a quarter faster.
 func compilerEnvironment() []string {
 	return append([]string{"GOGC=400", "GOMEMLIMIT=4GiB"}, GoEnvironment...)
-}
-
-// Checkout finds the Lazuli repository that this program or the working folder is in.
-func Checkout() (string, error) {
-	program, programErr := os.Executable()
-	working, workingErr := os.Getwd()
-	for _, dir := range []string{program, working} {
-		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if _, err := os.Stat(filepath.Join(dir, "sandbox", "tools", mainModule, "go.mod")); err == nil {
-				return dir, nil
-			}
-		}
-	}
-	return "", errors.Join(
-		errors.New("the sandbox builds its tools from Lazuli's repository; run bin/lazuli-sandbox from a checkout"),
-		programErr, workingErr)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/apicall"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pending"
 )
 
 type helmRelease struct{ pulumi.CustomResourceState }

@@ -2,6 +2,7 @@ package components
 
 import (
 	"crypto/rand"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"

@@ -1,6 +1,7 @@
 package components
 
 import (
+	"errors"
 	"reflect"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -13,6 +14,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/deploy/fingerprint"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/outline"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pending"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/preflight"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"

@@ -1,7 +1,6 @@
 package components
 
 import (
-	"cmp"
 	"sync"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pending"
 )
 
 // Network lays out the virtual network, or names the subnets to borrow, and the cluster's own address ranges. All are

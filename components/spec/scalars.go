@@ -57,7 +57,9 @@ func (d *decoder) decodeScalar(at place, node *yaml.Node, target reflect.Value, 
 	}
 }
 
-func isBoolean(text string) bool { return strings.EqualFold(text, "true") || strings.EqualFold(text, "false") }
+func isBoolean(text string) bool {
+	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
+}
 
 func (d *decoder) number(at place, node *yaml.Node) (float64, bool) {
 	handed := scalar.AsPulumiReads(node)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/cli/plan"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/advice"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/stackfile"
 )
 

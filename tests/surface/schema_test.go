@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/stackfile"
 	"github.com/lazuli-k8s/lazuli/internal/testhelp/golden"
 )
@@ -119,7 +120,7 @@ func TestTheSchemaIsCurrentAndTellsGoodFromBad(t *testing.T) {
 	}
 	for settings, valid := range map[string]bool{
 		"api: {access: PRIVATE}, ssh: null, tags: {a: 1, b: {secure: x}}, nodePools: {a: {zones: ['1', 2]}}": true,
-		"etcd: {backup: {keep: 7d}}, nodePools: {a: {spot: true}}": true,
+		"etcd: {backup: {keep: 7d}}, nodePools: {a: {spot: true}}":                                           true,
 		"api: {access: open}":           false,
 		"protekt: true":                 false,
 		"tags: {a: {b: c}}":             false,

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/contract/rotation"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/change"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/fingerprint"

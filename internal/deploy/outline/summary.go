@@ -177,7 +177,9 @@ func (s *Summary) comparePools(name string, was, now Pool) {
 	if before.Most > 0 && after.Most == 0 {
 		s.warn("this update leaves the pool %s with no workers, so its pods must fit on other nodes", name)
 	}
-	differs := func(key string) bool { return was.Settings["nodePools."+name+key] != now.Settings["nodePools."+name+key] }
+	differs := func(key string) bool {
+		return was.Settings["nodePools."+name+key] != now.Settings["nodePools."+name+key]
+	}
 	if len(outdated) < len(was.Sets) && (differs(".labels") || differs(".taints")) {
 		s.step(Relabel, name, "Change the labels and taints of pool %s's workers in place, with no drain.", name)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/pending"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 

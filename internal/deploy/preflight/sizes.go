@@ -6,10 +6,13 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/advice"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/known"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 

@@ -6,6 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/lazuli-k8s/lazuli/internal/deploy/advice"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/example"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
 )

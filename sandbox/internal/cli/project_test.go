@@ -15,7 +15,9 @@ func TestARehearsalLeavesTheProjectAlone(t *testing.T) {
 	dir := t.TempDir()
 	_, err := findProject(dir, "")
 	require.ErrorContains(t, err, "there is no Pulumi.yaml in "+dir)
-	write := func(name, content string) { require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600)) }
+	write := func(name, content string) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
 	write("Pulumi.yaml", "{name: shop, runtime: go, backend: {url: 'azblob://state'}}")
 	write("Pulumi.dev.yaml", "encryptionsalt: real\nconfig: {'lazuli:cluster': {api: {allowedCIDRs: [192.0.2.0/24]}}}")
 

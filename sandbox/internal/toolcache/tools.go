@@ -2,8 +2,6 @@ package toolcache
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path"

@@ -123,10 +123,10 @@ nodePools: {a: {size: standard_d4pd_v5, minCount: 0, maxCount: 900, dataDisks: {
 	assert.True(t, *cluster.Addons.ClusterAutoscaler.Enabled)
 	assert.Contains(t, cluster.NodePools["a"].Image, ":server-arm64:")
 	assert.Equal(t, spec.StandardSSDLRS, cluster.NodePools["a"].DataDisks["d"].SKU)
-	assert.EqualExportedValues(t, spec.Chart{
-		Chart: "cilium", Repository: "https://helm.cilium.io", Version: "1.19.6", Namespace: "kube-system",
-		Values: spec.Values{"a": map[string]any{"b": []any{1, true, "2", "2026-01-02", nil}}},
-	}, cluster.Addons.Cilium)
+	cilium := cluster.Addons.Cilium
+	assert.Equal(t, []string{"cilium", "https://helm.cilium.io", "1.19.6", "kube-system"},
+		[]string{cilium.Chart, cilium.Repository, cilium.Version, cilium.Namespace})
+	assert.Equal(t, spec.Values{"a": map[string]any{"b": []any{1, true, "2", "2026-01-02", nil}}}, cilium.Values)
 	again, err := cluster.Resolve()
 	require.NoError(t, err)
 	assert.Equal(t, cluster, again)

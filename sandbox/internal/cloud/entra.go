@@ -76,7 +76,8 @@ func (e Entra) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if err != nil {
 		refusal := asError(err)
-		writeJSON(w, refusal.Status, document{"error": "invalid_client", "error_description": refusal.Code + ": " + refusal.Message})
+		description := refusal.Code + ": " + refusal.Message
+		writeJSON(w, refusal.Status, document{"error": "invalid_client", "error_description": description})
 		return
 	}
 	writeJSON(w, http.StatusOK, answer)
@@ -127,7 +128,9 @@ func (c *Cloud) federated(clientID string, claims jwt.RegisteredClaims) (string,
 	}{
 		{"AADSTS700211", "issuer", func(t trust) bool { return *t.Properties.Issuer != claims.Issuer }},
 		{"AADSTS700213", "subject", func(t trust) bool { return *t.Properties.Subject != claims.Subject }},
-		{"AADSTS700212", "audience", func(t trust) bool { return !slices.Equal(values(t.Properties.Audiences...), claims.Audience) }},
+		{"AADSTS700212", "audience", func(t trust) bool {
+			return !slices.Equal(values(t.Properties.Audiences...), claims.Audience)
+		}},
 	} {
 		if trusts = slices.DeleteFunc(trusts, check.differs); len(trusts) == 0 {
 			return "", refuse(http.StatusUnauthorized, check.code,

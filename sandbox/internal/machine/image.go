@@ -70,7 +70,8 @@ func (h *Hardware) writeImage(m world.Machine, nic world.Port) error {
 		"var/lib/cloud/seed/nocloud/meta-data": fmt.Sprintf("instance-id: %s\nlocal-hostname: %s\n", m.ID, m.Name),
 		"var/lib/cloud/seed/nocloud/user-data": string(m.CustomData),
 		"etc/systemd/resolved.conf.d/sandbox.conf": fmt.Sprintf(
-			"[Resolve]\nDNS=%s\nFallbackDNS=\nLLMNR=no\nMulticastDNS=no\n", cmp.Or(strings.Join(nic.NameServers, " "), world.Platform.String())),
+			"[Resolve]\nDNS=%s\nFallbackDNS=\nLLMNR=no\nMulticastDNS=no\n",
+			cmp.Or(strings.Join(nic.NameServers, " "), world.Platform.String())),
 	}
 	masked := idleUnits
 	if h.hasOwnKernel(m) {

@@ -54,10 +54,12 @@ func TestWindowsPools(t *testing.T) {
 	}
 	assert.Contains(t, passwords, password)
 
-	for _, edit := range []string{"{version: 2022}", "{taint: false}"} {
+	for edit, want := range map[string]string{
+		"{version: 2022}": "create azure-native:compute:VirtualMachineScaleSet cluster-pool-windows-b-",
+		"{taint: false}":  "replace " + gateType + " cluster-rollout",
+	} {
 		stack.Try(t, func() {
-			assert.Contains(t, fmt.Sprint(stack.Changes(t, "preview")),
-				"create azure-native:compute:VirtualMachineScaleSet cluster-pool-windows-b-", edit)
+			assert.Contains(t, fmt.Sprint(stack.Changes(t, "preview")), want, edit)
 		}, "nodePools: {windows-b: {windows: "+edit+"}}")
 	}
 

@@ -63,7 +63,7 @@ func inside(ctx context.Context, h home.Home, args ...string) (*exec.Cmd, error)
 		"AZURE_TOKEN_CREDENTIALS=AzureCLICredential",
 		"PULUMI_SKIP_UPDATE_CHECK=true",
 		"PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true",
-		"SSL_CERT_FILE=" + h.PublicCAs(), "HTTPS_PROXY=" + string(proxy),
+		"SSL_CERT_FILE=" + h.PublicCAs(), "CURL_CA_BUNDLE=" + h.PublicCAs(), "HTTPS_PROXY=" + string(proxy),
 	})
 	// Without a network of the sandbox's own, the proxy must also refuse addresses: the Kubernetes provider calls the
 	// cluster's whenever it starts.

@@ -106,7 +106,7 @@ func TestEachMistakeGetsOneProblem(t *testing.T) {
 			", certificateAuthority: ca.crt}"): `api.authentication.jwt[0].certificateAuthority: "ca.crt": give the certificate itself`,
 
 		minimal + "etcd: {backup: {every: 1s}}":               `etcd.backup.every: "1s": use a time from 30s to 24h`,
-		minimal + "etcd: {backup: {keep: 7d}}":                `etcd.backup.keep: "7d": give a time with its unit`,
+		minimal + "etcd: {backup: {keep: 7x}}":                `etcd.backup.keep: "7x": give a time with its unit`,
 		minimal + "etcd: {restoreFrom: {backup: ../secrets}}": `etcd.restoreFrom.backup: "../secrets": give the name of a blob`,
 		minimal + "controlPlane: {certificateLifetime: 1m}":   `controlPlane.certificateLifetime: "1m0s": use a time from 5m to 8760h`,
 		pool("spot: {maxPrice: 0.1}"):                         `nodePools.a.spot.maxPrice: "0.1": only a spot pool has a price`,
@@ -124,7 +124,7 @@ func TestEachMistakeGetsOneProblem(t *testing.T) {
 		version + "api: {allowedCIDRs: 1.2.3.4}":                  `api.allowedCIDRs: "1.2.3.4": give a list`,
 		version + "api: {allowedCIDRs: [1.2.3.4/24]}":             `api.allowedCIDRs[0]: "1.2.3.4/24": give the range by its first address, 1.2.3.0/24`,
 		version + "api: {allowedCIDRs: [1.2.0.0/16, 1.2.3.0/24]}": `api.allowedCIDRs[1]: "1.2.3.0/24": it overlaps api.allowedCIDRs[0], 1.2.0.0/16`,
-		version + "api: {access: private, extraSANs: ['a b']}":    `api.extraSANs[0]: "a b": give an IP address or a lower-case host name`,
+		version + "api: {access: private, extraSANs: ['a b']}":    `api.extraSANs[0]: "a b": give an IP address or a host name`,
 
 		minimal + "name: Prod":                                                     `name: "Prod": use up to 40 lower-case letters`,
 		minimal + "name: a-internal":                                               `name: "a-internal": the cloud controller keeps the ending -internal`,

@@ -50,7 +50,7 @@ func TestExitCodesAndStreams(t *testing.T) {
 		{[]string{"validate", invalid}, 1, "^$", `(?s)did you mean protect\?.*etcd.diskSizeGB`},
 		{[]string{"validate", invalid, "--format=json"}, 1, `(?s)"valid": false.*"path": "protekt"`, "did you mean"},
 		{[]string{"validate", secret}, 0, "^valid\n$", `ssh.publicKeys\[0\] is secret`},
-		{[]string{"plan", secret}, 1, "^$", "cannot decrypt it"},
+		{[]string{"plan", secret}, 0, "VirtualMachine", "an example stands in for it"},
 		{[]string{"plan", invalid}, 1, "^$", "did you mean"},
 		{[]string{"plan", "absent.yaml"}, 1, "^$", "absent.yaml: no such file"},
 		{[]string{"plan", prod}, 0, `Disk +cluster-etcd-0 \(protected\)`, quiet},

@@ -20,9 +20,11 @@ func checkRoll(t *testing.T, stack rig.Stack, ledger rig.Ledger) {
 	before := ledger.Nodes(t)
 	stack.Command("fault", "--corrupt", "/kubelet$").Must(t)
 	stack.Edit(t, "nodePools: {general: {labels: {roll: one}, kubelet: {maxPods: 100}}}")
+	printed := stack.Up().MustFail(t)
 	assert.Regexp(t,
 		`node sandbox-general-\w+-000000 failed at step "download kubelet": wrong checksum for .*end of /var/log/lazuli/apply.log:.*step: download`,
-		stack.Up().MustFail(t))
+		printed)
+	assert.Regexp(t, `Node: +sandbox-general-\w+-000000\s+Step: +download kubelet\s+Cause: +wrong checksum`, printed)
 	checkCLIOnAFailedWorker(t, stack)
 	assert.Equal(t, before, ledger.Nodes(t))
 

@@ -2,7 +2,9 @@ package engine_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"reflect"
 	"regexp"
@@ -14,7 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/cli"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/change"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/outline"
 	"github.com/lazuli-k8s/lazuli/internal/testhelp/certificates"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
@@ -65,6 +69,7 @@ var (
 		{path: "controlPlane.zones", value: "[2]", was: "[1 2 3]"},
 		{path: "etcd.diskSKU", value: "StandardSSD_LRS", was: "Premium_LRS"},
 		{path: "network.cni", value: "none", was: "routes"},
+		{path: "resourceGroup", value: "corp"},
 		{path: "api.privateAddress", value: "10.0.0.100"},
 		{path: "diskEncryptionSetId", value: rig.EncryptionSet},
 		{path: "controlPlane.acceleratedNetworking", value: "true", was: "false"},
@@ -353,6 +358,9 @@ func TestNoEditHarmsAndNoneIsIgnored(t *testing.T) {
 	stack.Edit(t, editBase)
 	first, err := modelOf(t, stack, nil)
 	require.NoError(t, err)
+	before := rig.Draft(t, "sandbox")
+	before.Edit(t, rig.NoAddons)
+	before.Edit(t, editBase)
 
 	cases, edits := map[string][]edit{"none": nil}, slices.DeleteFunc(slices.Clone(edits), edit.isShrinking)
 	for _, e := range edits {
@@ -366,10 +374,14 @@ func TestNoEditHarmsAndNoneIsIgnored(t *testing.T) {
 	for name, made := range cases {
 		tryEdits(t, stack, name, made, func(t *testing.T) {
 			edited, err := modelOf(t, stack, first)
+			var printed strings.Builder
+			code := cli.Run(t.Context(), []string{"diff", "--format=json", before.File(), stack.File()}, &printed, io.Discard)
+			assert.Equal(t, err != nil, code == 1, "lazuli diff must refuse what the program does")
 			if !slices.ContainsFunc(made, edit.isCreateOnly) {
 				require.NoError(t, err)
 				assert.Equal(t, len(made) == 0, len(edited.changes()) == 0, edited.changes())
 				checkPlan(t, edited.changes(), made)
+				checkSummary(t, printed.String(), edited.changes())
 				return
 			}
 			require.Error(t, err)
@@ -400,6 +412,28 @@ func TestTheEngineAgreesOnAllEditsTogether(t *testing.T) {
 	tryEdits(t, stack, "create-only", fixed, func(t *testing.T) {
 		checkRefusal(t, stack.Pulumi("preview").MustFail(t), fixed)
 	})
+}
+
+// checkSummary holds what lazuli diff says to what the program does.
+func checkSummary(t *testing.T, printed string, changes []rig.Change) {
+	var summary outline.Summary
+	require.NoError(t, json.Unmarshal([]byte(printed), &summary))
+	assert.Equal(t, len(changes) == 0, len(summary.Changes) == 0)
+	does := func(pattern string) bool {
+		return slices.ContainsFunc(changes, func(each rig.Change) bool { return regexp.MustCompile(pattern).MatchString(each.String()) })
+	}
+	says := func(pool string, actions ...outline.Action) bool {
+		return slices.ContainsFunc(summary.Steps, func(step outline.Step) bool {
+			return step.Pool == pool && slices.Contains(actions, step.Action)
+		})
+	}
+	assert.Equal(t, does(replacedVM), says("", outline.Replace), printed)
+	assert.Equal(t, does(reapplied), says("", outline.Add, outline.Restart, outline.Replace, outline.Restore), printed)
+	for _, pool := range []string{"general", "auto"} {
+		if !says(pool, outline.Remove) {
+			assert.Equal(t, does("^delete .*:VirtualMachineScaleSet cluster-pool-"+pool), says(pool, outline.Replace), printed)
+		}
+	}
 }
 
 func checkRefusal(t *testing.T, failure string, made []edit) {

@@ -52,7 +52,7 @@ config:
   protect: "false": this key is given twice; keep one
   api.access: "open": use public or private
   name: "My_Stack": the stack's name cannot be the cluster's, so set this; use up to 40 lower-case letters, digits and hyphens, starting with a letter and not ending with a hyphen`)
-	assert.ErrorContains(t, check(t, write(t, "empty", "")), "kubernetesVersion: give a version")
+	assert.ErrorContains(t, check(t, write(t, "empty", "")), "lazuli:cluster: the stack's config lacks this key")
 }
 
 const clean = `config:

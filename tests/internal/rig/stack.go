@@ -1,7 +1,9 @@
 package rig
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/yaml"
+
+	"github.com/lazuli-k8s/lazuli/internal/cli/plan"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/stackfile"
 )
 
 // Stack is a copy of one of the repository's stacks, which a test may edit.
@@ -61,6 +66,7 @@ func (s Stack) writeProject(t testing.TB, source, binary string) {
 
 func (s Stack) create(t testing.TB, settings []byte) {
 	require.NoError(t, os.WriteFile(s.File(), settings, 0o600))
+	s.checkPlans(t)
 	s.Pulumi("stack", "select", "--create", s.Name).Must(t)
 }
 
@@ -103,6 +109,17 @@ func (s Stack) Edit(t testing.TB, patch string) {
 	content, err = yaml.Marshal(merge(file, map[string]any{"config": map[string]any{"lazuli:cluster": changes}}))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(s.File(), content, 0o600))
+	s.checkPlans(t)
+}
+
+// checkPlans has every valid stack that a test deploys planned offline too.
+func (s Stack) checkPlans(t testing.TB) {
+	t.Helper()
+	file, err := stackfile.Read(s.File())
+	if problems, _ := file.Check(); s.Home != "" && err == nil && len(problems) == 0 {
+		_, err = plan.Of(context.Background(), file.WithoutSecrets(), io.Discard)
+		require.NoError(t, err)
+	}
 }
 
 func merge(base, patch any) any {

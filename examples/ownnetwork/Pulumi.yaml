@@ -1,0 +1,2 @@
+name: ownnetwork
+runtime: go

@@ -1,0 +1,32 @@
+package monitor
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestAFailureNamesTheRightNode(t *testing.T) {
+	const ofMember = "node dev-cp-1 failed at step \"roll\": "
+	const log = "\nend of /var/log/lazuli/apply.log:\nmsg=\"step: download\""
+	for report, want := range map[string]string{
+		ofMember + "a worker cannot boot: node dev-a-0f3a9c-000002 failed at step \"download kubelet\": wrong checksum" + log + log: `Node:   dev-a-0f3a9c-000002
+  Step:   download kubelet
+  Cause:  wrong checksum
+  Remedy: Make sure that the node can reach`,
+		ofMember + "drain node dev-a-0f3a9c-00000b: pod shop/api: it would violate the pod's disruption budget" + log: `Node:   dev-a-0f3a9c-00000b
+  Step:   roll
+  Cause:  drain node dev-a-0f3a9c-00000b: pod shop/api: it would violate the pod's disruption budget
+  Remedy: Add replicas`,
+		ofMember + "no \"quota\"" + log: "Node:   none in particular; the step ran on dev-cp-1\n  Step:   roll\n  Cause:  no \"quota\"\n",
+	} {
+		for range 4 {
+			assert.Contains(t, describeFailure(report, false), want)
+			wrapped, _ := json.Marshal(map[string]string{"message": "Error message: '" + report + "'", "status": "Failed"})
+			report = string(wrapped)
+		}
+	}
+	assert.Contains(t, describeFailure(ofMember+"no disk"+log, true), "Node:   dev-cp-1\n")
+	assert.Empty(t, describeFailure("AuthorizationFailed", true))
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/lazuli-k8s/lazuli/internal/deploy/known"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
@@ -34,6 +35,7 @@ func TestMakeUp(t *testing.T) {
 
 	rig.Step(t, "nodes have provider IDs, zones and routes", func(t *testing.T) { checkNodes(t, s) })
 	rig.Step(t, "etcd has three members on their own disks", func(t *testing.T) { checkEtcd(t, s) })
+	rig.Step(t, "no flag of the real programs is refused as unknown", func(t *testing.T) { checkKnownFlags(t, s) })
 	rig.Step(t, "pods, DNS, logs, exec and top work", func(t *testing.T) { checkWorkloads(t, s) })
 	rig.Step(t, "a claim binds in its pod's zone", func(t *testing.T) {
 		ledger.CheckMoved(t, []string{})
@@ -103,6 +105,17 @@ func checkEtcd(t *testing.T, s rig.Sandbox) {
 		devices[attached] = true
 	}
 	assert.Len(t, devices, 3)
+}
+
+func checkKnownFlags(t *testing.T, s rig.Sandbox) {
+	for _, program := range []known.Kind{known.APIServer, known.ControllerManager, known.Scheduler} {
+		help := s.Kubectl("exec", "--namespace=kube-system", string(program)+"-"+members[0], "--", string(program), "--help").Must(t)
+		flags := regexp.MustCompile(`(?m)^ {2,6}(?:-\w, )?--([a-z0-9-]+)`).FindAllStringSubmatch(help, -1)
+		require.NotEmpty(t, flags)
+		for _, flag := range flags {
+			assert.Contains(t, append(program.In(pins.NewestMinor), "help", "version"), flag[1], program)
+		}
+	}
 }
 
 const workload = `

@@ -57,8 +57,8 @@ const (
 type API struct {
 	// Access says whether the API has a public address. Default: public.
 	Access Access `json:"access" change:"refused"`
-	// AllowedCIDRs may reach the API from outside the virtual network. A public API needs them, the deployer's among
-	// them.
+	// AllowedCIDRs may reach the API from outside the virtual network. A public API needs them, and they must include
+	// the machine that runs Pulumi.
 	AllowedCIDRs []string `json:"allowedCIDRs" change:"inPlace"`
 	// PrivateAddress is the internal load balancer's address. Default: the first usable one of the control plane's
 	// subnet.

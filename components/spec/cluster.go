@@ -35,7 +35,7 @@ type Cluster struct {
 	Tags Tags `json:"tags" change:"inPlace"`
 	// ResourceGroup names a resource group of yours for what must last. Lazuli never changes or deletes the group itself.
 	// Default: a new group, lazuli-NAME.
-	ResourceGroup string `json:"resourceGroup" change:"refused"`
+	ResourceGroup string `json:"resourceGroup" change:"refused" since:"1"`
 	// DiskEncryptionSetID encrypts every disk with your key: etcd's, the machines' and the default storage class's.
 	DiskEncryptionSetID string `json:"diskEncryptionSetId" change:"refused"`
 	// SSH opens the nodes to people.

@@ -15,9 +15,9 @@ type ControlPlane struct {
 	Count int `json:"count" change:"scales"`
 	// Size is an x86-64 or Arm VM size. Default: Standard_D4s_v5.
 	Size string `json:"size" change:"replaces"`
-	// Zones take the members in turn. Without them the members share an availability set.
+	// Zones spread the nodes, which take them in turn. Without zones the nodes share an availability set.
 	Zones []int `json:"zones" change:"refused"`
-	// Addresses are the members' addresses, in order. Default: the five after the first usable one of their subnet.
+	// Addresses are the nodes' addresses, in order. Default: the five after the first usable one of their subnet.
 	Addresses []string `json:"addresses" change:"refused"`
 	// Image is a marketplace URN, or the ID of a managed image or of a version in a gallery. Default: a pinned Ubuntu
 	// 24.04 that fits the size.
@@ -37,7 +37,7 @@ type ControlPlane struct {
 	ControllerManager Controller `json:"controllerManager" change:"restarts"`
 	// Scheduler tunes kube-scheduler.
 	Scheduler Controller `json:"scheduler" change:"restarts"`
-	// CertificateLifetime is how long the members' and the kubelets' certificates last, from 5m. They renew themselves.
+	// CertificateLifetime is how long the control plane's and the kubelets' certificates last, from 5m. They renew themselves.
 	// Default: 8760h.
 	CertificateLifetime time.Duration `json:"certificateLifetime" change:"restarts"`
 	// Metrics lets pods scrape etcd, the scheduler, the controller manager and the agent. Default: false.

@@ -10,7 +10,7 @@ import (
 
 // Etcd describes each member's data disk, and the backups of what is on them.
 type Etcd struct {
-	// DiskSizeGB is the size of each member's data disk, from 8. On Azure a larger disk is also faster. Default: 64.
+	// DiskSizeGB is the size of each etcd disk, from 8. On Azure a larger disk is also faster. Default: 64.
 	DiskSizeGB int `json:"diskSizeGB" change:"grows"`
 	// QuotaGB is the size of the database at which etcd refuses writes, up to a quarter of the disk. Default: that
 	// quarter, but no more than 8.

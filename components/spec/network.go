@@ -15,7 +15,7 @@ import (
 // Network lays out the virtual network, or names the subnets to borrow, and the cluster's own address ranges. All are
 // IPv4.
 type Network struct {
-	// CIDR is the virtual network's range. Default: 10.0.0.0/16.
+	// CIDR is the virtual network's address space. Default: 10.0.0.0/16.
 	CIDR string `json:"cidr" change:"refused"`
 	// ControlPlaneSubnetCIDR is at least a /28. Default: the first /24 of cidr, or its first half if that is smaller.
 	ControlPlaneSubnetCIDR string `json:"controlPlaneSubnetCIDR" change:"refused"`
@@ -37,14 +37,14 @@ type Network struct {
 	SecurityRules map[string]SecurityRule `json:"securityRules" change:"inPlace"`
 	// ServiceEndpoints go on every subnet that Lazuli makes, such as Microsoft.KeyVault.
 	ServiceEndpoints []string `json:"serviceEndpoints" change:"inPlace"`
-	// Existing names subnets to borrow, in place of cidr and the subnets' ranges.
+	// Existing names subnets to borrow, in place of cidr and the subnets' CIDRs.
 	Existing ExistingNetwork `json:"existing" change:"refused"`
 }
 
 // ExistingNetwork names subnets of one virtual network, in the cluster's subscription and region. They may be the same
 // one.
 type ExistingNetwork struct {
-	// ControlPlaneSubnetID takes the members and the internal load balancer.
+	// ControlPlaneSubnetID takes the control-plane nodes and the internal load balancer.
 	ControlPlaneSubnetID string `json:"controlPlaneSubnetId"`
 	// NodeSubnetID takes the workers. It may be the same subnet.
 	NodeSubnetID string `json:"nodeSubnetId"`

@@ -7,14 +7,16 @@ import (
 	"net/netip"
 	"regexp"
 	"strings"
+
+	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
 )
 
 // Proxy is the HTTP proxy through which nodes and the control plane reach the internet. Your own pods are not told of it.
 type Proxy struct {
 	// URL is its scheme, host and port, such as http://proxy.corp:3128. It takes no password.
 	URL string `json:"url"`
-	// NoProxy has further host names, domains such as .corp, addresses and ranges to reach directly. The cluster's own,
-	// and all private ranges, are known.
+	// NoProxy has further host names, domains such as .corp, addresses and CIDRs to reach directly. The cluster's own,
+	// and all private CIDRs, are added to them.
 	NoProxy []string `json:"noProxy"`
 }
 
@@ -42,7 +44,9 @@ func checkTrustedCAs(at place, bundles []string) {
 	}
 	for i, bundle := range bundles {
 		// The value stays out of the message, since it may be a key.
-		if !hasOnlyCertificates(bundle) {
+		if bundle == scalar.Secret {
+			at.index(i).refuse(bundle, "give certificates in PEM")
+		} else if !hasOnlyCertificates(bundle) {
 			at.index(i).refuse("", "give certificates in PEM, from -----BEGIN CERTIFICATE----- on, and no key")
 		}
 	}

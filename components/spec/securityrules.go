@@ -19,7 +19,7 @@ type SecurityRule struct {
 	Access RuleAccess `json:"access"`
 	// Protocol is the IP protocol. Default: tcp.
 	Protocol RuleProtocol `json:"protocol"`
-	// Sources are ranges, one service tag such as Internet, or *. An inbound rule needs them. Default: *.
+	// Sources are CIDRs, one service tag such as Internet, or *. An inbound rule needs them. Default: *.
 	Sources []string `json:"sources"`
 	// Destinations are given as sources are. An outbound rule needs them. Default: *.
 	Destinations []string `json:"destinations"`

@@ -9,7 +9,7 @@ import (
 // StateStore closes the storage account to all but the cluster's subnets and those listed here. With
 // both lists empty, any network may call it. The deployer must be listed.
 type StateStore struct {
-	// AllowedCIDRs are public ranges that pass the firewall, which either list turns on. Azure does not apply them
+	// AllowedCIDRs are public CIDRs that pass the firewall, which either list turns on. Azure does not apply them
 	// within the account's own region.
 	AllowedCIDRs []string `json:"allowedCIDRs"`
 	// AllowedSubnetIDs are subnets that pass it. They need the service endpoint Microsoft.Storage.

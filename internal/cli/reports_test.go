@@ -106,11 +106,13 @@ func TestSpellingsThatPlanAlike(t *testing.T) {
 func TestAFileWithSecretsPlans(t *testing.T) {
 	const secret = "{secure: v1}"
 	code, printed, warnings := run(t, "plan", written(t, strings.NewReplacer("SECRET", secret, "203.0.113.0/24", secret+", "+secret).Replace(
-		with("ssh: {publicKeys: [SECRET]}\n    trustedCAs: [SECRET]\n    nodePools: {a: {os: windows, windows: {adminPassword: SECRET}}}"))))
+		with("ssh: {publicKeys: [SECRET]}\n    trustedCAs: [SECRET]\n    nodePools: {a: {size: SECRET}}"))))
 	assert.Contains(t, warnings, "ssh.publicKeys[0] is secret")
 	assert.NotContains(t, warnings, "error:")
 	assert.Equal(t, 0, code)
 	assert.Contains(t, printed, "VirtualMachineScaleSet")
+	code, _, warnings = run(t, "plan", written(t, with("nodePools: {a: {os: windows, windows: {adminPassword: "+secret+"}}}")))
+	assert.Equal(t, 0, code, warnings)
 }
 
 // thin keeps each key of a block with the given chance.

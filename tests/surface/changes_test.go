@@ -16,9 +16,9 @@ import (
 var effectTexts = map[change.Effect]string{
 	change.InPlace:  "Changes Azure's resources, the add-ons or the stack's state, and restarts no node.",
 	change.Scales:   "Adds nodes, or drains and deletes some.",
-	change.Restarts: "Reconfigures the members [in place](#members-in-place).",
-	change.Grows:    "[Grows](#etcds-disks) each member's disk in turn. A smaller size is refused.",
-	change.Replaces: "Replaces the [members' VMs](#members-vms), each of which keeps its etcd disk.",
+	change.Restarts: "Reconfigures the control-plane nodes [in place](#control-plane-nodes-in-place).",
+	change.Grows:    "[Grows](#etcds-disks) each etcd disk in turn. A smaller size is refused.",
+	change.Replaces: "Replaces the [control plane's VMs](#the-control-planes-vms), each of which keeps its etcd disk.",
 	change.Rolls:    "[Rolls](#pools) the pools that it concerns.",
 	change.Restores: "[Restores](recovery.md#restoring) that backup, once.",
 	change.Refused:  "Is refused, with the old and the new value.",

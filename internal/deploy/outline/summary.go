@@ -66,7 +66,7 @@ func Compare(was, now Outline) Summary {
 			s.Changes = append(s.Changes, Change{Path: "nodePools." + name, From: "a pool"})
 			workers := total(was.Pools[name].Sets).describe()
 			s.step(Remove, name, "Drain and delete pool %s, with its %s.", name, workers)
-			s.warn("this update removes the pool %s: its %s go, and their pods must fit on other nodes", name, workers)
+			s.warn("this update removes the pool %s with its %s, so its pods must fit on other nodes", name, workers)
 		}
 	}
 	return s

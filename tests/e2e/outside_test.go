@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -49,15 +50,17 @@ func copyCheckout(t *testing.T, s rig.Sandbox) string {
 // publishZip lays out a module proxy with one version, packed by Go's own rules, which leave nested modules out.
 func publishZip(t *testing.T, s rig.Sandbox, version string) {
 	proxy, source := t.TempDir(), copyCheckout(t, s)
-	var archive strings.Builder
-	require.NoError(t, zip.CreateFromDir(&archive, gomodule.Version{Path: module, Version: version}, source))
-	for name, text := range map[string]string{
-		"list":            version,
-		version + ".info": `{"Version": "` + version + `"}`,
-		version + ".mod":  readFile(t, source, "go.mod"),
-		version + ".zip":  archive.String(),
-	} {
-		writeFile(t, filepath.Join(proxy, module, "@v", name), text)
+	for _, folder := range []string{"", "/sandbox"} {
+		var archive strings.Builder
+		require.NoError(t, zip.CreateFromDir(&archive, gomodule.Version{Path: module + folder, Version: version}, source+folder))
+		for name, text := range map[string]string{
+			"list":            version,
+			version + ".info": `{"Version": "` + version + `"}`,
+			version + ".mod":  readFile(t, source+folder, "go.mod"),
+			version + ".zip":  archive.String(),
+		} {
+			writeFile(t, filepath.Join(proxy, module+folder, "@v", name), text)
+		}
 	}
 	t.Setenv("GOPROXY", "file://"+proxy+","+goEnv(t, s, "GOPROXY"))
 }
@@ -67,6 +70,7 @@ func publishGit(t *testing.T, s rig.Sandbox, version string) {
 	repository := copyCheckout(t, s)
 	for _, args := range []string{
 		"init", "add .", "-c user.name=test -c user.email=test@example.com commit --message=release", "tag " + version,
+		"tag sandbox/" + version,
 	} {
 		s.Program(append([]string{"git", "-C", repository}, strings.Fields(args)...)...).Must(t)
 	}
@@ -81,52 +85,67 @@ func publishGit(t *testing.T, s rig.Sandbox, version string) {
 	}
 }
 
-func TestOutsideTheCheckout(t *testing.T) {
-	s := newSandbox(t)
+// install publishes this checkout, and puts both of its commands on the path as a user would.
+func install(t *testing.T, way string, publish func(*testing.T, rig.Sandbox, string)) rig.Sandbox {
+	record(t)
+	s, version, bin := rig.New(t), fmt.Sprintf("v0.0.1-%s.%d", way, time.Now().Unix()), t.TempDir()
 	// The other modules come from the cache, as they would from the user's proxy.
-	s.Program("go", "mod", "download").Must(t)
+	s.Program("sh", "-c", "go mod download && go -C sandbox mod download").Must(t)
 	modules := goEnv(t, s, "GOMODCACHE")
-	t.Setenv("GOCACHE", goEnv(t, s, "GOCACHE"))
-	t.Setenv("GOPROXY", "file://"+filepath.Join(modules, "cache", "download"))
-	t.Setenv("GOSUMDB", "off")
+	t.Setenv("GOPROXY", "file://"+filepath.Join(modules, "cache", "download")+","+goEnv(t, s, "GOPROXY"))
+	t.Setenv("GONOSUMDB", module)
+	t.Setenv("GOBIN", bin)
+	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+	publish(t, s, version)
+	t.Cleanup(func() {
+		for _, each := range []string{module, module + "/sandbox"} {
+			s.Program("sh", "-c", `chmod -R u+w "$1" && rm -r "$1" "$2".*`, "-", filepath.Join(modules, each+"@"+version),
+				filepath.Join(modules, "cache", "download", each, "@v", version)).Must(t)
+		}
+	})
+	for _, program := range []string{"/cmd/lazuli@", "/sandbox/cmd/lazuli-sandbox@"} {
+		s.Program("go", "install", "-ldflags=-s -w", module+program+version).Must(t)
+	}
+	assert.Contains(t, s.Program("lazuli", "--version").Must(t), version)
+	return s
+}
 
-	for way, publish := range map[string]func(*testing.T, rig.Sandbox, string){"zip": publishZip, "git": publishGit} {
-		t.Run(way, func(t *testing.T) {
-			version := fmt.Sprintf("v0.0.1-%s.%d", way, time.Now().Unix())
-			publish(t, s, version)
-			t.Cleanup(func() {
-				s.Program("sh", "-c", `chmod -R u+w "$1" && rm -r "$1" "$2".*`, "-",
-					filepath.Join(modules, module+"@"+version), filepath.Join(modules, "cache", "download", module,
-						"@v", version)).Must(t)
-			})
-			// No agent is in this cache.
-			caches, stack := t.TempDir(), rig.Stack{Sandbox: s, Name: way, Dir: t.TempDir()}
-			t.Setenv("XDG_CACHE_HOME", caches)
-			t.Setenv("GOBIN", filepath.Join(caches, "bin"))
-			inModule := func(args ...string) string {
-				command := s.Program(args...)
-				command.Dir = stack.Dir
-				return command.Must(t)
+// inNewFolder runs a script far from the checkout, and returns all that it prints.
+func inNewFolder(t *testing.T, s rig.Sandbox, script string) string {
+	command := s.Program("bash", "-ec", "exec 2>&1\n"+script)
+	command.Dir = t.TempDir()
+	return command.Must(t)
+}
+
+func TestOutsideTheCheckoutFromGit(t *testing.T) {
+	s := install(t, "git", publishGit)
+	printed := inNewFolder(t, s, "lazuli init --allow 198.18.0.0/24 shop\nlazuli-sandbox up shop\n"+
+		"lazuli-sandbox exec -- kubectl get --raw /readyz")
+	assert.Len(t, regexp.MustCompile(`(?m)^dev-\S+ +Ready `).FindAllString(printed, -1), 3)
+	assert.NotContains(t, printed, "$PATH")
+	assert.True(t, strings.HasSuffix(printed, "ok"), printed)
+}
+
+func TestTheTutorialFromAModuleZip(t *testing.T) {
+	const separator = "--- the next command ---\n"
+	var commands []string
+	var outputs [][]string
+	for _, block := range regexp.MustCompile("(?s)```console\n(.*?)```").FindAllStringSubmatch(
+		readFile(t, rig.Checkout(), "docs/tutorial.md"), -1) {
+		for line := range strings.Lines(block[1]) {
+			if command, isCommand := strings.CutPrefix(line, "$ "); isCommand {
+				commands, outputs = append(commands, command), append(outputs, nil)
+			} else {
+				outputs[len(outputs)-1] = append(outputs[len(outputs)-1], strings.TrimSpace(line))
 			}
-
-			writeFile(t, filepath.Join(stack.Dir, "main.go"), readFile(t, rig.Checkout(), "examples/smallest/main.go"))
-			writeFile(t, filepath.Join(stack.Dir, "Pulumi.yaml"), "{name: outside, runtime: go}")
-			writeFile(t, stack.File(), exampleConfig)
-			inModule("go", "mod", "init", "example.com/outside")
-			inModule("go", "get", module+"@"+version)
-			inModule("go", "get", ".")
-			inModule("go", "install", "-ldflags=-s -w", module+"/cmd/lazuli@"+version)
-			lazuli := filepath.Join(caches, "bin", "lazuli")
-			assert.Contains(t, inModule(lazuli, "--version"), version)
-
-			stack.Pulumi("stack", "init", way).Must(t)
-			upAndDown(t, stack, 2, func() {
-				assert.Contains(t, s.Exec(lazuli, "status", "--cwd", stack.Dir).Must(t), "1 of 1 voters are up")
-			})
-			agents, err := filepath.Glob(filepath.Join(caches, "lazuli", "agents", "*", "lazuli-node"))
-			require.NoError(t, err)
-			assert.Len(t, agents, 1)
-		})
+		}
+	}
+	printed := strings.Split(inNewFolder(t, install(t, "zip", publishZip), strings.Join(commands, "printf %s '"+separator+"'\n")), separator)
+	require.Len(t, printed, len(commands))
+	for i, lines := range outputs {
+		for _, line := range lines {
+			assert.Contains(t, printed[i], line, commands[i])
+		}
 	}
 }
 

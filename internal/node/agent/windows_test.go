@@ -115,7 +115,7 @@ func windowsWorker(t *testing.T) (node, *recorder) {
 		MaxAge: 2 * time.Hour,
 	})
 	require.NoError(t, err)
-	require.NoError(t, s.installKubeletCredential(append(certificate, key...)))
+	require.NoError(t, s.installForKubelet(layout.KubeletCredential, append(certificate, key...)))
 	return node{
 		dependencies: dependencies{system: s},
 		config:       config,

@@ -1,12 +1,15 @@
 package components
 
 import (
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi-azure-native-sdk/network/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
@@ -69,9 +72,11 @@ func (m memberMachines) allowedChanges(
 		HasPlan:       settings.ImagePlan,
 		TrustedLaunch: settings.TrustedLaunch,
 		Keys:          keys,
+		NameServers:   m.nameServers(),
 	}
 	if watch.Before.NeedsNewVM(member, live.Shape, wanted, heartbeat.Target(watch.Wanted.Machine)) {
-		return pulumi.Composite(pulumi.ReplaceOnChanges(shapeOfVM), watch.WhenRetired(member, target)), err
+		// New DNS servers change only a tag.
+		return pulumi.Composite(pulumi.ReplaceOnChanges(append([]string{"tags"}, shapeOfVM...)), watch.WhenRetired(member, target)), err
 	}
 	ignored := slices.Clone(shapeOfVM)
 	if slices.Contains(live.DataLUNs, layout.EtcdLUN) {
@@ -79,6 +84,8 @@ func (m memberMachines) allowedChanges(
 	}
 	return pulumi.IgnoreChanges(ignored), err
 }
+
+func (m memberMachines) nameServers() string { return strings.Join(m.args.Common.DNSServers, " ") }
 
 func (m memberMachines) newNIC(ctx *pulumi.Context, name string, index int) (*network.NetworkInterface, error) {
 	at, settings := m.nodesPlacement(), m.args.Spec
@@ -114,6 +121,10 @@ func (m memberMachines) newVM(
 ) (*compute.VirtualMachine, error) {
 	at, settings := m.nodesPlacement(), m.args.Spec
 	host := pulumi.String(naming.Member(m.args.Common.Name, index))
+	if servers := m.nameServers(); servers != "" {
+		at.Tags = spec.Tags{subscription.NameServersTag: servers}
+		maps.Copy(at.Tags, m.args.Placement.Tags)
+	}
 	system := compute.OSDiskArgs{
 		CreateOption: pulumi.String("FromImage"),
 		DeleteOption: pulumi.String("Delete"),

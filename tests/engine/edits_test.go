@@ -403,6 +403,7 @@ func TestTheEngineAgreesOnAllEditsTogether(t *testing.T) {
 	for name, made := range map[string][]edit{
 		"all but shrinking":      among(func(e edit) bool { return !e.isCreateOnly() && !e.isShrinking() }),
 		"shrinking":              among(edit.isShrinking),
+		"DNS servers alone":      among(func(e edit) bool { return e.path == "network.dnsServers" }),
 		"all that spare members": among(func(e edit) bool { return !e.isCreateOnly() && !e.disturbsMembers() }),
 	} {
 		tryEdits(t, stack, name, made, func(t *testing.T) { checkPlan(t, stack.Changes(t, "preview"), made) })

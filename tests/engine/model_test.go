@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/lazuli-k8s/lazuli/internal/deploy/stackfile"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 	"github.com/lazuli-k8s/lazuli/stacks"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
@@ -107,8 +108,13 @@ func operation(was, now pulumi.MockResourceArgs) apitype.OpType {
 	changed := slices.DeleteFunc(was.Inputs.Diff(now.Inputs).ChangedKeys(), func(input resource.PropertyKey) bool {
 		return slices.Contains(ignored, "*") || slices.Contains(ignored, string(input))
 	})
+	nameServers := func(of pulumi.MockResourceArgs) any {
+		found, _ := resource.PropertyPath{"tags", subscription.NameServersTag}.Get(resource.NewProperty(of.Inputs))
+		return found.V
+	}
 	switch {
-	case slices.ContainsFunc(changed, func(input resource.PropertyKey) bool {
+	// The program reads this tag from the VM in Azure, which the model lacks.
+	case nameServers(was) != nameServers(now), slices.ContainsFunc(changed, func(input resource.PropertyKey) bool {
 		return !slices.Contains(updatable, input)
 	}):
 		return apitype.OpReplace

@@ -24,8 +24,9 @@ func (s State) NeedsNewVM(member string, live, wanted subscription.Shape, target
 		live.HasPlan != wanted.HasPlan || live.TrustedLaunch != wanted.TrustedLaunch {
 		return true
 	}
-	// A person can change these two on a VM, and its member would not leave service for that.
-	return !cameUpOnIt && (!strings.EqualFold(live.Size, wanted.Size) || (live.DiskGB != 0 && live.DiskGB != wanted.DiskGB))
+	// A person can change these on a VM, and its member would not leave service for that.
+	return !cameUpOnIt && (!strings.EqualFold(live.Size, wanted.Size) || (live.DiskGB != 0 && live.DiskGB != wanted.DiskGB) ||
+		live.NameServers != wanted.NameServers)
 }
 
 // CheckRetired fails until a member's VM may be replaced to suit the target.

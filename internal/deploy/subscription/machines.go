@@ -23,7 +23,12 @@ type Shape struct {
 	DiskGB                 int
 	HasPlan, TrustedLaunch bool
 	Keys                   []string
+	// NameServers is the tag [NameServersTag].
+	NameServers string
 }
+
+// NameServersTag has the virtual network's own DNS servers when a VM was made. Nothing else of the VM shows them.
+const NameServersTag = naming.TagPrefix + "dns-servers"
 
 // VM is a standalone one.
 type VM struct {
@@ -35,6 +40,7 @@ type VM struct {
 
 type vmDocument struct {
 	Plan       *struct{}
+	Tags       map[string]string
 	Properties struct {
 		HardwareProfile struct{ VMSize string }
 		AvailabilitySet struct{ ID string }
@@ -73,6 +79,7 @@ func (c Client) VM(ctx context.Context, group, name string) (*VM, error) {
 		Image: cmp.Or(image.ID, image.CommunityGalleryImageID, image.SharedGalleryImageID,
 			strings.Join([]string{image.Publisher, image.Offer, image.SKU, image.Version}, ":")),
 		DiskGB:        given.StorageProfile.OSDisk.DiskSizeGB,
+		NameServers:   found.Tags[NameServersTag],
 		HasPlan:       found.Plan != nil,
 		TrustedLaunch: given.SecurityProfile.SecurityType == "TrustedLaunch",
 	}}

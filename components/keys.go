@@ -51,7 +51,8 @@ func newClusterKeys(ctx *pulumi.Context, s planeScope, watch *monitor.Monitor) (
 	}
 	for generation := range tokenKeys {
 		// RSA, because Entra ID's workload identity takes tokens signed in no other way.
-		key, err := newRSAKey(ctx, s.name+"-service-accounts"+rotation.Suffix(generation), opts(generation <= had.ServiceAccounts.To))
+		key, err := newRSAKey(ctx, s.name+"-service-accounts"+rotation.Suffix(generation),
+			opts(generation <= had.ServiceAccounts.To))
 		if err != nil {
 			return keys, err
 		}
@@ -122,5 +123,7 @@ func bundle(generations []pulumi.StringOutput, r nodeconfig.Rotation) pulumi.Str
 	for _, generation := range rotation.Trusted(r) {
 		trusted = append(trusted, generations[generation])
 	}
-	return trusted.ToStringArrayOutput().ApplyT(func(each []string) string { return strings.Join(each, "") }).(pulumi.StringOutput)
+	return trusted.ToStringArrayOutput().ApplyT(func(each []string) string {
+		return strings.Join(each, "")
+	}).(pulumi.StringOutput)
 }

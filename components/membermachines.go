@@ -76,7 +76,8 @@ func (m memberMachines) allowedChanges(
 	}
 	if watch.Before.NeedsNewVM(member, live.Shape, wanted, heartbeat.Target(watch.Wanted.Machine)) {
 		// New DNS servers change only a tag.
-		return pulumi.Composite(pulumi.ReplaceOnChanges(append([]string{"tags"}, shapeOfVM...)), watch.WhenRetired(member, target)), err
+		return pulumi.Composite(pulumi.ReplaceOnChanges(append([]string{"tags"}, shapeOfVM...)),
+			watch.WhenRetired(member, target)), err
 	}
 	ignored := slices.Clone(shapeOfVM)
 	if slices.Contains(live.DataLUNs, layout.EtcdLUN) {

@@ -54,7 +54,8 @@ var (
 		`client-key|filepath-hostpath|filepath-nfs|manifest|cert-key)$`)
 	// The control plane's containers see no other files. Only an image of the user's own can add to the CAs' folders.
 	presentFiles = regexp.MustCompile(`^(` + layout.PKIDir + `/(sa\.(key|pub)|(ca|front-proxy-ca|front-proxy-client|` +
-		`apiserver|apiserver-kubelet-client)\.(crt|key))|(/etc/ssl/certs|(/etc|/usr/share|/usr/local/share)/ca-certificates)/.+)$`)
+		`apiserver|apiserver-kubelet-client)\.(crt|key))|` +
+		`(/etc/ssl/certs|(/etc|/usr/share|/usr/local/share)/ca-certificates)/.+)$`)
 	listsOfNames = map[string]known.Kind{
 		"authorization-mode":        known.Authorizers,
 		"disable-admission-plugins": known.AdmissionPlugins,
@@ -66,7 +67,8 @@ var (
 // remedy is empty for a flag that its program can start with.
 func (f flag) remedy(minor int, c Common) string {
 	if names := f.program.In(minor); !slices.Contains(names, f.name) {
-		return fmt.Sprintf("with Kubernetes 1.%d, %s has no such flag; remove it", minor, f.program) + known.Suggestion(f.name, names)
+		return fmt.Sprintf("with Kubernetes 1.%d, %s has no such flag; remove it", minor, f.program) +
+			known.Suggestion(f.name, names)
 	}
 	switch {
 	case strings.HasPrefix(f.name, "oidc-") && len(c.API.Authentication.JWT) > 0:
@@ -84,7 +86,8 @@ func (f flag) remedy(minor int, c Common) string {
 	for item := range strings.SplitSeq(f.value, ",") {
 		name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(item), "kube:"), "=")
 		if names := kind.In(minor); name != "" && !slices.Contains(names, name) {
-			return fmt.Sprintf("%s is not among the %s of Kubernetes 1.%d; remove it", name, kind, minor) + known.Suggestion(name, names)
+			return fmt.Sprintf("%s is not among the %s of Kubernetes 1.%d; remove it", name, kind, minor) +
+				known.Suggestion(name, names)
 		}
 	}
 	return ""

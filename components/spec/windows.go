@@ -51,9 +51,10 @@ func (p *NodePool) resolveWindows(pool place) {
 		at.key("version").refuse(strconv.Itoa(windows.Version), "the image decides the version; remove one of them")
 	}
 	checkPassword(at.key("adminPassword"), windows.AdminPassword)
-	if p.defaults.windowsTaint.fill(&windows.Taint, true); *windows.Taint && !slices.ContainsFunc(p.Taints, func(taint string) bool {
-		return strings.EqualFold(taint, windowsTaint)
-	}) {
+	if p.defaults.windowsTaint.fill(&windows.Taint, true); *windows.Taint &&
+		!slices.ContainsFunc(p.Taints, func(taint string) bool {
+			return strings.EqualFold(taint, windowsTaint)
+		}) {
 		p.Taints, p.defaults.taint = append(slices.Clone(p.Taints), windowsTaint), windowsTaint
 	}
 

@@ -23,7 +23,10 @@ func main() {
 			API:               spec.API{AllowedCIDRs: []string{config.Require(ctx, "allowedCIDR")}},
 			ControlPlane:      spec.ControlPlane{Count: 1},
 			NodePools:         map[string]spec.NodePool{"general": {Count: new(1)}},
-			Addons:            spec.Addons{MetricsServer: spec.Addon{Enabled: new(false)}, AzureDisk: spec.Addon{Enabled: new(false)}},
+			Addons: spec.Addons{
+				MetricsServer: spec.Addon{Enabled: new(false)},
+				AzureDisk:     spec.Addon{Enabled: new(false)},
+			},
 		}
 		cluster, err := components.NewCluster(ctx, "ownnetwork", &components.ClusterArgs{Spec: settings, Inputs: inputs})
 		if err != nil {

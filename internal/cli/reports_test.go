@@ -29,7 +29,7 @@ func written(t *testing.T, content string) string {
 
 func with(settings string) string { return plain + "    " + settings + "\n" }
 
-func replaced(old, new string) string { return strings.Replace(plain, old, new, 1) }
+func replaced(from, to string) string { return strings.Replace(plain, from, to, 1) }
 
 func serverFlag(flag string) string {
 	return with("controlPlane: {apiServer: {extraArgs: {" + flag + "}}}")

@@ -35,7 +35,8 @@ func (g Guest) Check() error {
 	reserved := []string{"system:", "kubeadm:", "kube-", "lazuli"}
 	for _, name := range append([]string{g.Name}, g.Groups...) {
 		if name == "" || slices.ContainsFunc(reserved, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			return fmt.Errorf("%q: give --as and each --group a name that starts with none of %s", name, strings.Join(reserved, ", "))
+			return fmt.Errorf("%q: give --as and each --group a name that starts with none of %s", name,
+				strings.Join(reserved, ", "))
 		}
 	}
 	return nil

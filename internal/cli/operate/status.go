@@ -127,8 +127,9 @@ func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) 
 			status.Problems = append(status.Problems, "whether a pod blocks a drain is not known: "+err.Error())
 		}
 		for _, pod := range blocking {
-			status.Problems = append(status.Problems, fmt.Sprintf("pod %s blocks the drain of %s, since its PodDisruptionBudget %s "+
-				"allows no disruption; add replicas, or relax the budget", pod.Name, pod.Node, pod.Budget))
+			status.Problems = append(status.Problems,
+				fmt.Sprintf("pod %s blocks the drain of %s, since its PodDisruptionBudget %s "+
+					"allows no disruption; add replicas, or relax the budget", pod.Name, pod.Node, pod.Budget))
 		}
 	}
 	if cordoned != "" {

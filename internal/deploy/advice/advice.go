@@ -33,7 +33,8 @@ func On(settings spec.Cluster, location string, now time.Time) (warnings []strin
 	}
 	// Azure adds regions and services, so an unknown one cannot be refused.
 	if region, all := arm.Location(location), known.Regions.In(0); region != "" && !slices.Contains(all, region) {
-		warn("location", location, "this region is unknown to Lazuli, and works only if it is a new one"+known.Suggestion(region, all))
+		warn("location", location, "this region is unknown to Lazuli, and works only if it is a new one"+
+			known.Suggestion(region, all))
 	}
 	for i, service := range settings.Network.ServiceEndpoints {
 		if all := known.ServiceEndpoints.In(0); !slices.Contains(all, service) {

@@ -65,12 +65,14 @@ func BlockingPods(ctx context.Context, kubeconfig string, nodes []string) (block
 		}
 		namespace := budget.Metadata.Namespace
 		query := url.Values{"labelSelector": {budget.Spec.Selector.query()}, "fieldSelector": {"status.phase=Running"}}
-		if err := get(ctx, kubeconfig, "/api/v1/namespaces/"+namespace+"/pods?"+query.Encode(), time.Nanosecond, &pods); err != nil {
+		if err := get(ctx, kubeconfig, "/api/v1/namespaces/"+namespace+"/pods?"+query.Encode(), time.Nanosecond,
+			&pods); err != nil {
 			return nil, err
 		}
 		for _, pod := range pods.Items {
 			if slices.Contains(nodes, pod.Spec.NodeName) {
-				blocking = append(blocking, BlockingPod{namespace + "/" + pod.Metadata.Name, pod.Spec.NodeName, budget.Metadata.Name})
+				blocking = append(blocking,
+					BlockingPod{namespace + "/" + pod.Metadata.Name, pod.Spec.NodeName, budget.Metadata.Name})
 			}
 		}
 	}

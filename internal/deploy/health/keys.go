@@ -96,7 +96,8 @@ func keyRefusals(keys nodeconfig.Keys, goal spec.Rotate, damage string) (problem
 		problem := spec.Problem{Path: "rotate." + each.name, Value: strconv.Itoa(each.wanted)}
 		switch {
 		case each.wanted < each.has:
-			problem.Remedy = fmt.Sprintf("the cluster has %d, and a retired key never comes back; set this to %[1]d or more", each.has)
+			problem.Remedy = fmt.Sprintf("the cluster has %d, and a retired key never comes back; set this to %[1]d or more",
+				each.has)
 		case each.wanted > each.has && damage != "":
 			problem.Remedy = fmt.Sprintf("a rotation begins only on a healthy control plane; leave this at %d for now: %s",
 				each.has, damage)
@@ -136,7 +137,8 @@ func (s State) Rotations(members []string) []string {
 	keys, _ := s.Keys(members)
 	lines := DescribeRotations(keys)
 	if slices.ContainsFunc(members, func(member string) bool { return s.Beats[member].SecretsKey.Phase != nodeconfig.Rotated }) {
-		lines = append(lines, "rotate.secretsKey: the API servers still hold a former key; let the update finish, or run pulumi up")
+		lines = append(lines,
+			"rotate.secretsKey: the API servers still hold a former key; let the update finish, or run pulumi up")
 	}
 	return lines
 }

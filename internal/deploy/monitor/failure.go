@@ -56,7 +56,7 @@ func remedyFor(step, cause string) string {
 	case strings.Contains(cause, "disruption budget"):
 		return "Add replicas or relax the pod's PodDisruptionBudget, or raise the pool's rollout.drainTimeout"
 	case strings.HasPrefix(step, "download"), strings.HasPrefix(step, "fetch"):
-		return "Make sure that the node can reach that address through your firewall, proxy or mirror, and gets the file unchanged"
+		return "Make sure that the node can reach that address through your firewall, proxy or mirror, and gets the right file"
 	case strings.Contains(cause, "back on its previous config"):
 		return "Correct the setting that you changed, or take the edit back"
 	}

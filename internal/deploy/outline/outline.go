@@ -111,7 +111,8 @@ func (c Cluster) OfControlPlane() Outline {
 		Settings: settingsOf("", settings),
 		Cores:    vmsize.Cores(settings.ControlPlane.Size),
 		Machine:  fingerprint.Machine(settings),
-		Config: fingerprint.InPlace(settings, spec.AgentBinary{}, fmt.Sprint(c.agent(spec.Linux, settings.ControlPlane.Size), c.Keys),
+		Config: fingerprint.InPlace(settings, spec.AgentBinary{},
+			fmt.Sprint(c.agent(spec.Linux, settings.ControlPlane.Size), c.Keys),
 			c.Pins),
 	}
 	for i := range settings.ControlPlane.Count {

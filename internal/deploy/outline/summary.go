@@ -240,5 +240,6 @@ func (s Summary) Text() string {
 	if s.ExtraVMs+s.ExtraCores == 0 {
 		return text.String() + "It needs no more VMs or cores.\n"
 	}
-	return text.String() + fmt.Sprintf("It needs up to %s and %s.\n", count(s.ExtraVMs, "more VM"), count(s.ExtraCores, "more core"))
+	return text.String() + fmt.Sprintf("It needs up to %s and %s.\n", count(s.ExtraVMs, "more VM"),
+		count(s.ExtraCores, "more core"))
 }

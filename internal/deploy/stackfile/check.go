@@ -60,8 +60,9 @@ func (f File) ownProblems(settings spec.Cluster) spec.Problems {
 		if password := settings.NodePools[name].Windows.AdminPassword; password != "" && password != scalar.Secret {
 			path := "nodePools." + name + ".windows.adminPassword"
 			problems = append(problems, spec.Problem{
-				Path:   path,
-				Remedy: "the file has this in clear; set another with pulumi config set --secret --path " + ClusterKey + "." + path,
+				Path: path,
+				Remedy: "the file has this in clear; set another with pulumi config set --secret --path " +
+					ClusterKey + "." + path,
 			})
 		}
 	}

@@ -91,7 +91,8 @@ func parse(path string, content []byte) (File, error) {
 	for key, node := range document.Config {
 		if !strings.Contains(key, ":") {
 			if _, twice := document.Config[project+":"+key]; twice {
-				file.unread = append(file.unread, spec.Problem{Path: key, Remedy: "this repeats " + project + ":" + key + "; keep one"})
+				file.unread = append(file.unread,
+					spec.Problem{Path: key, Remedy: "this repeats " + project + ":" + key + "; keep one"})
 				continue
 			}
 			key = project + ":" + key

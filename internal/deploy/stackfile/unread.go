@@ -29,7 +29,8 @@ func decodeWhole[T any](content []byte, document *T) (unread spec.Problems, err 
 		return nil, err
 	}
 	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
-		unread = append(unread, spec.Problem{Path: "---", Remedy: "Pulumi reads nothing after this line; make the file one document"})
+		unread = append(unread,
+			spec.Problem{Path: "---", Remedy: "Pulumi reads nothing after this line; make the file one document"})
 	}
 	aliased := map[*yaml.Node]bool{}
 	holds(&first, func(node *yaml.Node) bool {

@@ -97,7 +97,8 @@ func (o Offers) Check(demand Demand, inUse map[string][]string) (problems spec.P
 		}
 		return problems
 	}
-	if cores, memoryMiB := o.Capacity(demand.Size); !used && (cores < demand.Minimum.Cores || memoryMiB < demand.Minimum.GiB<<10) {
+	if cores, memoryMiB := o.Capacity(demand.Size); !used &&
+		(cores < demand.Minimum.Cores || memoryMiB < demand.Minimum.GiB<<10) {
 		refuse("size", demand.Size, demand.Minimum.Remedy())
 	}
 	slices.Sort(zones)

@@ -56,7 +56,8 @@ func checkKeyStep(has, wanted nodeconfig.Keys) error {
 		return fmt.Errorf("this would bring a retired key back; raise the numbers under rotate to those of %+v", has)
 	}
 	if !rotation.Agree(has.ServiceAccounts, wanted.ServiceAccounts) || !rotation.Agree(has.Authorities, wanted.Authorities) {
-		return fmt.Errorf("going from the keys %+v to %+v would skip a phase; wait a minute, and run pulumi up again", has, wanted)
+		return fmt.Errorf("going from the keys %+v to %+v would skip a phase; wait a minute, and run pulumi up again", has,
+			wanted)
 	}
 	return nil
 }

@@ -54,7 +54,8 @@ func (c *cluster) settleKeys(ctx context.Context, n node) error {
 			return retry.Poll(ctx, time.Minute, func() error { return kube.RecordKeys(ctx, c.client, keys) })
 		}},
 		step{"drop the former key for Secrets", func(ctx context.Context) error {
-			return n.awaitSecretsKey(ctx, func(key nodeconfig.Rotation) bool { return key == nodeconfig.Rotation{To: keys.Secrets} })
+			return n.awaitSecretsKey(ctx,
+				func(key nodeconfig.Rotation) bool { return key == nodeconfig.Rotation{To: keys.Secrets} })
 		}},
 	)...)
 }

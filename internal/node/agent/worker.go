@@ -52,7 +52,8 @@ func (s system) serveWorker(ctx context.Context) error {
 		if err == nil && own != nil && kube.Condition(own, kube.InMaintenance).Status == corev1.ConditionTrue {
 			err = w.announce(ctx, kube.InMaintenance, corev1.ConditionFalse, "Over", "Azure's maintenance is over")
 		}
-		return errors.Join(err, w.registration.mend(ctx, w.system, s.needsRegistering(own)), w.tokens.renew(ctx, s, w.client, own))
+		return errors.Join(err, w.registration.mend(ctx, w.system, s.needsRegistering(own)),
+			w.tokens.renew(ctx, s, w.client, own))
 	})
 	return nil
 }

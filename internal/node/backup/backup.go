@@ -103,7 +103,8 @@ func (a Archive) Get(ctx context.Context, name string, to io.Writer) (kubernetes
 		return kubernetes, err
 	}
 	kubernetes, known := version.Parse(metadata["kubernetes"])
-	if !known || !slices.ContainsFunc(seals, func(seal string) bool { return hmac.Equal([]byte(seal), []byte(metadata["seal"])) }) {
+	if !known || !slices.ContainsFunc(seals,
+		func(seal string) bool { return hmac.Equal([]byte(seal), []byte(metadata["seal"])) }) {
 		return kubernetes, fmt.Errorf(
 			"backup %s is truncated, altered or another cluster's; use another, or bring back its former version", name)
 	}

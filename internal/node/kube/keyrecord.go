@@ -30,7 +30,8 @@ func SettledKeys(ctx context.Context, client kubernetes.Interface) (keys nodecon
 // RecordKeys writes what [SettledKeys] reads.
 func RecordKeys(ctx context.Context, client kubernetes.Interface, keys nodeconfig.Keys) error {
 	content, _ := json.Marshal(keys) // It has only numbers and strings.
-	_, err := client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Apply(ctx, applycorev1.ConfigMap(keyRecord, metav1.NamespaceSystem).
-		WithData(map[string]string{"version": keyRecordFormat, "keys": string(content)}), Owned)
+	_, err := client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Apply(ctx,
+		applycorev1.ConfigMap(keyRecord, metav1.NamespaceSystem).
+			WithData(map[string]string{"version": keyRecordFormat, "keys": string(content)}), Owned)
 	return err
 }

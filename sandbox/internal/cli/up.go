@@ -99,7 +99,8 @@ func up(ctx context.Context, h home.Home, p project) error {
 		"topology.kubernetes.io/zone,lazuli.io/pool"); err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "\nUse it with: %[1]s exec -- kubectl get pods --all-namespaces\nRemove it with: %[1]s stop\n", os.Args[0])
+	fmt.Fprintf(os.Stderr, "\nUse it with: %[1]s exec -- kubectl get pods --all-namespaces\nRemove it with: %[1]s stop\n",
+		os.Args[0])
 	return nil
 }
 

@@ -22,7 +22,8 @@ func outlineBlob(owner string) string { return "outline-" + owner + ".json" }
 
 // outlined is the cluster as this update leaves it.
 func (p *Preflight) outlined(settings spec.Cluster) outline.Cluster {
-	settings.Etcd.RestoreFrom.Backup = p.monitor.Wanted.RestoreFrom
+	// Naming the node release that the cluster has is no change.
+	settings.NodeRelease, settings.Etcd.RestoreFrom.Backup = p.release.Name, p.monitor.Wanted.RestoreFrom
 	return outline.Cluster{Settings: settings, Pins: p.release.Pins, AgentID: p.release.AgentID, Keys: p.monitor.Keys}
 }
 

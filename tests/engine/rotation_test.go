@@ -20,10 +20,11 @@ func (h *heartbeats) postKeys(t *testing.T, keys nodeconfig.Keys, settled bool) 
 	h.post(t, 0)
 }
 
-// checkPhaseStays allows for the rollout, which runs again since no gate fills a scale set here.
+// checkPhaseStays allows for the rollout, which runs again since no gate fills a scale set here, and for new keys to
+// become protected.
 func checkPhaseStays(t *testing.T, stack rig.Stack, flags ...string) {
 	for _, change := range stack.Changes(t, append([]string{"up", "--yes", "--skip-preview"}, flags...)...) {
-		assert.Contains(t, change.String(), gateType+" cluster-rollout")
+		assert.Regexp(t, gateType+` cluster-rollout$|^same tls:\S+ \S+-1$`, change.String())
 	}
 }
 

@@ -70,7 +70,7 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	checked, err := NewPreflight(ctx, &PreflightArgs{
 		Spec:              settings,
 		Location:          location,
-		ResourceGroupName: cmp.Or(settings.ResourceGroup, naming.MainGroup(settings.Name)),
+		ResourceGroupName: arm.MainGroupOf(settings),
 		StateStoreName:    lastingName(name, settings) + stateStoreSuffix,
 		GroupsPools:       true,
 	}, parent)

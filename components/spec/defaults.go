@@ -73,6 +73,6 @@ type poolDefaults struct {
 	count          filledPointer[int]
 	windowsVersion filled[int]
 	windowsTaint   filledPointer[bool]
-	// taint is the one that a Windows pool was given.
-	taint string
+	// addedTaint says that the pool has windowsTaint from a default.
+	addedTaint bool
 }

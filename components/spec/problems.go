@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
 )
 
 // Problem is one thing wrong with the settings.
@@ -90,10 +92,10 @@ func (at place) between(value, lowest, highest int) {
 }
 
 func resolveDuration(at place, setting *time.Duration, fallback, shortest, longest time.Duration) {
-	brief := strings.NewReplacer("h0m0s", "h", "m0s", "m")
 	defaultTo(setting, fallback)
 	if *setting < shortest || *setting > longest {
-		at.refuse(setting.String(), brief.Replace(fmt.Sprintf("use a time from %s to %s", shortest, longest)))
+		at.refuse(setting.String(),
+			fmt.Sprintf("use a time from %s to %s", scalar.BriefDuration(shortest), scalar.BriefDuration(longest)))
 	}
 }
 

@@ -29,10 +29,10 @@ func (p *NodePool) resolveWindows(pool place) {
 	at, windows := pool.key("windows"), &p.Windows
 	p.defaults.windowsVersion.clear(&windows.Version)
 	p.defaults.windowsTaint.clear(&windows.Taint)
-	if i := slices.Index(p.Taints, p.defaults.taint); i >= 0 && p.defaults.taint != "" {
+	if i := slices.Index(p.Taints, windowsTaint); i >= 0 && p.defaults.addedTaint {
 		p.Taints = slices.Concat(p.Taints[:i], p.Taints[i+1:])
 	}
-	if p.defaults.taint = ""; p.OS != Windows {
+	if p.defaults.addedTaint = false; p.OS != Windows {
 		if *windows != (WindowsServer{}) {
 			at.refuse("", "this is for os windows; set that, or remove this")
 		}
@@ -55,7 +55,7 @@ func (p *NodePool) resolveWindows(pool place) {
 		!slices.ContainsFunc(p.Taints, func(taint string) bool {
 			return strings.EqualFold(taint, windowsTaint)
 		}) {
-		p.Taints, p.defaults.taint = append(slices.Clone(p.Taints), windowsTaint), windowsTaint
+		p.Taints, p.defaults.addedTaint = append(slices.Clone(p.Taints), windowsTaint), true
 	}
 
 	if vmsize.Architecture(p.Size) != vmsize.AMD64 {

@@ -2,6 +2,7 @@
 package arm
 
 import (
+	"cmp"
 	"net/netip"
 	"strings"
 
@@ -33,6 +34,11 @@ func IsStorageEndpoint(service string) bool {
 
 // IsZoneRedundant reports whether disks of this kind are in no one zone.
 func IsZoneRedundant(sku spec.DiskSKU) bool { return strings.HasSuffix(string(sku), "_ZRS") }
+
+// MainGroupOf is the user's group if the settings name one, and otherwise the one that Lazuli makes.
+func MainGroupOf(settings spec.Cluster) string {
+	return cmp.Or(settings.ResourceGroup, naming.MainGroup(settings.Name))
+}
 
 // VolumesGroup holds the volumes of a cluster whose main group is the user's, and so may have other disks.
 func VolumesGroup(cluster string) string { return naming.MainGroup(cluster) + "_volumes" }

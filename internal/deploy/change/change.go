@@ -117,6 +117,11 @@ type Value struct {
 	Value reflect.Value
 }
 
+var bracketsToDots = strings.NewReplacer("[", ".", "]", "")
+
+// Dotted is At as messages show it, such as nodePools.general.count.
+func (v Value) Dotted() string { return bracketsToDots.Replace(v.At) }
+
 // IsSet is false for a zero value, and for an empty list or map.
 func (v Value) IsSet() bool {
 	if kind := v.Value.Kind(); kind == reflect.Map || kind == reflect.Slice {

@@ -53,11 +53,10 @@ func (r Release) Check(settings spec.Cluster) spec.Problems {
 }
 
 func tooNew[T any](r Release, settings T) (problems spec.Problems) {
-	dotted := strings.NewReplacer("[", ".", "]", "")
 	for _, value := range change.Values(settings) {
 		// One with no such tag is as old as node releases.
 		if since, _ := strconv.Atoi(value.Tag.Get("since")); since > r.Level && value.IsSet() {
-			problems = append(problems, r.Lacks(dotted.Replace(value.At), fmt.Sprint(reflect.Indirect(value.Value))))
+			problems = append(problems, r.Lacks(value.Dotted(), fmt.Sprint(reflect.Indirect(value.Value))))
 		}
 	}
 	return problems

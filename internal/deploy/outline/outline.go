@@ -16,6 +16,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/deploy/change"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/fingerprint"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
@@ -161,13 +162,11 @@ func (c Cluster) generation(pool spec.NodePool, share Share) string {
 	return digest.Short(strings.Join(parts, "\n"))
 }
 
-var dotted = strings.NewReplacer("[", ".", "]", "")
-
 func settingsOf[T any](prefix string, block T) Settings {
 	settings := Settings{}
 	for _, value := range change.Values(block) {
 		if value.IsSet() {
-			settings[prefix+dotted.Replace(value.At)] = show(value)
+			settings[prefix+value.Dotted()] = show(value)
 		}
 	}
 	return settings
@@ -183,7 +182,7 @@ func show(value change.Value) string {
 		text = value.Value.String()
 	}
 	if duration, isTime := plain.(time.Duration); isTime {
-		text = strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(duration.String())
+		text = scalar.BriefDuration(duration)
 	}
 	switch {
 	case value.Tag.Get("secret") != "":

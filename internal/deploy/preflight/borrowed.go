@@ -168,7 +168,7 @@ func (c *Checker) checkAddresses(settings spec.Cluster, vnetID string, subnet ne
 	}
 	_, err = network.LookupLoadBalancer(c.Run,
 		&network.LookupLoadBalancerArgs{
-			ResourceGroupName: cmp.Or(settings.ResourceGroup, naming.MainGroup(c.Cluster)),
+			ResourceGroupName: arm.MainGroupOf(settings),
 			LoadBalancerName:  arm.BalancerName(c.Cluster, arm.InternalBalancer),
 		}, c.Options...)
 	if exists, err := engine.Found(err); exists || err != nil {

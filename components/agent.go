@@ -43,8 +43,14 @@ func (r *nodeRelease) findAgent(
 	case source.prebuilt.URL != "":
 	case engine.IsOffline(ctx):
 		source.built = agentbuild.Planned(platform)
-	case r.Name != newest.Name && uploaded != "":
+	case (r.Name != newest.Name || r.isBorrowed) && uploaded != "":
 		source.built.SourceID = uploaded
+	case r.isBorrowed:
+		err = spec.Problems{{
+			Path:   path + ".size",
+			Value:  size,
+			Remedy: "the cluster has no agent for " + platform + "; give it such a pool in its own stack first, with a count of 0",
+		}}
 	case r.AgentID(source.platform) == newest.AgentID(source.platform):
 		source.built, err = agentbuild.Build(platform)
 	default:
@@ -83,10 +89,12 @@ func (n *nodeConfigs) publishAgent(ctx *pulumi.Context, agent agentSource) (pulu
 	return published.url, nil
 }
 
+func agentBlob(sourceID string) string { return "lazuli-node-" + sourceID }
+
 // newAgentBlob uploads the running agent if that has this source and was built here, and otherwise only keeps the blob.
 func (n *nodeConfigs) newAgentBlob(ctx *pulumi.Context, sourceID string, running agentbuild.Agent) (*storage.Blob, error) {
-	store, name := n.args.StateStore, "lazuli-node-"+sourceID
-	args := store.blobArgs(store.nodes, pulumi.String(name), pulumi.NewStringAsset("This agent was lost."))
+	store, name := n.args.StateStore, agentBlob(sourceID)
+	args := store.in(store.nodes).blobArgs(pulumi.String(name), pulumi.NewStringAsset("This agent was lost."))
 	// The same source compiled by another Go version is the same agent.
 	opts := []pulumi.ResourceOption{n.parent, pulumi.IgnoreChanges([]string{"source", "metadata"})}
 	switch {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/contract/rotation"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
@@ -15,21 +16,37 @@ import (
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
-// nodeConfigs writes what nodes read from the state store.
+// configBase is what the configs of all nodes are made from.
+type configBase struct {
+	common               spec.Common
+	pins                 pins.Set
+	authorities          nodeconfig.Rotation
+	subscriptionID       string
+	location, apiAddress pulumi.StringInput
+}
+
+// nodeConfigs writes what a control plane's nodes read from the state store.
 type nodeConfigs struct {
 	planeScope
+	base   configBase
 	keys   clusterKeys
-	pins   pins.Set
 	agents map[pins.Platform]publishedAgent
 }
 
 func newNodeConfigs(s planeScope, keys clusterKeys, pinned pins.Set) *nodeConfigs {
-	return &nodeConfigs{planeScope: s, keys: keys, pins: pinned, agents: map[pins.Platform]publishedAgent{}}
+	return &nodeConfigs{planeScope: s, keys: keys, agents: map[pins.Platform]publishedAgent{}, base: configBase{
+		common:         s.args.Common,
+		pins:           pinned,
+		authorities:    keys.inForce.Authorities,
+		subscriptionID: s.subscriptionID,
+		location:       s.nodesGroup.Location,
+		apiAddress:     s.internalAddress(),
+	}}
 }
 
 // plainConfig is as much of every node's config as follows from the settings alone.
-func (n *nodeConfigs) plainConfig(agent agentSource) nodeconfig.Config {
-	common, platform := n.args.Common, agent.platform
+func (n configBase) plainConfig(agent agentSource) nodeconfig.Config {
+	common, platform := n.common, agent.platform
 	config := nodeconfig.Config{
 		Cluster: nodeconfig.Cluster{
 			Name:              common.Name,
@@ -38,7 +55,7 @@ func (n *nodeConfigs) plainConfig(agent agentSource) nodeconfig.Config {
 			ServiceCIDR:       netip.MustParsePrefix(common.ServiceCIDR),
 			PodNetwork:        nodeconfig.PodNetwork(common.CNI),
 			// The generations stand in for the certificates until those are known.
-			CA: rotation.Name(n.keys.inForce.Authorities),
+			CA: rotation.Name(n.authorities),
 		},
 		Azure: nodeconfig.Azure{NodeResourceGroup: naming.NodesGroup(common.Name)},
 		// A built agent's source stands in for its URL until that is known.
@@ -70,27 +87,15 @@ func (n *nodeConfigs) plainConfig(agent agentSource) nodeconfig.Config {
 	return config
 }
 
-func (n *nodeConfigs) kubernetesFile(binary string, platform pins.Platform) nodeconfig.Download {
-	return nodeconfig.Download(n.pins.KubernetesFile(binary, n.args.Common.KubernetesVersion, platform))
+func (n configBase) kubernetesFile(binary string, platform pins.Platform) nodeconfig.Download {
+	return nodeconfig.Download(n.pins.KubernetesFile(binary, n.common.KubernetesVersion, platform))
 }
 
-// encodeConfig completes a plain config with what Azure and the PKI supply. own fills the agent's URL and the
+// encodeConfig completes a plain config with what Azure supplies. own fills the CA, the identity, the agent's URL and the
 // parts of its ControlPlane or Pool, and finish, if given, derives the rest of them.
-func (n *nodeConfigs) encodeConfig(
-	config *nodeconfig.Config, signsInAs identity, own bindings, finish func() error,
-) pulumi.StringOutput {
+func (n configBase) encodeConfig(config *nodeconfig.Config, own bindings, finish func() error) pulumi.StringOutput {
 	var apiAddress, location string
-	trusted := n.keys.inForce.Authorities
-	if config.Pool != nil {
-		trusted = rotation.ForWorkers(trusted)
-	}
-	inputs := bindings{
-		&apiAddress:            n.internalAddress(),
-		&location:              n.nodesGroup.Location,
-		&config.Cluster.CA:     bundle(n.keys.authorities, trusted),
-		&config.Azure.ClientID: signsInAs.clientID,
-		&config.Azure.TenantID: signsInAs.tenantID,
-	}
+	inputs := bindings{&apiAddress: n.apiAddress, &location: n.location}
 	maps.Copy(inputs, own)
 	return inputs.then(func() (_ string, err error) {
 		config.Azure.SubscriptionID = n.subscriptionID

@@ -79,6 +79,8 @@ type ControlPlane struct {
 	PrincipalID pulumi.StringOutput
 	// WorkerPrincipalID is that of the workers'.
 	WorkerPrincipalID pulumi.StringOutput
+	// Reference lets another stack add pools, with [NewClusterReference]. It holds no secret.
+	Reference pulumi.StringOutput
 	// NodeRelease names the one that the cluster runs after this update.
 	NodeRelease string
 	// AddonVersions are that release's. An add-on that is not given them follows the version of Lazuli.
@@ -102,8 +104,7 @@ type ControlPlane struct {
 	// usable resolves once the control plane has settled, and any damage is repaired.
 	usable pulumi.StringOutput
 
-	poolNames    map[string]bool
-	hasPoolGroup bool
+	pools *poolHost
 	// federations are written in turn, since Azure refuses two writes to one identity at once.
 	federations []pulumi.Resource
 }
@@ -113,7 +114,7 @@ func NewControlPlane(
 	ctx *pulumi.Context, name string, args *ControlPlaneArgs, opts ...pulumi.ResourceOption,
 ) (*ControlPlane, error) {
 	resolved, err := pointer.OrEmpty(args).resolve(name)
-	c := &ControlPlane{poolNames: map[string]bool{}}
+	c := &ControlPlane{}
 	if err := register(ctx, "ControlPlane", name, c, err, opts); err != nil {
 		return nil, err
 	}
@@ -133,6 +134,9 @@ func NewControlPlane(
 		return nil, err
 	}
 	if err := c.start(ctx, agent); err != nil {
+		return nil, err
+	}
+	if err := c.hostPools(ctx); err != nil {
 		return nil, err
 	}
 	return c, c.registerOutputs(ctx)
@@ -169,9 +173,15 @@ func (args ControlPlaneArgs) resolve(name string) (ControlPlaneArgs, error) {
 	)
 }
 
-// settings puts resolved arguments where a stack file has them. It undoes [spec.Cluster.Common].
+// settings puts resolved arguments where a stack file has them.
 func (args ControlPlaneArgs) settings() spec.Cluster {
-	common := args.Common
+	settings := settingsOf(args.Common)
+	settings.ControlPlane, settings.Etcd = args.Spec, args.EtcdVolumes.settings
+	return settings
+}
+
+// settingsOf undoes [spec.Cluster.Common].
+func settingsOf(common spec.Common) spec.Cluster {
 	return spec.Cluster{
 		Name:              common.Name,
 		KubernetesVersion: common.KubernetesVersion,
@@ -188,13 +198,11 @@ func (args ControlPlaneArgs) settings() spec.Cluster {
 			CNI:           common.CNI,
 			SecurityRules: common.SecurityRules,
 		},
-		ControlPlane: args.Spec,
-		Etcd:         args.EtcdVolumes.settings,
-		Addons:       spec.Addons{Cilium: common.Cilium},
-		CloudConfig:  common.CloudConfig,
-		Software:     common.Software,
-		Mirrors:      common.Mirrors,
-		Agent:        common.Agent,
+		Addons:      spec.Addons{Cilium: common.Cilium},
+		CloudConfig: common.CloudConfig,
+		Software:    common.Software,
+		Mirrors:     common.Mirrors,
+		Agent:       common.Agent,
 
 		WorkloadIdentity:     common.WorkloadIdentity,
 		ContainerRegistryIDs: common.ContainerRegistryIDs,
@@ -280,7 +288,8 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 		return "", monitor.CheckRepaired()
 	}).(pulumi.StringOutput)
 	store := c.scope.args.StateStore
-	if err := store.recordOutline(ctx, c.scope.name, planeOwner, c.preflight.planeOutline, settled, c.scope.parent); err != nil {
+	err = store.in(store.secrets).recordOutline(ctx, c.scope.name, planeOwner, c.preflight.planeOutline, settled, c.scope.parent)
+	if err != nil {
 		return err
 	}
 	// Until the members are on a new release, taking nodeRelease out again must lead back to the old one.
@@ -290,7 +299,7 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 func (c *ControlPlane) registerOutputs(ctx *pulumi.Context) error {
 	args, wanted := c.scope.args, c.preflight.monitor.Wanted
 	kubeconfig := c.keys.adminKubeconfig(c.APIEndpoint)
-	c.Kubeconfig = c.whenUsable(kubeconfig)
+	c.Kubeconfig, c.Reference = c.whenUsable(kubeconfig), c.whenUsable(c.pools.reference())
 	c.UserKubeconfig = c.keys.userKubeconfig(c.APIEndpoint, args.Common.API.Authentication.JWT)
 	c.IPs = c.scope.memberAddresses(args.Spec.Count).ToStringArrayOutput()
 	c.APIIPs = c.balancers.addresses.ToStringArrayOutput()

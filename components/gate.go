@@ -14,6 +14,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -36,8 +37,10 @@ type gate struct {
 
 // gates registers them for one control plane.
 type gates struct {
-	planeScope
-	monitor *monitor.Monitor
+	// at is the group of the machines.
+	at       Placement
+	hookName func(purpose string) string
+	monitor  *monitor.Monitor
 	// memberConfig is encoded, and names the agent and the identity that run each task.
 	memberConfig pulumi.StringOutput
 	// hosts take the cluster's tasks in turn.
@@ -47,7 +50,6 @@ type gates struct {
 func (gs *gates) register(
 	ctx *pulumi.Context, name string, g gate, parent pulumi.ResourceOption,
 ) (pulumi.Resource, error) {
-	const longestRun = 90 * 60
 	// The name is never that of the last run, so it counts as a change only when one is wanted.
 	// Nor does the script, which a new version of Lazuli may word differently: the trigger has what it acts on.
 	ignored := []string{"source"}
@@ -68,20 +70,16 @@ func (gs *gates) register(
 	}).(pulumi.StringOutput)
 	made, err := compute.NewVirtualMachineRunCommandByVirtualMachine(ctx, name,
 		&compute.VirtualMachineRunCommandByVirtualMachineArgs{
-			ResourceGroupName: gs.nodesGroup.Name,
-			Location:          gs.nodesGroup.Location,
-			VmName:            g.vm.Name,
+			ResourceGroupName: gs.at.ResourceGroupName,
+			Location:          gs.at.Location,
+			VmName:            g.vm.name,
 			RunCommandName:    gs.commandName(ctx, g),
-			Source: compute.VirtualMachineRunCommandScriptSourceArgs{
-				Script: script(gs.memberConfig, g.documentURL, func(config nodeconfig.Config, url string) string {
-					return bootscript.Render(config, g.task, url)
-				}),
-			},
+			Source:            compute.VirtualMachineRunCommandScriptSourceArgs{Script: gs.script(g.task, g.documentURL)},
 			Parameters: compute.RunCommandInputParameterArray{compute.RunCommandInputParameterArgs{
 				Name:  pulumi.String("TRIGGER"),
 				Value: trigger,
 			}},
-			TimeoutInSeconds:                pulumi.Int(longestRun),
+			TimeoutInSeconds:                pulumi.Int(subscription.LongestCommand.Seconds()),
 			AsyncExecution:                  pulumi.Bool(false),
 			TreatFailureAsDeploymentFailure: pulumi.Bool(true),
 		},
@@ -111,7 +109,40 @@ func (gs *gates) commandName(ctx *pulumi.Context, g gate) pulumi.StringInput {
 	case ctx.DryRun():
 		return engine.Unknown()
 	}
-	return pulumi.String(g.command + "-" + strings.ToLower(rand.Text()[:10]))
+	return pulumi.String(newCommandName(g.command))
+}
+
+func newCommandName(command string) string { return command + "-" + strings.ToLower(rand.Text()[:10]) }
+
+func (gs *gates) clear(member, command string) error {
+	return gs.monitor.ClearCommands(member, regexp.MustCompile("^"+regexp.QuoteMeta(command)+"-[a-z0-9]+$").MatchString)
+}
+
+// runNow is for a hook, which can register no resource.
+func (gs *gates) runNow(ctx *pulumi.Context, command string, task bootscript.Task, documentURL string) error {
+	member := gs.hosts[0].member
+	location, locationErr := engine.AwaitString(ctx, gs.at.Location)
+	text, scriptErr := engine.AwaitString(ctx, gs.script(task, pulumi.String(documentURL).ToStringOutput()))
+	if err := errors.Join(locationErr, scriptErr, gs.clear(member, command)); err != nil {
+		return err
+	}
+	err := gs.monitor.RunCommand(subscription.Command{
+		Group:    gs.monitor.Before.Group,
+		VM:       member,
+		Name:     newCommandName(command),
+		Location: location,
+		Script:   text,
+	})
+	if err != nil {
+		return err
+	}
+	return gs.clear(member, command)
+}
+
+func (gs *gates) script(task bootscript.Task, documentURL pulumi.StringOutput) pulumi.StringOutput {
+	return script(gs.memberConfig, documentURL, func(config nodeconfig.Config, url string) string {
+		return bootscript.Render(config, task, url)
+	})
 }
 
 // hooks delete a gate's earlier commands from its VM before it runs, those of killed updates too, since a VM takes 25.
@@ -120,9 +151,8 @@ func (gs *gates) hooks(ctx *pulumi.Context, g gate, isOwn bool) (pulumi.Resource
 	if !engine.IsLive(ctx) {
 		return pulumi.Composite(), nil
 	}
-	former := regexp.MustCompile("^" + regexp.QuoteMeta(g.command) + "-[a-z0-9]+$")
 	clearing, clearingErr := ctx.RegisterResourceHook(gs.hookName("clear "+g.command+" from "+g.vm.member),
-		func(*pulumi.ResourceHookArgs) error { return gs.monitor.ClearCommands(g.vm.member, former.MatchString) }, nil)
+		func(*pulumi.ResourceHookArgs) error { return gs.clear(g.vm.member, g.command) }, nil)
 	explaining, explainingErr := ctx.RegisterErrorHook(gs.hookName("explain "+g.command+" on "+g.vm.member),
 		func(args *pulumi.ErrorHookArgs) (bool, error) {
 			gs.monitor.Explain(strings.Join(args.Errors, "\n"), isOwn)

@@ -49,6 +49,13 @@ func securityProfile(trustedLaunch bool) compute.SecurityProfilePtrInput {
 	}
 }
 
+func encryptedWith(setID pulumi.StringInput) compute.DiskEncryptionSetParametersPtrInput {
+	if setID == nil {
+		return nil
+	}
+	return compute.DiskEncryptionSetParametersArgs{Id: setID}
+}
+
 // terminateNotice holds a machine's deletion back until its agent approves, for five minutes at most.
 func terminateNotice() compute.ScheduledEventsProfileArgs {
 	return compute.ScheduledEventsProfileArgs{

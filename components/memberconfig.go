@@ -28,7 +28,7 @@ type storedConfig struct{ encoded, url pulumi.StringOutput }
 // publishForMembers stores the members' secrets and their config.
 func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (storedConfig, error) {
 	store := n.args.StateStore
-	secrets, err := store.putDocument(ctx, n.name+"-pki", store.secrets, n.keys.document, n.parent)
+	secrets, err := store.in(store.secrets).putDocument(ctx, n.name+"-pki", n.keys.document, n.parent)
 	if err != nil {
 		return storedConfig{}, err
 	}
@@ -44,8 +44,8 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 		EtcdArgs:              n.args.EtcdVolumes.settings.ExtraArgs,
 		WorkloadIssuer:        n.issuerURL(),
 		WorkloadIdentity:      n.args.Common.WorkloadIdentity.Enabled,
-		CloudControllerImage:  n.pins.CloudControllerImage(wanted.Kubernetes),
-		EtcdTag:               n.pins.EtcdTag(wanted.Kubernetes),
+		CloudControllerImage:  n.base.pins.CloudControllerImage(wanted.Kubernetes),
+		EtcdTag:               n.base.pins.EtcdTag(wanted.Kubernetes),
 		EtcdDiskGB:            n.args.EtcdVolumes.settings.DiskSizeGB,
 		EtcdQuotaGB:           n.args.EtcdVolumes.settings.QuotaGB,
 		Metrics:               n.args.Spec.Metrics,
@@ -66,7 +66,7 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 		own.AuditPolicy, _ = json.Marshal(policy) // The settings have checked it.
 	}
 	if n.args.Common.NetworkPolicy {
-		own.PolicyImage = n.pins.Of(pins.KubeRouter)
+		own.PolicyImage = n.base.pins.Of(pins.KubeRouter)
 	}
 	for _, issuer := range n.args.Common.API.Authentication.JWT {
 		own.Issuers = append(own.Issuers, nodeconfig.Issuer(issuer))
@@ -74,10 +74,10 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 	for _, record := range n.args.Common.API.DNS {
 		own.SANs = append(own.SANs, hostName(record))
 	}
-	config := n.plainConfig(in.agent)
+	config := n.base.plainConfig(in.agent)
 	config.ControlPlane = own
-	config.Software.Kubeadm = n.kubernetesFile("kubeadm", in.agent.platform)
-	config.Software.Kubectl = n.kubernetesFile("kubectl", in.agent.platform)
+	config.Software.Kubeadm = n.base.kubernetesFile("kubeadm", in.agent.platform)
+	config.Software.Kubectl = n.base.kubernetesFile("kubectl", in.agent.platform)
 
 	var subnetCIDR string
 	inputs := bindings{
@@ -86,6 +86,9 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 		&own.NodeSubnetID:      n.args.NodeSubnetID,
 		&own.NodeSecurityGroup: in.workerFirewall,
 		&config.Agent.URL:      agentURL,
+		&config.Cluster.CA:     bundle(n.keys.authorities, n.keys.inForce.Authorities),
+		&config.Azure.ClientID: in.identity.clientID,
+		&config.Azure.TenantID: in.identity.tenantID,
 	}
 	if n.args.RouteTableID != nil {
 		inputs[&own.RouteTableID] = n.args.RouteTableID
@@ -93,7 +96,7 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 	for i, address := range in.apiAddresses {
 		inputs[&own.SANs[i]] = address
 	}
-	encoded := n.encodeConfig(&config, in.identity, inputs, func() error {
+	encoded := n.base.encodeConfig(&config, inputs, func() error {
 		account, _, _ := strings.Cut(own.PKIURL, "/secrets/")
 		own.RecordsURL = account + "/" + layout.RecordsContainer
 		own.Backups.URL = account + "/" + layout.BackupsContainer
@@ -107,7 +110,7 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 		}
 		return nil
 	})
-	blob, err := store.putDocument(ctx, n.name+"-config", store.nodes, encoded, n.parent)
+	blob, err := store.in(store.nodes).putDocument(ctx, n.name+"-config", encoded, n.parent)
 	if err != nil {
 		return storedConfig{}, err
 	}

@@ -131,7 +131,7 @@ func (m memberMachines) newVM(
 		DeleteOption: pulumi.String("Delete"),
 		DiskSizeGB:   pulumi.Int(settings.OSDisk.SizeGB),
 	}
-	if encryptionSet := m.encryptionSet(); encryptionSet != nil {
+	if encryptionSet := encryptedWith(m.args.DiskEncryptionSetID); encryptionSet != nil {
 		system.ManagedDisk = compute.ManagedDiskParametersArgs{DiskEncryptionSet: encryptionSet}
 	}
 	// Its deletion then waits for the agent, which needs its roles until the end.

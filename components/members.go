@@ -19,8 +19,9 @@ import (
 
 // memberVM is a member's VM, under the name that it has in Azure.
 type memberVM struct {
-	*compute.VirtualMachine
 	member string
+	// name is the same, once the VM exists.
+	name pulumi.StringInput
 	// lastGate is the latest that has been registered on it, if any.
 	lastGate []pulumi.Resource
 }
@@ -55,10 +56,15 @@ func newMembers(
 	before, wanted := watch.Before, watch.Wanted
 	m := &members{
 		memberMachines: machines,
-		gates:          gates{planeScope: machines.planeScope, monitor: watch, memberConfig: config.encoded},
-		byName:         map[string]*memberVM{},
-		configURL:      config.url,
-		vmIDs:          make(pulumi.StringArray, len(wanted.Members)),
+		gates: gates{
+			at:           machines.nodesPlacement(),
+			hookName:     machines.hookName,
+			monitor:      watch,
+			memberConfig: config.encoded,
+		},
+		byName:    map[string]*memberVM{},
+		configURL: config.url,
+		vmIDs:     make(pulumi.StringArray, len(wanted.Members)),
 	}
 	spread, err := m.newAvailabilitySet(ctx)
 	if err != nil {
@@ -102,10 +108,12 @@ func (m *members) add(
 		return err
 	}
 	inTurn := pulumi.Composite(changes, pulumi.DependsOn(turn), pulumi.DependsOn([]pulumi.Resource{target}))
-	if vm.VirtualMachine, err = m.newVM(ctx, name, index, nic, spread, inTurn); err != nil {
+	machine, err := m.newVM(ctx, name, index, nic, spread, inTurn)
+	if err != nil {
 		return err
 	}
-	m.vmIDs[index] = stableOutput(ctx, vm.VmId, m.nodesGroup.Name, vm.Name, func(group, name string) (string, error) {
+	vm.name = machine.Name
+	m.vmIDs[index] = stableOutput(ctx, machine.VmId, m.nodesGroup.Name, machine.Name, func(group, name string) (string, error) {
 		live, err := compute.LookupVirtualMachine(ctx, &compute.LookupVirtualMachineArgs{
 			ResourceGroupName: group,
 			VmName:            name,
@@ -123,7 +131,7 @@ func (m *members) add(
 	if err != nil {
 		return err
 	}
-	m.nics, m.vms, m.applied = append(m.nics, nic), append(m.vms, vm.VirtualMachine), append(m.applied, applied)
+	m.nics, m.vms, m.applied = append(m.nics, nic), append(m.vms, machine), append(m.applied, applied)
 	m.repairing, m.byName[vm.member] = m.repairing || repair, vm
 	return nil
 }
@@ -164,7 +172,7 @@ func (m *members) markInUse(ctx *pulumi.Context) error {
 	}
 	store := m.args.StateStore
 	_, err := storage.NewBlob(ctx, m.name+"-in-use",
-		store.blobArgs(store.records, pulumi.String(layout.InUseBlob), pulumi.NewStringAsset(m.args.Common.Name)),
+		store.in(store.records).blobArgs(pulumi.String(layout.InUseBlob), pulumi.NewStringAsset(m.args.Common.Name)),
 		m.parent, pulumi.DependsOn(m.vms))
 	return err
 }
@@ -179,6 +187,6 @@ func (m *members) newTarget(
 	}
 	store, blobName := m.args.StateStore, heartbeat.TargetBlob(naming.Member(m.args.Common.Name, index))
 	return storage.NewBlob(ctx, fmt.Sprintf("%s-%d-%s", m.name, index, heartbeat.TargetWord),
-		store.blobArgs(store.records, pulumi.String(blobName), pulumi.NewStringAsset(string(content))), m.parent,
+		store.in(store.records).blobArgs(pulumi.String(blobName), pulumi.NewStringAsset(string(content))), m.parent,
 		pulumi.DependsOn(turn))
 }

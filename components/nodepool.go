@@ -21,16 +21,16 @@ type NodePoolArgs struct {
 	Spec spec.NodePool
 	// Name is the value of the label lazuli.io/pool, and unique in the cluster. Default: the component's.
 	Name string
-	// ControlPlane is required.
+	// ControlPlane is required, unless there is a Cluster.
 	ControlPlane *ControlPlane
+	// Cluster takes the place of a ControlPlane that is in another stack.
+	Cluster *ClusterReference
 	// SubnetID defaults to the cluster's node subnet, and must be in the same virtual network.
 	SubnetID pulumi.StringInput
 }
 
 // NodePool is a group of like workers in scale sets. A change to what they are makes new sets,
-// and moves the pool over to them with drains.
-//
-// Before removing a pool that was made with [NewNodePool], set its count to 0: its drains are its own.
+// and moves the pool over to them with drains. A pool that is taken out of the program is drained too.
 type NodePool struct {
 	pulumi.ResourceState
 
@@ -38,7 +38,7 @@ type NodePool struct {
 	ScaleSetNames pulumi.StringArrayOutput
 
 	name      string
-	plane     *ControlPlane
+	host      *poolHost
 	settings  spec.NodePool
 	sets      []scaleSet
 	configURL pulumi.StringOutput
@@ -60,7 +60,12 @@ func NewNodePool(ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...p
 	if err != nil {
 		return nil, err
 	}
-	rolled, err := newRollout(ctx, name+"-rollout", "pool-"+pool.name, pool.plane, []*NodePool{pool}, pulumi.Parent(pool))
+	removals := pool.host.removals
+	if err := removals.register(ctx, name, pool); err != nil {
+		return nil, err
+	}
+	rolled, err := newRollout(ctx, name+"-rollout", removals.ownerPrefix+pool.name, pool.host, []*NodePool{pool},
+		pulumi.Parent(pool))
 	if err != nil {
 		return nil, err
 	}
@@ -76,38 +81,49 @@ func (p *NodePool) finish(ctx *pulumi.Context, awaited ...pulumi.Resource) error
 	}
 	p.ScaleSetNames = usable.ToStringArrayOutput()
 	return ctx.RegisterResourceOutputs(p, pulumi.Map{
-		"cluster":       pulumi.String(p.plane.scope.args.Common.Name),
+		"cluster":       pulumi.String(p.host.common.Name),
 		"scaleSetNames": wanted,
 		"fewestWorkers": fewest,
 	})
 }
 
-func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agentSource, err error) {
-	c := args.ControlPlane
-	p.settings, err = args.Spec.Resolve(p.name)
-	if err != nil || c == nil {
-		return agent, errors.Join(err, required("ControlPlane", c != nil))
+func (args NodePoolArgs) host() (*poolHost, error) {
+	switch {
+	case args.ControlPlane != nil && args.Cluster != nil:
+		return nil, spec.Problems{{Path: "Cluster", Remedy: "give this or ControlPlane, and not both"}}
+	case args.ControlPlane != nil:
+		return args.ControlPlane.pools, required("ControlPlane", args.ControlPlane.pools != nil)
+	case args.Cluster != nil:
+		return args.Cluster.pools, required("Cluster", args.Cluster.pools != nil)
 	}
-	if c.poolNames[p.name] {
+	return nil, required("ControlPlane", false)
+}
+
+func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agentSource, err error) {
+	c, missing := args.host()
+	p.host = c
+	if p.settings, err = args.Spec.Resolve(p.name); err != nil || missing != nil {
+		return agent, errors.Join(err, missing)
+	}
+	if c.names[p.name] {
 		return agent, spec.Problems{{
 			Path:   "Name",
 			Value:  p.name,
 			Remedy: "the cluster has a pool of this name; use another",
 		}}
 	}
-	c.poolNames[p.name] = true
-	shared := c.scope.args
-	if p.settings, agent, err = c.preflight.release.completePool(ctx, p.name, p.settings, shared.Common.Agent); err != nil {
+	c.names[p.name] = true
+	if p.settings, agent, err = c.preflight.release.completePool(ctx, p.name, p.settings, c.common.Agent); err != nil {
 		return agent, err
 	}
-	offers, unfit := c.preflight.checkSize(ctx, shared.Placement, preflight.PoolDemand(p.name, p.settings))
-	err = preflight.Join(p.settings.ValidateIn(p.name, shared.Placement.Tags, shared.Common.CNI),
-		shared.Common.ValidatePool(p.name, p.settings), unfit)
+	offers, unfit := c.preflight.checkSize(ctx, c.at, preflight.PoolDemand(p.name, p.settings))
+	err = preflight.Join(p.settings.ValidateIn(p.name, c.at.Tags, c.common.CNI),
+		c.common.ValidatePool(p.name, p.settings), unfit)
 	if err != nil {
 		return agent, err
 	}
 	p.hints = autoscalerHints(p.name, p.settings, offers)
-	if p.isWindows() && shared.Common.NetworkPolicy {
+	if p.isWindows() && c.common.NetworkPolicy {
 		err = c.preflight.checks.Warn("network.policy does not cover the pods of the Windows pool " + p.name)
 	}
 	return agent, err
@@ -117,8 +133,7 @@ func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agent
 func newEmptyPool(
 	ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...pulumi.ResourceOption,
 ) (*NodePool, error) {
-	plane := args.ControlPlane
-	pool := &NodePool{name: cmp.Or(args.Name, name), plane: plane}
+	pool := &NodePool{name: cmp.Or(args.Name, name)}
 	agent, invalid := pool.resolve(ctx, args)
 	if err := register(ctx, "NodePool", name, pool, invalid, opts); err != nil {
 		return nil, err
@@ -126,28 +141,23 @@ func newEmptyPool(
 	if err := pool.newSignIn(ctx, name); err != nil {
 		return nil, err
 	}
-	subnetID := args.SubnetID
+	host, subnetID := pool.host, args.SubnetID
 	if subnetID == nil {
-		subnetID = cmp.Or(optional(pool.settings.SubnetID), plane.scope.args.NodeSubnetID)
+		subnetID = cmp.Or(optional(pool.settings.SubnetID), host.subnetID)
 	}
 	// Hashes in the resources' names make a change create new ones, and leave the old until the rollout is over.
-	config, configHash, err := plane.configs.publishForPool(ctx, name, poolInputs{
-		pool:     pool,
-		agent:    agent,
-		subnetID: subnetID,
-		identity: plane.identities.workers,
-	})
+	config, configHash, err := pool.publishConfig(ctx, name, agent, subnetID)
 	if err != nil {
 		return nil, err
 	}
-	grants, err := plane.identities.grantForPool(ctx, pool.settings)
+	grants, err := host.grant(ctx, pool.settings)
 	if err != nil {
 		return nil, err
 	}
 	pool.configURL, pool.sets = config.url, shareOut(pool.settings)
 	for i := range pool.sets {
 		set := &pool.sets[i]
-		generation, err := fingerprint.Generation(plane.scope.args.settings(), pool.settings, fingerprint.Set{
+		generation, err := fingerprint.Generation(host.settings, pool.settings, fingerprint.Set{
 			Config: configHash,
 			Zones:  set.zones,
 			SignIn: pool.signIn.fingerprints,
@@ -155,7 +165,7 @@ func newEmptyPool(
 		if err != nil {
 			return nil, err
 		}
-		set.name = naming.ScaleSet(plane.scope.args.Common.Name, pool.name, generation)
+		set.name = naming.ScaleSet(host.common.Name, pool.name, generation)
 		profile := pool.profile(*set, subnetID, script(config.encoded, config.url, bootscript.CustomData))
 		set.VirtualMachineScaleSet, err = pool.newScaleSet(ctx, name+"-"+generation, *set, profile,
 			pulumi.DependsOn(grants))

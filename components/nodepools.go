@@ -20,7 +20,7 @@ type NodePoolsArgs struct {
 	ControlPlane *ControlPlane
 }
 
-// NodePools share one gate. It drains a pool that is taken out of them, which a [NodePool] by itself cannot.
+// NodePools share one gate, which rolls them side by side and drains a pool that is taken out of them.
 // A control plane takes one such group.
 type NodePools struct {
 	// ByName has each pool.
@@ -38,7 +38,7 @@ func NewNodePools(
 		return nil, fmt.Errorf("NodePools %q: %w", name, err)
 	}
 	plane, group := args.ControlPlane, &NodePools{ByName: map[string]*NodePool{}}
-	plane.hasPoolGroup = true
+	plane.pools.hasGroup = true
 	var pools []*NodePool
 	for _, poolName := range sortedKeys(args.Specs) {
 		pool, err := newEmptyPool(ctx, name+"-pool-"+poolName, &NodePoolArgs{
@@ -56,7 +56,7 @@ func NewNodePools(
 		group.ByName[poolName], pools = pool, append(pools, pool)
 	}
 	var err error
-	if group.Rollout, err = newRollout(ctx, name+"-rollout", groupOwner, plane, pools,
+	if group.Rollout, err = newRollout(ctx, name+"-rollout", groupOwner, plane.pools, pools,
 		pulumi.Composite(opts...)); err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func NewNodePools(
 
 func (args NodePoolsArgs) check() error {
 	errs := []error{required("ControlPlane", args.ControlPlane != nil)}
-	if args.ControlPlane != nil && args.ControlPlane.hasPoolGroup {
+	if args.ControlPlane != nil && args.ControlPlane.pools.hasGroup {
 		errs = append(errs, spec.Problems{{
 			Path:   "ControlPlane",
 			Remedy: "it has a group of pools already; add these to that, or use NewNodePool",

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/netip"
 
-	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi-azure-native-sdk/resources/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -44,9 +43,13 @@ func newNodesGroup(ctx *pulumi.Context, s planeScope) (*resources.ResourceGroup,
 	}, s.parent)
 }
 
-// hookName is unique in the program, as a cluster's name is in its subscription.
+// hookNamesOf makes names that are unique in the program, as a cluster's name is in its subscription.
+func hookNamesOf(cluster, subscriptionID string) func(purpose string) string {
+	return func(purpose string) string { return cluster + " (" + digest.Short(subscriptionID) + "): " + purpose }
+}
+
 func (s planeScope) hookName(purpose string) string {
-	return s.args.Common.Name + " (" + digest.Short(s.subscriptionID) + "): " + purpose
+	return hookNamesOf(s.args.Common.Name, s.subscriptionID)(purpose)
 }
 
 func (s planeScope) nodesPlacement() Placement {
@@ -55,13 +58,6 @@ func (s planeScope) nodesPlacement() Placement {
 
 // clearsRoutes reports whether the members must take the pods' routes with them in a destroy.
 func (s planeScope) clearsRoutes() bool { return s.args.RouteTableID != nil && !s.args.OwnRouteTable }
-
-func (s planeScope) encryptionSet() compute.DiskEncryptionSetParametersPtrInput {
-	if s.args.DiskEncryptionSetID == nil {
-		return nil
-	}
-	return compute.DiskEncryptionSetParametersArgs{Id: s.args.DiskEncryptionSetID}
-}
 
 func (s planeScope) internalAddress() pulumi.StringOutput {
 	return s.address(func(all spec.Addresses) netip.Addr { return all.API })

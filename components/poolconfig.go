@@ -13,37 +13,31 @@ import (
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
-// poolInputs are what a pool's config is made of.
-type poolInputs struct {
-	pool     *NodePool
-	agent    agentSource
-	subnetID pulumi.StringInput
-	identity identity
-}
-
-// publishForPool stores a pool's config, and also returns a hash of the part that follows from the settings alone.
-func (n *nodeConfigs) publishForPool(
-	ctx *pulumi.Context, name string, in poolInputs,
+// publishConfig stores a pool's, and also returns a hash of the part that follows from the settings alone.
+func (p *NodePool) publishConfig(
+	ctx *pulumi.Context, name string, agent agentSource, subnetID pulumi.StringInput,
 ) (stored storedConfig, hash string, err error) {
-	config := n.plainConfig(in.agent)
-	if config.Pool, err = poolPart(in.pool.name, in.pool.settings); err != nil {
+	host := p.host
+	config := host.plainConfig(agent)
+	if config.Pool, err = poolPart(p.name, p.settings); err != nil {
 		return stored, "", err
 	}
 	if config.Pool.Windows {
-		config.Software.KubeProxy = n.kubernetesFile("kube-proxy", in.agent.platform)
+		config.Software.KubeProxy = host.kubernetesFile("kube-proxy", agent.platform)
 	}
 	hash, hashErr := fingerprint.WorkerConfig(config)
-	_, isRecorded := n.agents[in.agent.platform]
-	agentURL, agentErr := n.publishAgent(ctx, in.agent)
-	if agentErr == nil && !isRecorded {
-		agentErr = n.recordRelease(ctx, in.agent)
-	}
+	agentURL, agentErr := host.agentURL(ctx, agent)
 	if err := errors.Join(hashErr, agentErr); err != nil {
 		return stored, "", err
 	}
-	inputs := bindings{&config.Pool.SubnetID: in.subnetID, &config.Agent.URL: agentURL}
-	encoded, store := n.encodeConfig(&config, in.identity, inputs, nil), n.args.StateStore
-	blob, err := store.putDocument(ctx, name+"-"+hash, store.nodes, encoded, pulumi.Parent(in.pool))
+	encoded := host.encodeConfig(&config, bindings{
+		&config.Pool.SubnetID:  subnetID,
+		&config.Agent.URL:      agentURL,
+		&config.Cluster.CA:     host.authority,
+		&config.Azure.ClientID: host.clientID,
+		&config.Azure.TenantID: host.tenantID,
+	}, nil)
+	blob, err := host.nodes.putDocument(ctx, name+"-"+hash, encoded, pulumi.Parent(p))
 	if err != nil {
 		return stored, "", err
 	}

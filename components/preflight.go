@@ -50,6 +50,8 @@ type Preflight struct {
 	planeOutline outline.Outline
 	// hasGroup says that the summary has covered the group of pools, and isUnrecorded that there is nothing to compare.
 	hasGroup, isUnrecorded bool
+	// grouped has that group's pools.
+	grouped map[string]spec.NodePool
 }
 
 // NewPreflight refuses settings that the subscription or the running control plane cannot take, warns of control-plane
@@ -73,6 +75,9 @@ func NewPreflight(ctx *pulumi.Context, args *PreflightArgs, opts ...pulumi.Invok
 		}
 	}
 	p := &Preflight{hasGroup: args.GroupsPools}
+	if p.hasGroup {
+		p.grouped = settings.NodePools
+	}
 	if p.checks, err = preflight.New(ctx, settings.Name, opts...); err != nil {
 		return nil, err
 	}

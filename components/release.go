@@ -22,6 +22,8 @@ type nodeRelease struct {
 	before  noderelease.History
 	read    noderelease.Reader
 	checks  *preflight.Checker
+	// isBorrowed says that the cluster is in another stack, which alone uploads agents.
+	isBorrowed bool
 }
 
 func chooseRelease(checks *preflight.Checker, store monitor.Store, settings spec.Cluster) (_ *nodeRelease, err error) {

@@ -11,30 +11,30 @@ import (
 // newRollout registers the gate that gives an owner's pools their workers, and empties the sets
 // that the owner no longer wants. It waits for the members, so no worker outruns the control plane.
 func newRollout(
-	ctx *pulumi.Context, name, owner string, plane *ControlPlane, pools []*NodePool, parent pulumi.ResourceOption,
+	ctx *pulumi.Context, name, owner string, host *poolHost, pools []*NodePool, parent pulumi.ResourceOption,
 ) (pulumi.Resource, error) {
 	settings := map[string]spec.NodePool{}
 	for _, pool := range pools {
 		settings[pool.name] = pool.settings
 	}
-	outlined := plane.preflight.outlined(plane.scope.args.settings()).OfPools(settings)
-	if owner != groupOwner || !plane.preflight.hasGroup {
-		if err := plane.preflight.announce(ctx, outlined, owner); err != nil {
+	outlined := host.preflight.outlined(host.settings).OfPools(settings)
+	if owner != groupOwner || !host.preflight.hasGroup {
+		if err := host.preflight.announce(ctx, outlined, owner); err != nil {
 			return nil, err
 		}
 	}
-	rolled, err := newRolloutGate(ctx, name, owner, plane, pools, parent)
+	rolled, err := newRolloutGate(ctx, name, owner, host, pools, parent)
 	if err != nil {
 		return nil, err
 	}
-	return rolled, plane.scope.args.StateStore.recordOutline(ctx, name, owner, outlined, rolled, parent)
+	return rolled, host.secrets.recordOutline(ctx, name, owner, outlined, rolled, parent)
 }
 
 func newRolloutGate(
-	ctx *pulumi.Context, name, owner string, plane *ControlPlane, pools []*NodePool, parent pulumi.ResourceOption,
+	ctx *pulumi.Context, name, owner string, host *poolHost, pools []*NodePool, parent pulumi.ResourceOption,
 ) (pulumi.Resource, error) {
 	// Workers must be usable after any change to the members, and a restored backup may know other sets.
-	triggers, watch := pulumi.StringArray{plane.members.configURL}, plane.preflight.monitor
+	triggers, watch := pulumi.StringArray{host.memberConfigURL}, host.preflight.monitor
 	lacksWorkers := watch.Before.Shortfall() != ""
 	inputs, configURLs := bindings{}, make([]string, len(pools))
 	for i, pool := range pools {
@@ -57,20 +57,21 @@ func newRolloutGate(
 		}
 		return encode(plan)
 	})
-	store := plane.scope.args.StateStore
-	blob, err := store.putDocument(ctx, name, store.nodes, encoded, parent)
+	blob, err := host.nodes.putDocument(ctx, name, encoded, parent)
 	if err != nil {
 		return nil, err
 	}
-	return plane.members.gates.register(ctx, name, gate{
-		command:     "lazuli-" + owner + "-roll",
+	return host.gates.register(ctx, name, gate{
+		command:     rolloutCommand(owner),
 		task:        bootscript.Roll,
 		documentURL: blob.Url,
 		rerunOn:     triggers,
 		force:       lacksWorkers,
-		after:       plane.members.readyForWorkers,
+		after:       host.beforeRollout,
 	}, parent)
 }
+
+func rolloutCommand(owner string) string { return "lazuli-" + owner + "-roll" }
 
 func (p *NodePool) wanted(set scaleSet, configURL string) nodeconfig.WantedSet {
 	pace := p.settings.Rollout

@@ -3,7 +3,6 @@ package components
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
@@ -38,15 +37,15 @@ func shareOut(settings spec.NodePool) (sets []scaleSet) {
 // tags marks a set as the cluster's, and says which config its machines boot with.
 func (p *NodePool) tags(set scaleSet, configURL string) map[string]string {
 	tags := map[string]string{
-		naming.ClusterTag: p.plane.scope.args.Common.Name,
+		naming.ClusterTag: p.host.common.Name,
 		naming.PoolTag:    p.name,
-		naming.ConfigTag:  naming.ConfigTagValue(configURL, rotation.Name(p.plane.keys.inForce.Authorities)),
+		naming.ConfigTag:  naming.ConfigTagValue(configURL, rotation.Name(p.host.authorities)),
 	}
 	if p.settings.IsAutoscaled() {
-		maps.Copy(tags, naming.AutoscalerTags(p.plane.scope.args.Common.Name, p.name, set.fewest, set.most,
+		maps.Copy(tags, naming.AutoscalerTags(p.host.common.Name, p.name, set.fewest, set.most,
 			p.settings.Labels, p.settings.Taints))
 	}
-	maps.Copy(tags, p.plane.scope.args.Placement.Tags)
+	maps.Copy(tags, p.host.at.Tags)
 	for _, hint := range p.hints {
 		if len(tags) < naming.MostTags {
 			tags[hint.name] = hint.value
@@ -88,17 +87,16 @@ func (p *NodePool) newScaleSet(
 	// So it does for Windows, where Azure waits for the boot script, which would wait long for a control plane that has
 	// failed, and for a pool with extensions, whose workers the rollout takes away again if one fails.
 	var capacity float64
-	if p.plane.members.isNewCluster() && !p.isWindows() && len(p.settings.Extensions) == 0 {
+	if p.host.isNew && !p.isWindows() && len(p.settings.Extensions) == 0 {
 		capacity = float64(set.fewest)
 	}
-	awaited := slices.Concat(p.plane.identities.workers.grants, p.plane.firewalls.workers.rules, p.plane.members.nics)
 	guard, err := p.guardWorkers(ctx, set)
 	if err != nil {
 		return nil, err
 	}
 	return compute.NewVirtualMachineScaleSet(ctx, name, &compute.VirtualMachineScaleSetArgs{
-		ResourceGroupName: p.plane.scope.nodesGroup.Name,
-		Location:          p.plane.scope.nodesGroup.Location,
+		ResourceGroupName: p.host.at.ResourceGroupName,
+		Location:          p.host.at.Location,
 		VmScaleSetName:    pulumi.String(set.name),
 		Tags: p.configURL.ApplyT(func(url string) map[string]string {
 			tags := p.tags(set, url)
@@ -114,11 +112,11 @@ func (p *NodePool) newScaleSet(
 		UpgradePolicy:        compute.UpgradePolicyArgs{Mode: compute.UpgradeModeManual},
 		Identity: compute.VirtualMachineScaleSetIdentityArgs{
 			Type:                   compute.ResourceIdentityTypeUserAssigned,
-			UserAssignedIdentities: pulumi.StringArray{p.plane.identities.workers.ID()},
+			UserAssignedIdentities: pulumi.StringArray{p.host.identityID},
 		},
 		VirtualMachineProfile: profile,
 		// Any update would send the capacity above, and Azure would delete the workers to match.
-	}, append(opts, pulumi.Parent(p), pulumi.IgnoreChanges([]string{"*"}), guard, pulumi.DependsOn(awaited))...)
+	}, append(opts, pulumi.Parent(p), pulumi.IgnoreChanges([]string{"*"}), guard, pulumi.DependsOn(p.host.beforeSets))...)
 }
 
 // guardWorkers stops an update that would delete workers. Ignoring changes does not prevent all: a provider can add an
@@ -127,9 +125,9 @@ func (p *NodePool) guardWorkers(ctx *pulumi.Context, set scaleSet) (pulumi.Resou
 	if !engine.IsLive(ctx) {
 		return pulumi.Composite(), nil
 	}
-	hook, err := ctx.RegisterResourceHook(p.plane.scope.hookName("keep the workers of "+set.name),
+	hook, err := ctx.RegisterResourceHook(p.host.gates.hookName("keep the workers of "+set.name),
 		func(args *pulumi.ResourceHookArgs) error {
-			client, err := p.plane.preflight.checks.Client()
+			client, err := p.host.preflight.checks.Client()
 			if err != nil {
 				return err
 			}

@@ -16,7 +16,6 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pending"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
-	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // StateStoreArgs configures a [StateStore].
@@ -47,7 +46,7 @@ type StateStore struct {
 	nodes, secrets, records, backups, progress *storage.BlobContainer
 }
 
-const secretsContainer = "secrets"
+const nodesContainer, secretsContainer = "nodes", "secrets"
 
 // NewStateStore registers a [StateStore].
 func NewStateStore(
@@ -111,7 +110,7 @@ func NewStateStore(
 		return nil, err
 	}
 	for containerName, container := range map[string]**storage.BlobContainer{
-		"nodes":                  &store.nodes,
+		nodesContainer:           &store.nodes,
 		secretsContainer:         &store.secrets,
 		layout.RecordsContainer:  &store.records,
 		layout.BackupsContainer:  &store.backups,
@@ -193,38 +192,4 @@ func expireDeletedBackups(
 		},
 	}, opts...)
 	return err
-}
-
-func (s *StateStore) blobArgs(
-	container *storage.BlobContainer, name pulumi.StringInput, source pulumi.AssetOrArchiveInput,
-) *storage.BlobArgs {
-	return &storage.BlobArgs{
-		ResourceGroupName: s.group,
-		AccountName:       s.AccountName,
-		ContainerName:     container.Name,
-		BlobName:          name,
-		Source:            source,
-	}
-}
-
-// putDocument stores an encoded document under its hash. A secret one stays secret in the state.
-func (s *StateStore) putDocument(
-	ctx *pulumi.Context,
-	name string,
-	container *storage.BlobContainer,
-	content pulumi.StringOutput,
-	opts ...pulumi.ResourceOption,
-) (*storage.Blob, error) {
-	fileName := mapString(content, func(content string) (string, error) {
-		return nodeconfig.FileName([]byte(content)), nil
-	})
-	asset := content.ApplyT(pulumi.NewStringAsset).(pulumi.AssetOutput)
-	args := s.blobArgs(container, pulumi.Unsecret(fileName).(pulumi.StringOutput), asset)
-	args.ContentType = pulumi.String("application/json")
-	return storage.NewBlob(ctx, name, args, opts...)
-}
-
-func encode[D nodeconfig.Document](document D) (string, error) {
-	content, err := nodeconfig.Encode(document)
-	return string(content), err
 }

@@ -84,7 +84,7 @@ func (p *Preflight) announce(ctx *pulumi.Context, now outline.Outline, owners ..
 }
 
 // recordOutline stores an owner's once its gate has passed, so that an update that fails is summed up again.
-func (s *StateStore) recordOutline(
+func (c blobContainer) recordOutline(
 	ctx *pulumi.Context, name, owner string, recorded outline.Outline, gate pulumi.Resource, parent pulumi.ResourceOption,
 ) error {
 	content, err := json.Marshal(recorded)
@@ -93,7 +93,7 @@ func (s *StateStore) recordOutline(
 	}
 	// Any setting may have come from a secret.
 	source := secret(pulumi.String(content).ToStringOutput()).ApplyT(pulumi.NewStringAsset).(pulumi.AssetOutput)
-	_, err = storage.NewBlob(ctx, "outline-"+name, s.blobArgs(s.secrets, pulumi.String(outlineBlob(owner)), source), parent,
+	_, err = storage.NewBlob(ctx, "outline-"+name, c.blobArgs(pulumi.String(outlineBlob(owner)), source), parent,
 		pulumi.DependsOn([]pulumi.Resource{gate}))
 	return err
 }

@@ -26,7 +26,7 @@ type signIn struct {
 
 func (p *NodePool) newSignIn(ctx *pulumi.Context, name string) error {
 	if !p.isWindows() {
-		p.signIn.fingerprints = p.plane.scope.args.Common.SSH.PublicKeys
+		p.signIn.fingerprints = p.host.common.SSH.PublicKeys
 		return nil
 	}
 	err := ctx.Log.Warn(
@@ -41,7 +41,7 @@ func (p *NodePool) newSignIn(ctx *pulumi.Context, name string) error {
 		// A set's name rests on this, and anyone may see that. So a guess is made slow, and the hash too short to
 		// confirm one.
 		const rounds, bytes = 600_000, 3
-		fingerprint, err := pbkdf2.Key(sha256.New, given, []byte(p.plane.scope.args.Common.Name+"/"+p.name), rounds,
+		fingerprint, err := pbkdf2.Key(sha256.New, given, []byte(p.host.common.Name+"/"+p.name), rounds,
 			bytes)
 		p.signIn = signIn{[]string{hex.EncodeToString(fingerprint)}, secret(pulumi.String(given).ToStringOutput())}
 		return err

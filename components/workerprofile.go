@@ -25,11 +25,11 @@ func (p *NodePool) profile(
 	if p.isWindows() {
 		system.WindowsConfiguration, system.AdminPassword = windowsConfiguration(), p.signIn.password
 	} else {
-		system.LinuxConfiguration = p.plane.sshKeys.signIn()
+		system.LinuxConfiguration = p.host.sshKeys.signIn()
 	}
 	profile := compute.VirtualMachineScaleSetVMProfileArgs{
 		OsProfile:      system,
-		StorageProfile: storageProfile(settings, p.plane.scope.encryptionSet()),
+		StorageProfile: storageProfile(settings, encryptedWith(p.host.encryptionSetID)),
 		NetworkProfile: compute.VirtualMachineScaleSetNetworkProfileArgs{
 			NetworkInterfaceConfigurations: compute.VirtualMachineScaleSetNetworkConfigurationArray{
 				compute.VirtualMachineScaleSetNetworkConfigurationArgs{
@@ -37,7 +37,7 @@ func (p *NodePool) profile(
 					Primary:                     pulumi.Bool(true),
 					EnableIPForwarding:          pulumi.Bool(true),
 					EnableAcceleratedNetworking: pulumi.Bool(settings.AcceleratedNetworking),
-					NetworkSecurityGroup:        compute.SubResourceArgs{Id: p.plane.firewalls.workers.ID()},
+					NetworkSecurityGroup:        compute.SubResourceArgs{Id: p.host.securityGroupID},
 					IpConfigurations: compute.VirtualMachineScaleSetIPConfigurationArray{
 						compute.VirtualMachineScaleSetIPConfigurationArgs{
 							Name:    pulumi.String("primary"),

@@ -47,6 +47,7 @@ func Deploy(ctx *pulumi.Context, settings spec.Cluster, opts ...pulumi.ResourceO
 	controlPlane := cluster.ControlPlane
 	ctx.Export("kubeconfig", cluster.Kubeconfig)
 	ctx.Export("userKubeconfig", controlPlane.UserKubeconfig)
+	ctx.Export("clusterReference", controlPlane.Reference)
 	ctx.Export("nodeRelease", pulumi.String(controlPlane.NodeRelease))
 	ctx.Export("stateStore", cluster.StateStore.AccountName)
 	ctx.Export("apiEndpoint", controlPlane.APIEndpoint)

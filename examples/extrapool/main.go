@@ -27,7 +27,6 @@ func main() {
 	})
 }
 
-// Set the count to 0 and update before you remove this pool, so that its workers are drained.
 func addBatchPool(ctx *pulumi.Context, cluster *components.Cluster) error {
 	_, err := components.NewNodePool(ctx, "batch", &components.NodePoolArgs{
 		ControlPlane: cluster.ControlPlane,

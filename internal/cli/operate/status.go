@@ -47,6 +47,8 @@ type Node struct {
 	Name string `json:"name"`
 	// Pool is empty for a member.
 	Pool string `json:"pool,omitempty"`
+	// InAnotherStack says that the cluster's own stack does not have the pool. Only its version can then be judged.
+	InAnotherStack bool `json:"inAnotherStack,omitempty"`
 	// Machine is running, stopped or absent.
 	Machine string `json:"machine"`
 	// Ready is nil if the API does not answer.
@@ -101,11 +103,13 @@ func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) 
 	}
 	status.Problems = append(status.Problems, c.shortSets(workers)...)
 	for _, each := range workers {
+		isGuest := !slices.ContainsFunc(c.wanted.ScaleSetNames, func(set string) bool { return ofOnePool(set, each.Set) })
 		status.Nodes = append(status.Nodes, Node{
-			Name:     each.Name,
-			Pool:     each.set.Tags[naming.PoolTag],
-			Machine:  powerNames[power(each.Stopped)],
-			UpToDate: slices.Contains(c.wanted.ScaleSetNames, each.Set),
+			Name:           each.Name,
+			Pool:           each.set.Tags[naming.PoolTag],
+			InAnotherStack: isGuest,
+			Machine:        powerNames[power(each.Stopped)],
+			UpToDate:       isGuest || slices.Contains(c.wanted.ScaleSetNames, each.Set),
 		})
 		for _, extension := range slices.Sorted(maps.Keys(each.FailedExtensions)) {
 			// A rollout runs Windows' boot script again, which the extension does not learn of.
@@ -194,9 +198,13 @@ func (s *Status) askAPI(ctx context.Context, kubeconfig string) (cordoned []stri
 
 func (s *Status) judgeNodes() {
 	var outdated int
-	for _, node := range s.Nodes {
+	var outdatedGuests []string
+	for i, node := range s.Nodes {
 		if !node.UpToDate {
 			outdated++
+		}
+		if node.InAnotherStack && node.Kubernetes != "" && node.Kubernetes != s.Nodes[0].Kubernetes {
+			s.Nodes[i].UpToDate, outdatedGuests = false, append(outdatedGuests, node.Pool)
 		}
 		switch running := node.Machine == powerNames[health.Running]; {
 		case running && node.Ready != nil && !*node.Ready:
@@ -206,9 +214,18 @@ func (s *Status) judgeNodes() {
 				fmt.Sprintf("the VM of %s is stopped; start it, or delete it from its scale set", node.Name))
 		}
 	}
+	for _, pool := range slices.Compact(outdatedGuests) {
+		s.Problems = append(s.Problems,
+			fmt.Sprintf("pool %s runs another version of Kubernetes than the control plane; run pulumi up on its own stack", pool))
+	}
 	if outdated > 0 {
 		s.Problems = append(s.Problems,
 			fmt.Sprintf("%d of %d nodes are not up to date; let the update finish, or run pulumi up again", outdated,
 				len(s.Nodes)))
 	}
+}
+
+// ofOnePool compares the names of two scale sets without the hash that ends them.
+func ofOnePool(a, b string) bool {
+	return a[:strings.LastIndex(a, "-")+1] == b[:strings.LastIndex(b, "-")+1]
 }

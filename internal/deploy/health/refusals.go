@@ -11,6 +11,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // Wanted is the control plane that the settings describe.
@@ -31,6 +32,20 @@ func (s State) Refusals(wanted Wanted) spec.Problems {
 		return append(s.versionRefusals(wanted), s.restoreRefusals(wanted)...)
 	}
 	return append(s.versionRefusals(wanted), s.quorumRefusals(wanted)...)
+}
+
+// ReferenceRefusals keeps the pools of another stack from being made for a control plane that is no longer, or not yet,
+// the one that their reference describes.
+func (s State) ReferenceRefusals(wanted Wanted, keys nodeconfig.Keys) spec.Problems {
+	for _, member := range wanted.Members {
+		if beat := s.Beats[member]; s.reports(member) && (beat.Settings != wanted.Settings || beat.Keys != keys) {
+			return spec.Problems{{
+				Path:   "reference",
+				Remedy: member + " runs other settings; finish pulumi up on the cluster's stack, and take the reference from it again",
+			}}
+		}
+	}
+	return nil
 }
 
 // IsRestoring reports whether a member that has run has yet to take on the backup that is asked for.

@@ -38,8 +38,7 @@ type Monitor struct {
 	progress progress
 }
 
-// Start looks at the control plane, warns of what is wrong with it, and refuses an edit that it cannot take.
-func Start(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monitor, error) {
+func look(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monitor, error) {
 	source := deployerSource{checks: checks, store: store}
 	m := &Monitor{
 		Wanted:   wanted,
@@ -49,16 +48,36 @@ func Start(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monit
 		source:   source,
 		progress: progress{run: checks.Run, source: source, beside: checks.Parent},
 	}
+	if engine.IsOffline(checks.Run) {
+		return m, nil
+	}
 	var err error
-	if !engine.IsOffline(checks.Run) {
-		source.found = m.vms
-		m.Before, err = health.Read(checks.Run.Context(), source, checks.Cluster)
-		if err == nil && len(m.vms) > 0 && len(m.Before.Beats) == 0 {
-			err = source.checkStore()
-		}
-		if err := cmp.Or(err, m.checkSize(), m.readSets()); err != nil {
-			return nil, err
-		}
+	source.found = m.vms
+	m.Before, err = health.Read(checks.Run.Context(), source, checks.Cluster)
+	if err == nil && len(m.vms) > 0 && len(m.Before.Beats) == 0 {
+		err = source.checkStore()
+	}
+	return m, cmp.Or(err, m.readSets())
+}
+
+// Attach looks at the control plane of another stack, and refuses one that has moved on from these settings and keys.
+func Attach(checks *preflight.Checker, wanted health.Wanted, keys nodeconfig.Keys, store Store) (*Monitor, error) {
+	m, err := look(checks, wanted, store)
+	if err != nil {
+		return nil, err
+	}
+	m.Keys = keys
+	for _, trouble := range m.Before.Troubles(wanted.Members) {
+		err = errors.Join(err, checks.Warn("in the cluster's stack: "+trouble))
+	}
+	return m, cmp.Or(m.Before.ReferenceRefusals(wanted, keys).OrNil(), err)
+}
+
+// Start looks at the control plane, warns of what is wrong with it, and refuses an edit that it cannot take.
+func Start(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monitor, error) {
+	m, err := look(checks, wanted, store)
+	if err := cmp.Or(err, m.checkSize()); err != nil {
+		return nil, err
 	}
 	heldBy, refusals := m.chooseKeys()
 	if refusals = append(refusals, m.Before.Refusals(wanted)...); len(refusals) > 0 {

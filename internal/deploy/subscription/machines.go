@@ -5,13 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
-	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
 const computeVersion = "?api-version=2023-03-01"
@@ -131,35 +128,4 @@ func (c Client) ScaleSets(ctx context.Context, group string) (map[string]ScaleSe
 		err = nil
 	}
 	return byName, err
-}
-
-// DeleteRunCommands deletes those of a VM whose names match, one at a time, and waits until they are gone.
-func (c Client) DeleteRunCommands(ctx context.Context, group, vm string, matches func(name string) bool) error {
-	path := "virtualMachines/" + vm + "/runCommands"
-	commands, err := list[struct{ Name string }](ctx, c,
-		"/resourceGroups/"+group+"/providers/Microsoft.Compute/"+path+computeVersion)
-	for _, command := range commands {
-		if err != nil || !matches(command.Name) {
-			continue
-		}
-		address := c.computeURL(group, path+"/"+command.Name) + computeVersion
-		if err = c.call(ctx, http.MethodDelete, address, nil); err == nil {
-			err = c.awaitGone(ctx, address)
-		}
-	}
-	if errors.Is(err, errNotFound) {
-		return nil
-	}
-	return err
-}
-
-func (c Client) awaitGone(ctx context.Context, address string) error {
-	// Compute allows few reads of a VM.
-	return retry.Every(ctx, 10*time.Second, 15*time.Minute, func() error {
-		err := c.get(ctx, address, nil)
-		if errors.Is(err, errNotFound) {
-			return nil
-		}
-		return cmp.Or(err, errors.New("a former Run Command is still being deleted"))
-	})
 }

@@ -3,6 +3,7 @@
 package subscription
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,34 +27,34 @@ type Client struct{ Endpoint, ID, Token string }
 var errNotFound = errors.New("not found")
 
 func (c Client) get(ctx context.Context, address string, answer any) error {
-	return c.call(ctx, http.MethodGet, address, answer)
+	return c.call(ctx, http.MethodGet, address, nil, func(response *http.Response) error {
+		return json.NewDecoder(response.Body).Decode(answer)
+	})
 }
 
-// call ignores the reply's content if answer is nil.
-func (c Client) call(ctx context.Context, method, address string, answer any) error {
+// call hands a reply that means success to read.
+func (c Client) call(ctx context.Context, method, address string, body []byte, read func(*http.Response) error) error {
 	if c.Token == "" || !strings.HasPrefix(address, c.Endpoint+"/") {
 		return errors.New("the Azure provider gave no token for " + address)
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, address, nil)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+c.Token)
 	start := time.Now()
 	// A throttled caller may have to wait for the next minute.
 	return retry.Patiently(ctx, 90*time.Second, func() error {
+		request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+		if err != nil {
+			return retry.Stop(err)
+		}
+		request.Header.Set("Authorization", "Bearer "+c.Token)
+		request.Header.Set("Content-Type", "application/json")
 		response, err := http.DefaultClient.Do(request)
 		if err != nil {
 			return retry.Stop(err)
 		}
 		defer response.Body.Close()
 		if response.StatusCode < http.StatusMultipleChoices {
-			if answer == nil {
-				return nil
-			}
-			return json.NewDecoder(response.Body).Decode(answer)
+			return read(response)
 		}
 		detail, _ := io.ReadAll(io.LimitReader(response.Body, 500)) // The status says enough without it.
 		switch err = fmt.Errorf("%s: %s", response.Status, detail); {

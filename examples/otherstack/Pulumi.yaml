@@ -1,0 +1,2 @@
+name: otherstack
+runtime: go

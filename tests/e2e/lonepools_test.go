@@ -1,0 +1,50 @@
+package e2e_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
+)
+
+func TestPoolsByThemselves(t *testing.T) {
+	stack := newSandbox(t).Stack(t, "sandbox")
+	stack.UseProgram(t, "tests/internal/lonepool")
+	stack.Pulumi("config", "set", "poolSize", "Standard_D2s_v5").Must(t)
+	c := boot(t, stack, "{controlPlane: {count: 1}, nodePools: {general: {count: 1}}}")
+	c.BuildCLI(t)
+
+	rig.Step(t, "one that is taken out of the program is drained, and stays while a budget blocks that", func(t *testing.T) {
+		worker := rig.Names(c.Nodes(t, naming.PoolLabel+"=lone"))[0]
+		c.Apply(t, fmt.Sprintf(stubborn, worker))
+		c.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "pod/stubborn").Must(t)
+		c.Pulumi("config", "rm", "poolSize").Must(t)
+		assert.Regexp(t, `(?s)pool lone is not drained.*Node: +`+worker+`.*pod default/stubborn`, c.Up().MustFail(t))
+		require.NoError(t, c.CheckNodes(t, anyPool, 2))
+		c.Kubectl("delete", "pod/stubborn", "pdb/stubborn").Must(t)
+
+		drained := c.expectDrained(t, worker)
+		c.Up().Must(t)
+		drained()
+	})
+	rig.Step(t, "one in another stack joins, and is drained by that stack's destroy", func(t *testing.T) {
+		guest := c.Project(t, "examples/otherstack", "reports", "config: {clusterStack: organization/lazuli/sandbox}")
+		guest.Pulumi("up", "--yes").Must(t)
+		const reports = naming.PoolLabel + "=reports"
+		require.NoError(t, c.CheckNodes(t, reports, 1))
+		guest.Up("--expect-no-changes").Must(t)
+		c.Lazuli("status").Must(t)
+		c.checkSettled(t, 1, 2)
+
+		drained := c.expectDrained(t, rig.Names(c.Nodes(t, reports))...)
+		assert.Contains(t, guest.Pulumi("destroy", "--yes").MustFail(t), "--run-program")
+		assert.Contains(t, guest.Pulumi("destroy", "--yes", "--run-program").Must(t), "drains and removes the pool reports")
+		drained()
+	})
+	c.checkSettled(t, 1, 1)
+	assert.Len(t, c.Resources(t, "/virtualMachineScaleSets"), 1)
+}

@@ -1,6 +1,10 @@
 package bench_test
 
 import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -49,27 +53,80 @@ func BenchmarkUpAndUpgrade(b *testing.B) {
 			plainUpgrade.time(b, func() { cluster.upgrade(b, newer) })
 		})
 	}
-	compare(b, "up-seconds", up, plainUp, 1.25)
+	compare(b, "up-seconds", up, plainUp, 0.9)
 	compare(b, "upgrade-seconds", upgrade, plainUpgrade, 1)
 }
 
+// Each side runs with the delays and without, so that what its machines' share of the cores costs drops out.
 func BenchmarkUpWithAzuresDelays(b *testing.B) {
-	slowed := func(b *testing.B) rig.Sandbox {
-		s := rig.Start(b, bothVersions)
-		s.Command("fault", "--slow=1").Must(b)
-		return s
+	addedBy := func(name string, create func(*testing.B, rig.Sandbox, *samples)) float64 {
+		var times samples
+		for _, scale := range []string{"0", "1"} {
+			isolated(b, name+"-delays-"+scale, func(b *testing.B) {
+				s := rig.Start(b, bothVersions)
+				s.Command("fault", "--slow="+scale).Must(b)
+				create(b, s, &times)
+			})
+		}
+		if len(times) < 2 {
+			return math.NaN() // RUN has left one out.
+		}
+		return times[1] - times[0]
 	}
-	var up, chain samples
+	var ours, baseline samples
 	for range *runs {
-		isolated(b, "lazuli", func(b *testing.B) {
-			stack := newStack(b, slowed(b))
-			up.time(b, func() { stack.Up().Must(b) })
+		ours = append(ours, addedBy("lazuli", func(b *testing.B, s rig.Sandbox, times *samples) {
+			stack := newStack(b, s)
+			times.time(b, func() { stack.Up().Must(b) })
 			checkReady(b, stack, newer)
-		})
-		isolated(b, "one-node", func(b *testing.B) {
-			cluster := plain{Sandbox: slowed(b), members: 1}
-			chain.time(b, func() { cluster.create(b, newer) })
-		})
+		}))
+		baseline = append(baseline, addedBy("one-node", func(b *testing.B, s rig.Sandbox, times *samples) {
+			times.time(b, func() { plain{Sandbox: s, members: 1}.create(b, newer) })
+		}))
 	}
-	compare(b, "delayed-up-seconds", up, chain, 1.5)
+	compare(b, "added-wait", ours, baseline, 1.25)
+}
+
+func BenchmarkRollingPools(b *testing.B) {
+	stack := newStack(b, rig.Start(b, bothVersions),
+		"{controlPlane: {count: 1}, nodePools: {general: null, a: {count: 2}, b: {count: 2}, c: {count: 2}}}")
+	stack.Up().Must(b)
+	stack.SaveKubeconfig(b)
+	maxPods := 50
+	roll := func(times *samples, pools ...string) {
+		maxPods++
+		for _, pool := range pools {
+			stack.Edit(b, fmt.Sprintf("nodePools: {%s: {kubelet: {maxPods: %d}}}", pool, maxPods))
+		}
+		before := rig.Names(stack.Nodes(b, ""))
+		times.time(b, func() { stack.Up().Must(b) })
+		require.NoError(b, stack.CheckNodes(b, "", 7))
+		kept := slices.DeleteFunc(rig.Names(stack.Nodes(b, "")), func(name string) bool { return !slices.Contains(before, name) })
+		require.Len(b, kept, 7-2*len(pools))
+	}
+	var three, one samples
+	for range *runs {
+		roll(&one, "a")
+		roll(&three, "a", "b", "c")
+	}
+	compare(b, "three-pools-seconds", three, one, 1.5)
+}
+
+func BenchmarkUpWithNoChange(b *testing.B) {
+	stack := newStack(b, rig.Start(b, bothVersions))
+	stack.Up().Must(b)
+	checkReady(b, stack, newer)
+	type export struct {
+		Deployment struct{ Resources []json.RawMessage }
+	}
+	// The stack itself is one on both sides.
+	count := len(rig.Decode[export](b, stack.Pulumi("stack", "export")).Deployment.Resources) - 1
+	idle := stack.Project(b, "tests/bench/idle", "idle", fmt.Sprintf("config: {resources: %d}", count))
+	idle.Up().Must(b)
+	var ours, baseline samples
+	for range *runs {
+		ours.time(b, func() { stack.Up("--expect-no-changes").Must(b) })
+		baseline.time(b, func() { idle.Up("--expect-no-changes").Must(b) })
+	}
+	compare(b, "no-change-seconds", ours, baseline, 1.5)
 }

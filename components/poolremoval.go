@@ -3,6 +3,7 @@ package components
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/storage/v2"
@@ -56,6 +57,9 @@ func watchOwnRemovals(ctx *pulumi.Context, host *poolHost) (*poolRemovals, error
 			}
 		}
 	}
+	if slices.ContainsFunc(pools, func(pool string) bool { return r.leases[pool] != nil }) {
+		host.preflight.checks.KeepToken()
+	}
 	hook, err := ctx.RegisterErrorHook(host.gates.hookName("drain a removed pool"), func(args *pulumi.ErrorHookArgs) (bool, error) {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
@@ -63,7 +67,11 @@ func watchOwnRemovals(ctx *pulumi.Context, host *poolHost) (*poolRemovals, error
 		if r.leases[pool] == nil {
 			return false, nil
 		}
-		return true, errors.Join(r.drain(ctx, pool, url), r.endLease(pool))
+		if err := errors.Join(r.drain(ctx, pool, url), r.endLease(pool)); err != nil {
+			// The engine shows only the error of the deletion.
+			return false, ctx.Log.Error(err.Error(), &pulumi.LogArgs{Resource: host.preflight.checks.Parent})
+		}
+		return true, nil
 	})
 	r.hooks = pulumi.ResourceHooks(&pulumi.ResourceHookBinding{OnError: []*pulumi.ErrorHook{hook}})
 	return r, err
@@ -75,6 +83,7 @@ func watchGuestRemovals(ctx *pulumi.Context, host *poolHost) (*poolRemovals, err
 	if engine.IsOffline(ctx) {
 		return r, nil
 	}
+	host.preflight.checks.KeepToken()
 	hook, err := ctx.RegisterResourceHook(host.gates.hookName("drain a guest pool"), func(args *pulumi.ResourceHookArgs) error {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()

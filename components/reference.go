@@ -1,9 +1,11 @@
 package components
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"net/netip"
+	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -91,13 +93,14 @@ func (h *poolHost) reference() pulumi.StringOutput {
 		whole.ControlPlane, whole.Software, whole.Cluster.CA = nil, nodeconfig.Software{}, ""
 		r.MemberConfig = whole
 		content, err := json.Marshal(r)
-		return string(content), errors.Join(decodeErr, err)
+		// Pulumi would print JSON in full after every update.
+		return base64.StdEncoding.EncodeToString(content), errors.Join(decodeErr, err)
 	})
 }
 
 func decodeReference(text string) (r reference, err error) {
 	problem := spec.Problem{Path: "reference", Remedy: "give the output clusterReference of a cluster's stack, unchanged"}
-	err = json.Unmarshal([]byte(text), &r)
+	err = json.NewDecoder(base64.NewDecoder(base64.StdEncoding, strings.NewReader(text))).Decode(&r)
 	_, podErr := netip.ParsePrefix(r.Common.PodCIDR)
 	_, serviceErr := netip.ParsePrefix(r.Common.ServiceCIDR)
 	switch {

@@ -36,7 +36,7 @@ func (m *Monitor) RunCommand(command subscription.Command) error {
 			return err
 		}
 		hasEnded, err := client.CheckOperation(ctx, operation)
-		if !hasEnded {
+		if !hasEnded && !errors.Is(err, subscription.ErrSignedOut) {
 			return cmp.Or(err, errors.New("the Run Command "+command.Name+" has not ended"))
 		}
 		failure = err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/authorization/v2"
@@ -22,7 +23,6 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/deploy/known"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pending"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
-	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
 // Checker asks Azure on behalf of one cluster, and reads nothing twice.
@@ -36,6 +36,8 @@ type Checker struct {
 
 	// offers has nil for a location whose sizes could not be read.
 	offers map[string]*subscription.Offers
+	// token is the latest that the provider has given.
+	token atomic.Pointer[string]
 }
 
 // New finds out who the deployer is signed in as.
@@ -59,16 +61,6 @@ func New(ctx *pulumi.Context, cluster string, opts ...pulumi.InvokeOption) (*Che
 		Cluster: cluster,
 		Caller:  caller,
 		offers:  map[string]*subscription.Offers{},
-	}, err
-}
-
-// Client asks the provider for a token each time, since an update can outlast one.
-func (c *Checker) Client() (subscription.Client, error) {
-	granted, err := authorization.GetClientToken(c.Run, &authorization.GetClientTokenArgs{}, c.Options...)
-	return subscription.Client{
-		Endpoint: subscription.Endpoint,
-		ID:       c.Caller.SubscriptionId,
-		Token:    pointer.OrEmpty(granted).Token,
 	}, err
 }
 

@@ -66,6 +66,8 @@ func (s stack) exercise(ctx context.Context, volumes bool) error {
 		{"upgrade", true, func(ctx context.Context) error { return s.upTo(ctx, newer) }},
 		{"use the workload again", true, s.checkShop},
 		{"read the volume on its new node", volumes, func(ctx context.Context) error { return s.checkLedger(ctx, 2) }},
+		{"turn workload identity on, which runs each gate a third time, and tag the VMs", true, s.enableIdentity},
+		{"exchange a pod's token at Entra ID", true, s.checkIdentity},
 	} {
 		if !step.wanted {
 			log.Println("not run:", step.name)

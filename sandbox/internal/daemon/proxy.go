@@ -34,8 +34,8 @@ func serveAt(ctx context.Context, address string, secure *tls.Config, handler ht
 	return listener.Addr(), nil
 }
 
-// startProxy is how the deployer's programs reach hosts by name: Resource Manager, the blob service and, with machines,
-// what public zones list. It refuses all else.
+// startProxy is how the deployer's programs reach hosts by name: Resource Manager, Entra ID, the blob service and, with
+// machines, what public zones list. It refuses all else.
 func (d *daemon) startProxy(ctx context.Context, h home.Home, authority *site.Authority) error {
 	const loopback = "127.0.0.1:0"
 	azure, err := serveAt(ctx, loopback, &tls.Config{GetCertificate: authority.ServerCertificate},
@@ -47,7 +47,7 @@ func (d *daemon) startProxy(ctx context.Context, h home.Home, authority *site.Au
 		host, port, _ := net.SplitHostPort(r.Host) // What has no port is refused below.
 		switch address, listed := d.cloud.Resolve(host); {
 		case r.Method == http.MethodConnect &&
-			(host == cloud.ManagementHost || strings.HasSuffix(host, cloud.BlobDomain)):
+			(host == cloud.ManagementHost || host == cloud.EntraHost || strings.HasSuffix(host, cloud.BlobDomain)):
 			tunnel(w, r, azure.String())
 		case r.Method == http.MethodConnect && listed && d.machines != nil:
 			tunnel(w, r, net.JoinHostPort(address.String(), port))

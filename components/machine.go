@@ -1,6 +1,7 @@
 package components
 
 import (
+	"encoding/base64"
 	"strings"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
@@ -47,6 +48,12 @@ func securityProfile(trustedLaunch bool) compute.SecurityProfilePtrInput {
 		SecurityType: pulumi.String("TrustedLaunch"),
 		UefiSettings: compute.UefiSettingsArgs{SecureBootEnabled: pulumi.Bool(true), VTpmEnabled: pulumi.Bool(true)},
 	}
+}
+
+func inBase64(script pulumi.StringOutput) pulumi.StringOutput {
+	return mapString(script, func(script string) (string, error) {
+		return base64.StdEncoding.EncodeToString([]byte(script)), nil
+	})
 }
 
 func encryptedWith(setID pulumi.StringInput) compute.DiskEncryptionSetParametersPtrInput {

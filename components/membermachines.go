@@ -10,6 +10,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
@@ -25,6 +26,18 @@ type memberMachines struct {
 	firewall     securityGroup
 	backendPools network.BackendAddressPoolArray
 	keys         sshKeys
+	// customData is nil unless the cluster is new.
+	customData pulumi.StringPtrInput
+}
+
+// headStart has a new cluster's members apply their config as they boot, while Azure is still starting their gates. A later
+// VM must wait for its turn, so it gets none.
+func headStart(ctx *pulumi.Context, m *members) pulumi.StringPtrInput {
+	if watch := m.gates.monitor; !m.isNewCluster() || watch.HasVMs() || engine.IsOffline(ctx) {
+		return nil
+	}
+	// The engine would delete a VM along with the replaced blob that one of its inputs has come from.
+	return engine.Detached(ctx, inBase64(m.gates.script(bootscript.Apply, m.configURL)))
 }
 
 // newAvailabilitySet spreads the members over racks where there are no zones to spread them over.
@@ -61,7 +74,7 @@ func (m memberMachines) allowedChanges(
 ) (pulumi.ResourceOption, error) {
 	live, settings := watch.VM(member), m.args.Spec
 	if live == nil {
-		return pulumi.ReplaceOnChanges(shapeOfVM), nil
+		return pulumi.Composite(pulumi.ReplaceOnChanges(shapeOfVM), pulumi.IgnoreChanges([]string{"osProfile.customData"})), nil
 	}
 	// Keys that a preview does not know yet are new ones.
 	keys, _, err := engine.Await[[]string](ctx, pulumi.StringArray(m.keys).ToStringArrayOutput())
@@ -111,7 +124,6 @@ func (m memberMachines) newNIC(ctx *pulumi.Context, name string, index int) (*ne
 	}, m.parent, pulumi.DependsOn(m.firewall.rules))
 }
 
-// newVM gives the VM no custom data, which could never change. Its gate brings the config.
 func (m memberMachines) newVM(
 	ctx *pulumi.Context,
 	name string,
@@ -158,6 +170,7 @@ func (m memberMachines) newVM(
 			ComputerName:       host,
 			AdminUsername:      pulumi.String(adminUser),
 			LinuxConfiguration: m.keys.signIn(),
+			CustomData:         m.customData,
 		},
 		NetworkProfile: compute.NetworkProfileArgs{
 			NetworkInterfaces: compute.NetworkInterfaceReferenceArray{

@@ -66,6 +66,7 @@ func newMembers(
 		configURL: config.url,
 		vmIDs:     make(pulumi.StringArray, len(wanted.Members)),
 	}
+	m.customData = headStart(ctx, m)
 	spread, err := m.newAvailabilitySet(ctx)
 	if err != nil {
 		return nil, err

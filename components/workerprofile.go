@@ -1,8 +1,6 @@
 package components
 
 import (
-	"encoding/base64"
-
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -18,9 +16,7 @@ func (p *NodePool) profile(
 		ComputerNamePrefix: pulumi.String(naming.ComputerNamePrefix(set.name, p.isWindows())),
 		AdminUsername:      pulumi.String(adminUser),
 		Secrets:            p.vaultSecrets(),
-		CustomData: mapString(bootScript, func(script string) (string, error) {
-			return base64.StdEncoding.EncodeToString([]byte(script)), nil
-		}),
+		CustomData:         inBase64(bootScript),
 	}
 	if p.isWindows() {
 		system.WindowsConfiguration, system.AdminPassword = windowsConfiguration(), p.signIn.password

@@ -100,3 +100,20 @@ func TestNoOtherProviderDeletesWorkers(t *testing.T) {
 	stack.Up("--refresh").Must(t)
 	checkWorkers()
 }
+
+func TestCustomDataNeverReplacesAMember(t *testing.T) {
+	stack := newStack(t, "sandbox")
+	stack.Edit(t, "nodePools: null")
+	stack.Up().Must(t)
+	require.Contains(t, stack.Pulumi("stack", "export").Must(t), `"customData"`)
+	before := vmIDs(t, stack)
+	stack.Edit(t, "{tags: {a: b}, controlPlane: {metrics: true}}")
+	stack.Up().Must(t)
+	stack.Edit(t, "{tags: {a: c}, controlPlane: {metrics: false}}")
+	stack.Up("--refresh").Must(t)
+	assert.Equal(t, before, vmIDs(t, stack))
+
+	stack.Edit(t, "controlPlane: {size: Standard_D8s_v5}")
+	stack.Up().Must(t)
+	assert.NotContains(t, stack.Pulumi("stack", "export").Must(t), `"customData"`, "a later VM waits for its gate")
+}

@@ -23,6 +23,23 @@ func Unknown() pulumi.StringOutput {
 	return pulumi.UnsafeUnknownOutput(nil).ApplyT(func(any) string { return "" }).(pulumi.StringOutput)
 }
 
+// Detached has a value without its resources, which the engine then does not take for its sources. It is unknown in a
+// preview.
+func Detached(ctx *pulumi.Context, value pulumi.StringOutput) pulumi.StringOutput {
+	if ctx.DryRun() {
+		return Unknown()
+	}
+	detached, resolve, reject := ctx.NewOutput()
+	go func() {
+		if text, err := AwaitString(ctx, value); err != nil {
+			reject(err)
+		} else {
+			resolve(text)
+		}
+	}()
+	return detached.ApplyT(func(text any) string { return text.(string) }).(pulumi.StringOutput)
+}
+
 // Made is a value that other resources produce.
 type Made[T any] struct {
 	Value         T

@@ -74,16 +74,28 @@ func (s system) taskLock(name bootscript.Task) *flock.Flock {
 
 func (t task) runLocked(ctx context.Context) error {
 	lock := t.taskLock(bootscript.Task(t.name))
-	if _, err := lock.TryLockContext(ctx, time.Second); err != nil {
-		return err
+	wasFree, err := lock.TryLock()
+	if !wasFree && err == nil {
+		_, err = lock.TryLockContext(ctx, 250*time.Millisecond)
 	}
-	defer lock.Close()
-	deps, err := t.signIn(t.clientID)
 	if err != nil {
 		return err
 	}
+	defer lock.Close()
+	// A new member's gate finds the apply of its custom data under way.
+	succeeded := t.Path(runDir + "/lazuli-" + t.name + ".succeeded")
+	if url, _ := os.ReadFile(succeeded); !wasFree && t.name == string(bootscript.Apply) && string(url) == t.url {
+		return nil
+	}
+	deps, err := t.signIn(t.clientID)
+	if err := errors.Join(err, os.RemoveAll(succeeded)); err != nil {
+		return err
+	}
 	slog.Info("starting", "task", t.name, "document", t.url)
-	return t.work(ctx, deps, t.url)
+	if err := t.work(ctx, deps, t.url); err != nil {
+		return err
+	}
+	return os.WriteFile(succeeded, []byte(t.url), 0o600)
 }
 
 // describeFailure names the node, the step and the log's end, within the 4 KB that a Run Command keeps.

@@ -3,11 +3,53 @@ package agent
 import (
 	"context"
 	"errors"
+	"os"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
+
+func TestATaskRepeatsAllButTheApplyThatItHasWaitedFor(t *testing.T) {
+	for name, c := range map[string]struct {
+		task, secondURL string
+		secondAfter     time.Duration
+		firstErr        error
+		runs            int
+	}{
+		"the same config":    {"apply", "one", time.Second, nil, 1},
+		"one that failed":    {"apply", "one", time.Second, errors.New("no disk"), 2},
+		"another config":     {"apply", "two", time.Second, nil, 2},
+		"one that has ended": {"apply", "one", time.Hour, nil, 2},
+		"a roll":             {"roll", "one", time.Second, nil, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				s, runs := system{newFakeMachine(t)}, 0
+				require.NoError(t, os.MkdirAll(s.Path(runDir), 0o755))
+				run := func(url string, result error) error {
+					return task{system: s, name: c.task, clientID: "id", url: url, work: func(context.Context, dependencies, string) error {
+						runs++
+						time.Sleep(time.Minute)
+						return result
+					}}.runLocked(t.Context())
+				}
+				require.NoError(t, run("one", nil))
+				runs = 0
+				var first sync.WaitGroup
+				first.Go(func() { assert.Equal(t, c.firstErr, run("one", c.firstErr)) })
+				time.Sleep(c.secondAfter)
+				require.NoError(t, run(c.secondURL, nil))
+				first.Wait()
+				assert.Equal(t, c.runs, runs)
+			})
+		})
+	}
+}
 
 func TestAFailureFitsWhatARunCommandKeeps(t *testing.T) {
 	err := runSteps(t.Context(),

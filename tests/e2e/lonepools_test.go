@@ -22,6 +22,9 @@ func TestPoolsByThemselves(t *testing.T) {
 		worker := rig.Names(c.Nodes(t, naming.PoolLabel+"=lone"))[0]
 		c.Apply(t, fmt.Sprintf(stubborn, worker))
 		c.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "pod/stubborn").Must(t)
+		c.Kubectl("cordon", worker).Must(t)
+		assert.Contains(t, c.Lazuli("status").MustFail(t), "pod default/stubborn blocks the drain of "+worker)
+		c.Kubectl("uncordon", worker).Must(t)
 		c.Pulumi("config", "rm", "poolSize").Must(t)
 		assert.Regexp(t, `(?s)pool lone is not drained.*Node: +`+worker+`.*pod default/stubborn`, c.Up().MustFail(t))
 		require.NoError(t, c.CheckNodes(t, anyPool, 2))

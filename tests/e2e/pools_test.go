@@ -67,10 +67,6 @@ func (c cluster) changePools(t *testing.T) {
 		c.Apply(t, fmt.Sprintf(stubborn, pool(t, "general")[2]))
 		c.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "pod/stubborn").Must(t)
 		c.Edit(t, "nodePools: {general: {count: 2}}")
-		blocked := rig.Names(c.Nodes(t, general))
-		c.Kubectl(append([]string{"cordon"}, blocked...)...).Must(t)
-		assert.Contains(t, c.Lazuli("status").MustFail(t), "pod default/stubborn blocks the drain of")
-		c.Kubectl(append([]string{"uncordon"}, blocked...)...).Must(t)
 		assert.Regexp(t, `drain node \S+-00000a: gave up after \d+s: .*pod default/stubborn: .*disruption budget`,
 			c.Up().MustFail(t))
 		require.NoError(t, c.CheckNodes(t, anyPool, 6))

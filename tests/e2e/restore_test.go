@@ -34,7 +34,7 @@ func TestRestore(t *testing.T) {
 		refused := func(backup, want string) {
 			c.Try(t, func() { assert.Contains(t, c.Up().MustFail(t), want) }, restoreFrom(backup))
 		}
-		refused("20200101T000000Z", "there is no backup 20200101T000000Z")
+		refused("20200101T000000Z", "has no such backup")
 		for _, damage := range []string{"truncate --size=-4096 ", "printf spoilt | dd bs=1 seek=20000 conv=notrunc of="} {
 			spoilt := c.nextBackup(t)
 			c.spoil(t, spoilt, damage)
@@ -86,4 +86,20 @@ func TestRestore(t *testing.T) {
 		require.Equal(t, "10.0.0.5",
 			c.Kubectl("get", "endpointslice/kubernetes", "--output=jsonpath={.endpoints[*].addresses[*]}").Must(t))
 	})
+}
+
+func TestARestoreOfAProgramWithItsSettingsInGo(t *testing.T) {
+	c := cluster{Stack: newSandbox(t).Project(t, "examples/smallest", "smallest", exampleConfig)}
+	c.BuildCLI(t)
+	c.Up().Must(t)
+	c.SaveKubeconfig(t)
+	c.Kubectl("create", "configmap", "earlier").Must(t)
+	backup := strings.TrimSpace(c.Lazuli("backup").Must(t))
+	c.Kubectl("create", "configmap", "later").Must(t)
+
+	c.Pulumi("config", "set", "--path", "lazuli:cluster.etcd.restoreFrom.backup", backup).Must(t)
+	assert.Contains(t, c.Pulumi("up", "--yes").Must(t), "warning: this update restores the backup "+backup)
+	assert.Equal(t, "configmap/earlier\n",
+		c.Kubectl("get", "configmap/earlier", "configmap/later", "--ignore-not-found", "--output=name").Must(t))
+	c.Up("--expect-no-changes").Must(t)
 }

@@ -1,6 +1,8 @@
 package engine_test
 
 import (
+	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -17,6 +19,40 @@ func TestAProgramThatMakesItsOwnSurroundings(t *testing.T) {
 	assert.Contains(t, stack.Pulumi("up", "--yes", "--expect-no-changes").Must(t), "No setting changes.")
 	stack.Pulumi("destroy", "--yes", "--skip-preview").Must(t)
 	assert.Empty(t, s.Resources(t, ""))
+}
+
+func TestEveryOtherInput(t *testing.T) {
+	s := newSandbox(t)
+	s.MakeEstate(t)
+	stack := s.Project(t, "tests/engine/inputs", "dev", `config:
+  azure-native:location: westeurope
+  lazuli:cluster: {kubernetesVersion: 1.37.3, protect: false, api: {allowedCIDRs: [203.0.113.0/24]},
+    ssh: {publicKeys: [`+rig.SSHKey+`A]}, controlPlane: {count: 1}, nodePools: {general: {count: 1}}}`)
+	stack.Edit(t, rig.NoAddons)
+	inAzure := map[string]string{
+		"memberSubnet": rig.Subnet("members"), "nodeSubnet": rig.Subnet("nodes"), "poolSubnet": rig.Subnet("batch"),
+		"storeSubnet": rig.Subnet("tiny"), "routeTable": rig.RouteTable, "encryptionSet": rig.EncryptionSet,
+		"image": rig.ManagedImage, "poolImage": rig.GalleryImage, "zone": rig.PrivateZone, "registry": rig.Registry,
+		"apiRange": "198.18.1.0/24", "sshRange": "10.9.0.0/16", "storeRange": "203.0.113.0/25", "vault": rig.Vault,
+		"certificate": "https://corp.vault.azure.net/secrets/shop/" + strings.Repeat("a", 32),
+	}
+	given := []string{"config", "set-all"}
+	for key, value := range inAzure {
+		given = append(given, "--plaintext="+key+"="+value)
+	}
+	stack.Pulumi(given...).Must(t)
+	stack.Pulumi("preview").Must(t)
+
+	estate := s.Snapshot(t)
+	stack.Up().Must(t)
+	made := s.Snapshot(t)
+	maps.DeleteFunc(made, func(id, _ string) bool { return estate[id] != "" })
+	for key, value := range inAzure {
+		assert.True(t, strings.Contains(fmt.Sprint(made), value), key)
+	}
+	stack.Up("--expect-no-changes").Must(t)
+	stack.Pulumi("destroy", "--yes", "--skip-preview").Must(t)
+	assert.Equal(t, estate, s.Snapshot(t))
 }
 
 func TestTwoClustersInAGroupOfTheUsers(t *testing.T) {

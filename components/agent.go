@@ -49,7 +49,7 @@ func (r *nodeRelease) findAgent(
 		err = spec.Problems{{
 			Path:   path + ".size",
 			Value:  size,
-			Remedy: "the cluster has no agent for " + platform + "; give it such a pool in its own stack first, with a count of 0",
+			Remedy: "the cluster has no agent for " + platform + "; first give its own stack such a pool, with a count of 0",
 		}}
 	case r.AgentID(source.platform) == newest.AgentID(source.platform):
 		source.built, err = agentbuild.Build(platform)

@@ -60,7 +60,8 @@ func watchOwnRemovals(ctx *pulumi.Context, host *poolHost) (*poolRemovals, error
 	if slices.ContainsFunc(pools, func(pool string) bool { return r.leases[pool] != nil }) {
 		host.preflight.checks.KeepToken()
 	}
-	hook, err := ctx.RegisterErrorHook(host.gates.hookName("drain a removed pool"), func(args *pulumi.ErrorHookArgs) (bool, error) {
+	name := host.gates.hookName("drain a removed pool")
+	hook, err := ctx.RegisterErrorHook(name, func(args *pulumi.ErrorHookArgs) (bool, error) {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		pool, url := removedPool(args.OldOutputs)
@@ -159,7 +160,7 @@ func (r *poolRemovals) drain(ctx *pulumi.Context, pool, rolloutURL string) error
 		return err
 	}
 	if err := r.host.gates.runNow(ctx, rolloutCommand(r.ownerPrefix+pool), bootscript.Roll, rolloutURL); err != nil {
-		return fmt.Errorf("pool %s is not drained, so it stays; to remove it with no drain, scale its scale sets to 0 in Azure: %w",
+		return fmt.Errorf("pool %s is not drained, so it stays; to do without a drain, scale its scale sets to 0 in Azure: %w",
 			pool, err)
 	}
 	return nil

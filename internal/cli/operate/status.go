@@ -216,7 +216,7 @@ func (s *Status) judgeNodes() {
 	}
 	for _, pool := range slices.Compact(outdatedGuests) {
 		s.Problems = append(s.Problems,
-			fmt.Sprintf("pool %s runs another version of Kubernetes than the control plane; run pulumi up on its own stack", pool))
+			"pool "+pool+" runs another version of Kubernetes than the control plane; run pulumi up on its own stack")
 	}
 	if outdated > 0 {
 		s.Problems = append(s.Problems,

@@ -41,7 +41,7 @@ func (s State) ReferenceRefusals(wanted Wanted, keys nodeconfig.Keys) spec.Probl
 		if beat := s.Beats[member]; s.reports(member) && (beat.Settings != wanted.Settings || beat.Keys != keys) {
 			return spec.Problems{{
 				Path:   "reference",
-				Remedy: member + " runs other settings; finish pulumi up on the cluster's stack, and take the reference from it again",
+				Remedy: member + " runs other settings; finish pulumi up on the cluster's stack, and take its reference again",
 			}}
 		}
 	}

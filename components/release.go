@@ -75,7 +75,7 @@ func (r *nodeRelease) announce(settings spec.Cluster, hasVMs bool) (err error) {
 	switch {
 	case len(r.before) == 0 && hasVMs:
 		err = r.checks.Warn("the state store records no node release, so this update takes " + r.Name +
-			"; if the nodes run another agent, it restarts the members in turn and rolls the pools")
+			"; if the nodes run another agent, it restarts the control-plane nodes in turn and rolls the pools")
 	case len(r.before) > 0 && r.before[0].Name != r.Name:
 		err = r.checks.Warn(fmt.Sprintf("this update moves the cluster from node release %s to %s, which changes %s",
 			r.before[0].Name, r.Name, r.before[0].Changes(r.Release, kubernetes)))

@@ -40,7 +40,7 @@ func (c ControlPlane) addressesIn(at place, subnetCIDR string, api API) (found A
 					subnetCIDR))
 		case address == found.API || slices.Contains(found.Members, address):
 			at.refuse(text,
-				"the API or another member has this address; give api.privateAddress and controlPlane.addresses "+
+				"the API or another node has this address; give api.privateAddress and controlPlane.addresses "+
 					"that all differ")
 		}
 		return address
@@ -59,7 +59,7 @@ func (c ControlPlane) addressesIn(at place, subnetCIDR string, api API) (found A
 func (c ControlPlane) checkAddresses(at place) {
 	if given := len(c.Addresses); given > naming.MaxMembers || (given > 0 && given < c.Count) {
 		at.refuse(strconv.Itoa(given)+" addresses",
-			"give one for each member, and up to 5 so that the control plane can grow")
+			"give one for each control-plane node, and up to 5 so that the control plane can grow")
 	}
 	for i, text := range c.Addresses {
 		checkAddress(at.index(i), text)

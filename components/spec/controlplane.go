@@ -64,7 +64,7 @@ func (c *ControlPlane) resolve(at place) {
 	c.OSDisk.resolve(at.key("osDisk"))
 	if c.OSDisk.Ephemeral {
 		at.key("osDisk").key("ephemeral").refuse("true",
-			"Azure may wipe such a disk, and a member would stay down until the next update; remove this")
+			"Azure may wipe such a disk, and the node would stay down until the next update; remove this")
 	}
 	const year = 365 * 24 * time.Hour
 	resolveDuration(at.key("certificateLifetime"), &c.CertificateLifetime, year, 5*time.Minute, year)

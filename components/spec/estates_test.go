@@ -54,9 +54,9 @@ func TestNetworkMistakes(t *testing.T) {
 		api("dns: [{zoneId: " + zone + "}, {zoneId: " + zone +
 			", name: api.a}]"): `api.dns[1].name: "api.a": list each record once`,
 		api("privateAddress: 10.0.0.3"):                      `api.privateAddress: "10.0.0.3": use an address of the control plane's subnet`,
-		api("privateAddress: 10.0.0.6"):                      `controlPlane.addresses[1]: "10.0.0.6": the API or another member has this address`,
+		api("privateAddress: 10.0.0.6"):                      `controlPlane.addresses[1]: "10.0.0.6": the API or another node has this address`,
 		api("privateAddress: here"):                          `api.privateAddress: "here": give an IPv4 address`,
-		minimal + "controlPlane: {addresses: [10.0.0.9]}":    `controlPlane.addresses: "1 addresses": give one for each member`,
+		minimal + "controlPlane: {addresses: [10.0.0.9]}":    `controlPlane.addresses: "1 addresses": give one for each control-plane node`,
 		minimal + "stateStore: {allowedCIDRs: [10.0.0.0/8]}": `stateStore.allowedCIDRs[0]: "10.0.0.0/8": Azure takes only public ranges`,
 	})
 }

@@ -52,7 +52,7 @@ func describe(status operate.Status, now time.Time) string {
 		})
 	}
 
-	etcd, up := "no member reports a quorum", 0
+	etcd, up := "no control-plane node reports a quorum", 0
 	for _, isUp := range status.Etcd {
 		if isUp {
 			up++
@@ -69,7 +69,7 @@ func describe(status operate.Status, now time.Time) string {
 	}
 	release := cmp.Or(status.NodeRelease, "none")
 	if !status.ImageDate.IsZero() {
-		release += "; the members' image is " + duration.HumanDuration(now.Sub(status.ImageDate)) + " old"
+		release += "; the control plane's image is " + duration.HumanDuration(now.Sub(status.ImageDate)) + " old"
 	}
 	text := table(rows) + "\n" + table([][]string{
 		{"etcd:", etcd}, {"API:", status.API}, {"Last backup:", backup}, {"Certificates:", expiry},

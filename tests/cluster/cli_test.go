@@ -87,5 +87,5 @@ func checkCLIWithTheAPIDown(t *testing.T, stack rig.Stack) {
 	assert.Contains(t, status.Problems[0], "az vm start")
 	require.Regexp(t, `^\d{8}T\d{6}Z$`, status.LastBackup)
 	assert.Contains(t, stack.Lazuli("backups").Must(t), status.LastBackup)
-	assert.Contains(t, stack.Lazuli("backup").MustFail(t), "no member reports a quorum")
+	assert.Contains(t, stack.Lazuli("backup").MustFail(t), "no control-plane node reports a quorum")
 }

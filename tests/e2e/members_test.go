@@ -79,7 +79,7 @@ func (c cluster) replaceMembers(t *testing.T) {
 		c.ARM("POST", vmPath(all[2])+"/powerOff").Must(t)
 		c.Try(t, func() {
 			for _, command := range []rig.Command{c.Pulumi("preview"), c.Up()} {
-				assert.Regexp(t, `would disturb healthy members.*the VM of sandbox-cp-2 is stopped`, command.MustFail(t))
+				assert.Regexp(t, `would disturb healthy control-plane nodes.*the VM of sandbox-cp-2 is stopped`, command.MustFail(t))
 			}
 		}, "controlPlane: {image: null}")
 		assert.Equal(t, before, c.memberVMs(t))

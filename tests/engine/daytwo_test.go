@@ -44,7 +44,7 @@ func TestLaterUpdatesOnAnAzureThatChangesThings(t *testing.T) {
 	})
 	rig.Step(t, "a size that the availability set cannot take is refused", func(t *testing.T) {
 		stack.Try(t, func() {
-			assert.Contains(t, stack.Up().MustFail(t), "the hardware of the members' availability set does not have it")
+			assert.Contains(t, stack.Up().MustFail(t), "the hardware of the control plane's availability set does not have it")
 		}, "controlPlane: {size: Standard_D4s_v6}")
 	})
 	h := newHeartbeats(t, stack)

@@ -78,7 +78,7 @@ func TestAVMGoesOnlyOnceItsMemberHasLeftService(t *testing.T) {
 	stack.Edit(t, "controlPlane: {size: Standard_D4s_v6}")
 
 	h.post(t, time.Hour)
-	assert.Regexp(t, "would disturb healthy members.*sandbox-cp-0 has stopped reporting", stack.Up().MustFail(t))
+	assert.Regexp(t, "would disturb healthy control-plane nodes.*sandbox-cp-0 has stopped reporting", stack.Up().MustFail(t))
 	require.Equal(t, before, vmIDs(t, stack))
 
 	h.post(t, 0)

@@ -92,5 +92,5 @@ func (c Cluster) BackUp(ctx context.Context) (string, error) {
 		}
 		return "", fmt.Errorf("%s made no backup: %s", member, output)
 	}
-	return "", errors.New("no member reports a quorum, so there is nothing to back up; see lazuli status")
+	return "", errors.New("no control-plane node reports a quorum, so there is nothing to back up; see lazuli status")
 }

@@ -21,7 +21,7 @@ import (
 type Status struct {
 	Cluster string `json:"cluster"`
 	Nodes   []Node `json:"nodes"`
-	// Etcd says of each voter whether it is up. It is empty if no member reports a quorum.
+	// Etcd says of each voter whether it is up. It is empty if no control-plane node reports a quorum.
 	Etcd map[string]bool `json:"etcd"`
 	// API is "answers", or why the nodes' readiness is not known.
 	API        string `json:"api"`

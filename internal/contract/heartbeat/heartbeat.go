@@ -128,7 +128,7 @@ func Decode(metadata map[string]string) (beats map[string]Beat, err error) {
 		case !strings.HasPrefix(strings.ToLower(key), keyPrefix):
 		case beat.Version > formatVersion:
 			err = fmt.Errorf(
-				"a member's heartbeat has format %d, and this release reads %d; "+
+				"a control-plane node's heartbeat has format %d, and this release reads %d; "+
 					"use the Lazuli release that last updated the cluster", beat.Version, formatVersion)
 		case !damaged:
 			beats[beat.Member] = beat

@@ -67,7 +67,7 @@ func (s State) restoreRefusals(wanted Wanted) spec.Problems {
 	return spec.Problems{{
 		Path:   "etcd.restoreFrom.backup",
 		Value:  wanted.RestoreFrom,
-		Remedy: "a restore must reach every member, and " + strings.Join(s.Troubles(stopped), "; and "),
+		Remedy: "a restore must reach every control-plane node, and " + strings.Join(s.Troubles(stopped), "; and "),
 	}}
 }
 
@@ -115,7 +115,7 @@ func (s State) quorumRefusals(wanted Wanted) (problems spec.Problems) {
 			problems = append(problems, spec.Problem{
 				Path:  path,
 				Value: value,
-				Remedy: "this edit would disturb healthy members while another is down; " +
+				Remedy: "this edit would disturb healthy control-plane nodes while another is down; " +
 					"undo it until that is repaired: " + strings.Join(s.Troubles(because), "; and "),
 			})
 		}
@@ -131,7 +131,7 @@ func (s State) quorumRefusals(wanted Wanted) (problems spec.Problems) {
 		refuse("controlPlane (size, image, osDisk) or ssh.publicKeys", "", down)
 	}
 	if isNew(func(beat heartbeat.Beat) bool { return beat.Settings == wanted.Settings }) {
-		refuse("a setting that restarts the members, such as kubernetesVersion or controlPlane.apiServer", "", stopped)
+		refuse("a setting that restarts the control plane, such as kubernetesVersion or controlPlane.apiServer", "", stopped)
 	}
 	if len(voters) > 0 && len(voters) != len(wanted.Members) {
 		// Shrinking may leave out a stopped member.

@@ -36,7 +36,7 @@ func (s State) reports(member string) bool {
 	return s.VMs[member] == Running && s.Beats[member].IsFresh(s.Now)
 }
 
-// Voters says of each etcd voter whether it is up. It is empty if no member reports a quorum.
+// Voters says of each etcd voter whether it is up. It is empty if no control-plane node reports a quorum.
 func (s State) Voters() map[string]bool {
 	var newest heartbeat.Beat
 	for _, member := range slices.Sorted(maps.Keys(s.Beats)) {
@@ -80,7 +80,7 @@ func (s State) trouble(member string) string {
 	case beat.ServiceProblem != "":
 		return fmt.Sprintf("%s reports: %s", member, beat.ServiceProblem)
 	case votes && !up:
-		return fmt.Sprintf("the other members cannot reach etcd on %s; %s", member, converge)
+		return fmt.Sprintf("the other control-plane nodes cannot reach etcd on %s; %s", member, converge)
 	}
 	return ""
 }

@@ -194,7 +194,7 @@ func TestRestores(t *testing.T) {
 	assert.False(t, stateWith(done("a"), done("b"), done("c")).IsRestoring(wanted))
 	assert.Empty(t, stateWith(power("a", health.Absent), crashed("b")).Refusals(wanted))
 	assert.ErrorContains(t, stateWith(power("c", health.Stopped)).Refusals(wanted),
-		"a restore must reach every member, and the VM of c is stopped")
+		"a restore must reach every control-plane node, and the VM of c is stopped")
 }
 
 func TestWhatIsRunningOutIsWarnedOf(t *testing.T) {

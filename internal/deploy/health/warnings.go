@@ -38,7 +38,7 @@ func (s State) Warnings(members []string) (warnings []string) {
 	case known && len(s.Voters()) == 0:
 		warn("etcd has no quorum. If most of its disks are lost, set etcd.restoreFrom.backup; the newest is %s", newest)
 	case known && every > 0 && s.Now.Sub(begun) > 2*every+5*time.Minute:
-		warn("etcd's backups have stopped: the newest is %s; see lazuli logs on each member", newest)
+		warn("etcd's backups have stopped: the newest is %s; see lazuli logs on each control-plane node", newest)
 	}
 	if shortfall := s.Shortfall(); shortfall != "" {
 		warn("%s; see lazuli logs on a worker that stays so", shortfall)

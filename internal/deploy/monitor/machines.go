@@ -86,8 +86,8 @@ func (m *Monitor) checkSize() error {
 	return spec.Problems{{
 		Path:  "controlPlane.size",
 		Value: m.Wanted.Size,
-		Remedy: fmt.Sprintf("the hardware of the members' availability set does not have it; use one that az vm "+
-			"list-vm-resize-options --resource-group %s --name %s lists, or shrink the control plane to one member first",
+		Remedy: fmt.Sprintf("the hardware of the control plane's availability set does not have it; use one that az vm "+
+			"list-vm-resize-options --resource-group %s --name %s lists, or shrink the control plane to one node first",
 			m.Before.Group, m.Wanted.Members[i]),
 	}}
 }

@@ -62,7 +62,7 @@ func (r Release) IsLaterThan(other Release) bool {
 func (r Release) Offer(newer Release, kubernetes version.Version, image string, now time.Time) string {
 	running := "the cluster stays on " + r.Name
 	if made, known := pins.ImageDate(image); known {
-		running += fmt.Sprintf(", and its members' image is %d days old", int(now.Sub(made).Hours()/24))
+		running += fmt.Sprintf(", and its control plane's image is %d days old", int(now.Sub(made).Hours()/24))
 	}
 	return fmt.Sprintf("node release %[1]s is newer, and changes %[2]s; %[3]s; to take it, set nodeRelease to %[1]s",
 		newer.Name, r.Changes(newer, kubernetes), running)

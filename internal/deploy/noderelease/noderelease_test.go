@@ -111,7 +111,7 @@ func TestAnOfferSaysWhatChangesAndHowOldTheImageIs(t *testing.T) {
 	})
 	assert.Equal(t, "node release next is newer, and changes containerd (2.0.0 to 2.1.0), etcd (v3.6.1 to v3.6.2), "+
 		"the Ubuntu image for amd64 (24.04.202601010 to 24.04.202607010), the agent; the cluster stays on 2026.01.02-abcdef, "+
-		"and its members' image is 31 days old; to take it, set nodeRelease to next",
+		"and its control plane's image is 31 days old; to take it, set nodeRelease to next",
 		was.Offer(next, version.Version{Major: 1, Minor: 36}, oldImage, time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC)))
 }
 

@@ -93,7 +93,7 @@ func (n node) backUpAsIs(ctx context.Context, members etcdCluster) (begun time.T
 func (s system) backUpNow(ctx context.Context) error {
 	config, err := s.readConfig(layout.Config)
 	if err != nil || config.ControlPlane == nil {
-		return cmp.Or(err, errors.New("only a member of the control plane can back etcd up"))
+		return cmp.Or(err, errors.New("only a control-plane node can back etcd up"))
 	}
 	self, selfErr := s.ownMember(config)
 	members, membersErr := self.etcdMembers()
@@ -139,7 +139,7 @@ func (n node) backUpIfUpgrading(ctx context.Context) error {
 		return fmt.Errorf("no backup can be made before the upgrade: %w; set kubernetesVersion back to %s, and repair "+
 			"the control plane first", etcd.ErrNoQuorum, running)
 	}
-	slog.Warn("etcd has no quorum, so the backup is of this member's disk")
+	slog.Warn("etcd has no quorum, so the backup is of this node's disk")
 	if err := n.stopControlPlane(ctx); err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (n node) applyMember(ctx context.Context) error {
 			step{"check the keys", func(context.Context) error {
 				return checkKeyStep(lastGood.ControlPlane.Keys, n.config.ControlPlane.Keys)
 			}},
-			step{"check the other members", n.awaitSafeMoment},
+			step{"check the other control-plane nodes", n.awaitSafeMoment},
 		)
 		if err != nil {
 			return err
@@ -63,7 +63,7 @@ func (n node) applyMember(ctx context.Context) error {
 		lastGood.ControlPlane.PKIURL = n.config.ControlPlane.PKIURL   // It has every generation.
 		outboundErr := switchOutbound(n.config, lastGood)
 		n.config, n.rollsBack = lastGood, true
-		outcome := "the member is back on its previous config"
+		outcome := "the node is back on its previous config"
 		if err := errors.Join(outboundErr, n.convergeAndRecord(ctx)); err != nil {
 			outcome = "the rollback failed too: " + err.Error()
 		}

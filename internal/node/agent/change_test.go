@@ -49,7 +49,7 @@ func TestTheSameConfigAgainDisturbsNothing(t *testing.T) {
 func TestAHealthyMemberWaitsForOneThatIsDown(t *testing.T) {
 	withMember(t, func(t *testing.T, m testMember) {
 		m.etcd.down[other] = true
-		assert.EqualError(t, m.apply(t, newFlag), "check the other members: gave up after 2m0s: prod-cp-1 is down")
+		assert.EqualError(t, m.apply(t, newFlag), "check the other control-plane nodes: gave up after 2m0s: prod-cp-1 is down")
 		assert.Empty(t, m.host.events)
 
 		m.etcd.down[other] = false

@@ -59,7 +59,7 @@ func (n node) etcdMembers() (etcdCluster, error) {
 	declared := n.config.ControlPlane.Members
 	self := nodeconfig.Member{Name: n.machine.Name, Address: n.machine.Address}
 	if !slices.Contains(declared, self) {
-		return nil, fmt.Errorf("this machine, %s at %s, is not among the config's members %v", self.Name, self.Address,
+		return nil, fmt.Errorf("this machine, %s at %s, is not among the control-plane nodes %v", self.Name, self.Address,
 			declared)
 	}
 	return n.connectEtcd(self, declared)

@@ -96,7 +96,7 @@ func (s system) readLastGood() (nodeconfig.Config, error) {
 	var stored struct{ Spec nodeconfig.Config }
 	content, err := os.ReadFile(s.Path(lastGoodConfig))
 	if err == nil && (json.Unmarshal(content, &stored) != nil || stored.Spec.ControlPlane == nil) {
-		err = fmt.Errorf("%s is not a member's config; delete it", lastGoodConfig)
+		err = fmt.Errorf("%s is not a control-plane node's config; delete it", lastGoodConfig)
 	}
 	return stored.Spec, err
 }

@@ -100,7 +100,7 @@ func (s system) serve(ctx context.Context) error {
 	care := &upkeep{node: self, members: members, client: client, backups: backups, services: services, workers: pools}
 	space := &spaceKeeper{members: members, quota: render.EtcdQuota(config)}
 	for _, duty := range []step{
-		{"look after the member", care.runOnce},
+		{"look after the control-plane node", care.runOnce},
 		{"test Services", services.runOnce},
 		{"back etcd up", backups.runOnce},
 		{"reclaim etcd's space", space.runOnce},

@@ -65,8 +65,8 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 			return c.shareIdentity(ctx, n.machine)
 		}},
 		step{"switch workload identity", c.switchWorkloadIdentity},
-		step{"label the members' nodes", func(ctx context.Context) error { return c.labelSizes(ctx, n) }},
-		step{"wait for the members' nodes", func(ctx context.Context) error { return c.awaitMembers(ctx, n.config) }},
+		step{"label the control-plane nodes", func(ctx context.Context) error { return c.labelSizes(ctx, n) }},
+		step{"wait for the control-plane nodes", func(ctx context.Context) error { return c.awaitMembers(ctx, n.config) }},
 		// Installed any sooner, both replicas would land on the first member.
 		step{"install CoreDNS", func(ctx context.Context) error { return deps.kubeadmPhase(ctx, "addon", "coredns") }},
 		step{"budget CoreDNS", func(ctx context.Context) error { return c.budgetDNS(ctx, n.config) }},
@@ -76,8 +76,8 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 			return probeServices(ctx, c.client, n.config.Cluster, string(bootscript.Settle), 3*time.Minute)
 		}},
 		step{"remove what the restore left of Services", func(ctx context.Context) error { return c.removeOrphans(ctx, n) }},
-		step{"remove surplus members", func(ctx context.Context) error { return c.removeSurplus(ctx, n) }},
-		step{"wait for the members' heartbeats", n.awaitBeats},
+		step{"remove surplus control-plane nodes", func(ctx context.Context) error { return c.removeSurplus(ctx, n) }},
+		step{"wait for the heartbeats", n.awaitBeats},
 	)
 }
 

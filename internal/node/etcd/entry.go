@@ -59,7 +59,7 @@ func (e Entry) Prepare(ctx context.Context) (stamp Stamp, err error) {
 func (e Entry) ownStamp() (*Stamp, error) {
 	stamp, err := e.Disk.readStamp()
 	if err == nil && stamp != nil && (stamp.Cluster != e.Cluster || stamp.Member != e.Member) {
-		err = fmt.Errorf("the etcd disk belongs to %s of cluster %s; attach this member's own", stamp.Member,
+		err = fmt.Errorf("the etcd disk belongs to %s of cluster %s; attach this node's own", stamp.Member,
 			stamp.Cluster)
 	}
 	return stamp, err
@@ -84,14 +84,14 @@ func (e Entry) try(ctx context.Context, displace bool) (Stamp, error) {
 		if standing == NoAnswer || (standing == Listed && !e.DataIsBroken) {
 			return *stamp, nil
 		}
-		slog.Info("this member joins anew", "broken", e.DataIsBroken)
+		slog.Info("this node joins etcd anew", "broken", e.DataIsBroken)
 	}
 
 	switch {
 	case record == nil && standing != NoAnswer:
 		return Stamp{}, retry.Stop(fmt.Errorf("etcd is running but its record is gone; undelete %s", e.Records.URL))
 	case record == nil && !e.MayFound:
-		return Stamp{}, errors.New("the first member has not founded etcd yet")
+		return Stamp{}, errors.New("the first control-plane node has not founded etcd yet")
 	case record == nil:
 		record = &Record{Generation: 1, Owner: e.Member, Phase: Founding}
 		if err := e.Records.write(ctx, *record, ""); err != nil {
@@ -110,7 +110,7 @@ func (e Entry) try(ctx context.Context, displace bool) (Stamp, error) {
 		return Stamp{}, fmt.Errorf("%s has not finished %s etcd", record.Owner, record.Phase)
 	case standing == NoAnswer:
 		return Stamp{}, errors.New(
-			"this member has no data, and no quorum of the others answers; Lazuli never founds a second cluster. " +
+			"this node has no etcd data, and no quorum of the others answers; Lazuli never founds a second cluster. " +
 				"If their disks are lost too, set etcd.restoreFrom.backup to one that has not been restored before")
 	default:
 		if fresh.JoinedPeers, err = e.Peers.AddLearner(ctx, displace); err != nil {

@@ -135,12 +135,12 @@ func (m Members) AddLearner(ctx context.Context, displace bool) (initialCluster 
 					return fmt.Errorf("remove the stale etcd member at %s: %w", addressOf(member), err)
 				}
 			} else if member.IsLearner {
-				return fmt.Errorf("the member at %s is joining etcd first", addressOf(member))
+				return fmt.Errorf("the node at %s is joining etcd first", addressOf(member))
 			}
 		}
 		added, err := peer.MemberAddAsLearner(ctx, []string{endpoint(m.self.Address, layout.EtcdPeerPort)})
 		if err != nil {
-			return fmt.Errorf("add this member to etcd: %w", err)
+			return fmt.Errorf("add this node to etcd: %w", err)
 		}
 		var peers []string
 		for _, member := range added.Members {

@@ -54,7 +54,7 @@ func (v voter) checkUp() error {
 	if v.down == nil {
 		return nil
 	}
-	return fmt.Errorf("%s is down, and must be repaired before another member is disturbed: %w", v.Name, v.down)
+	return fmt.Errorf("%s is down, and must be repaired before another node is disturbed: %w", v.Name, v.down)
 }
 
 // CheckOthers fails unless every voter is healthy, so that this one may restart.
@@ -146,7 +146,7 @@ func (m Members) InTurn(ctx context.Context, work func() error) error {
 	}
 	defer lease.Close()
 	if err := concurrency.NewMutex(lease, "/lazuli/turn").TryLock(ctx); err != nil {
-		return fmt.Errorf("wait for another member: %w", err)
+		return fmt.Errorf("wait for another control-plane node: %w", err)
 	}
 	return work()
 }

@@ -111,7 +111,7 @@ func judgeStopped(member nodeconfig.Member, dialErr error, exists func(nodeconfi
 	if found, err := exists(member); err != nil || !found {
 		return err
 	}
-	return fmt.Errorf("%s does not answer, and may still run etcd; mend the network between the members, or delete its VM",
+	return fmt.Errorf("%s does not answer, and may still run etcd; mend the control plane's network, or delete its VM",
 		member.Name)
 }
 

@@ -27,21 +27,21 @@ func counter(name, help string) prometheus.Counter {
 
 // Those that the agent's parts set themselves.
 var (
-	EtcdSize       = gauge("lazuli_etcd_database_bytes", "The size of this member's database.")
+	EtcdSize       = gauge("lazuli_etcd_database_bytes", "The size of this node's etcd database.")
 	EtcdQuota      = gauge("lazuli_etcd_quota_bytes", "The size at which etcd refuses writes.")
-	EtcdDisk       = gauge("lazuli_etcd_disk_bytes", "The size of the file system on this member's etcd disk.")
+	EtcdDisk       = gauge("lazuli_etcd_disk_bytes", "The size of the file system on this node's etcd disk.")
 	EtcdDiskFree   = gauge("lazuli_etcd_disk_free_bytes", "What is left of that file system.")
 	WorkersMissing = gauge("lazuli_workers_missing", "The usable workers that the pools lack. Only the leader counts them.")
-	JoinsAdmitted  = counter("lazuli_joins_admitted_total", "The workers that this member has given a certificate.")
+	JoinsAdmitted  = counter("lazuli_joins_admitted_total", "The workers that this node has given a certificate.")
 	JoinsRefused   = counter("lazuli_joins_refused_total", "The requests for one that it has refused.")
-	Repairs        = counter("lazuli_repairs_total", "The broken workers that this member has deleted.")
+	Repairs        = counter("lazuli_repairs_total", "The broken workers that this node has deleted.")
 )
 
 var (
-	healthy        = gauge("lazuli_member_healthy", "1 if this member's etcd takes writes and its API server answers.")
-	lastBackup     = gauge("lazuli_backup_timestamp_seconds", "When the newest backup that this member knows of was begun.")
+	healthy        = gauge("lazuli_member_healthy", "1 if this node's etcd takes writes and its API server answers.")
+	lastBackup     = gauge("lazuli_backup_timestamp_seconds", "When the newest backup that this node knows of was begun.")
 	backupInterval = gauge("lazuli_backup_interval_seconds", "The time between two backups.")
-	expiry         = gauge("lazuli_certificate_expiry_timestamp_seconds", "When the first of this member's certificates expires.")
+	expiry         = gauge("lazuli_certificate_expiry_timestamp_seconds", "When the first of this node's certificates expires.")
 )
 
 // Observe sets those that a heartbeat has.

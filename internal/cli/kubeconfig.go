@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lazuli-k8s/lazuli/internal/cli/operate"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
 )
 
 func kubeconfigCommand() *cobra.Command {
@@ -19,7 +20,7 @@ func kubeconfigCommand() *cobra.Command {
 	forUser := flags.Bool("user", false, "print the one that holds no credential, and signs a person in")
 	flags.StringVar(&guest.Name, "as", "", "print a short-lived one for this user, who has no rights until you bind them")
 	flags.StringArrayVar(&guest.Groups, "group", nil, "a group of that user; may be repeated")
-	flags.DurationVar(&guest.Lifetime, "for", 8*time.Hour, "how long that user's lasts")
+	lifetime := flags.String("for", "8h", "how long that user's lasts")
 	isForGuest := func() bool { return flags.Changed("as") || flags.Changed("group") || flags.Changed("for") }
 	command.Args = cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error {
 		switch {
@@ -27,6 +28,10 @@ func kubeconfigCommand() *cobra.Command {
 			return nil
 		case *forUser:
 			return errors.New("--user goes with none of --as, --group and --for")
+		}
+		var err error
+		if guest.Lifetime, err = scalar.Duration(*lifetime); err != nil {
+			return fmt.Errorf("--for %q: give a time such as 8h or 7d", *lifetime)
 		}
 		return guest.Check()
 	})

@@ -17,6 +17,8 @@ import (
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/certificate/csr"
 	"k8s.io/client-go/util/keyutil"
+
+	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
 )
 
 // Guest is a person who gets a certificate of their own.
@@ -30,7 +32,8 @@ type Guest struct {
 func (g Guest) Check() error {
 	const shortest, longest = 10 * time.Minute, 30 * 24 * time.Hour
 	if g.Lifetime < shortest || g.Lifetime > longest {
-		return fmt.Errorf("--for %s: give 10m to 720h; the certificate cannot be revoked, so shorter is better", g.Lifetime)
+		return fmt.Errorf("--for %s: give 10m to 30d; the certificate cannot be revoked, so shorter is better",
+			scalar.BriefDuration(g.Lifetime))
 	}
 	reserved := []string{"system:", "kubeadm:", "kube-", "lazuli"}
 	for _, name := range append([]string{g.Name}, g.Groups...) {

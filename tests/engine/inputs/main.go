@@ -17,7 +17,7 @@ func main() {
 			return err
 		}
 		// Any resource will do whose ID a first preview does not know.
-		source, err := tls.NewPrivateKey(ctx, "source", &tls.PrivateKeyArgs{Algorithm: pulumi.String("ECDSA")})
+		source, err := tls.NewPrivateKey(ctx, "source", &tls.PrivateKeyArgs{Algorithm: pulumi.String("RSA")})
 		if err != nil {
 			return err
 		}

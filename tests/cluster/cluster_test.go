@@ -158,6 +158,8 @@ func checkWorkloads(t *testing.T, s rig.Sandbox) {
 		return err
 	})
 	assert.Equal(t, "hello\n", reply)
+	assert.Regexp(t, `Name:\s+management.azure.com`,
+		s.Kubectl("exec", "client", "--", "nslookup", "-type=a", "management.azure.com.").Must(t))
 	client := net.ParseIP(s.Kubectl("get", "pod/client", "--output=jsonpath={.status.podIP}").Must(t))
 	assert.Contains(t, s.Kubectl("logs", "server").Must(t), client.String(),
 		"the server must see the client's own address")

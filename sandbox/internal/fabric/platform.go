@@ -24,7 +24,7 @@ import (
 func (r *router) servePlatform() error {
 	return r.name.do(func() error {
 		var listen net.ListenConfig
-		metadata, err := listen.Listen(r.ctx, "tcp", netip.AddrPortFrom(world.Platform, 80).String())
+		metadata, err := listen.Listen(r.ctx, "tcp", netip.AddrPortFrom(world.Metadata, 80).String())
 		if err != nil {
 			return err
 		}

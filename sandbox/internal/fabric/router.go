@@ -54,8 +54,8 @@ func (f *Fabric) newRouter() (*router, error) {
 		return nil, err
 	}
 	err := errors.Join(r.name.forward(), r.name.nft(guard), r.name.ip(
-		"link set lo up", "link set uplink up", "address add "+world.Platform.String()+" dev lo", "address add "+
-			r.uplink.String()+" dev uplink",
+		"link set lo up", "link set uplink up", "address add "+r.uplink.String()+" dev uplink",
+		"address add "+world.Platform.String()+" dev lo", "address add "+world.Metadata.String()+" dev lo",
 		"route add default via "+world.Services.String()+" dev uplink onlink"))
 	if err != nil {
 		return nil, err

@@ -50,7 +50,7 @@ var kernelUnits = []string{
 // writeImage lays what is the sandbox's, and what is this machine's, over the root image.
 func (h *Hardware) writeImage(m world.Machine, nic world.Port) error {
 	const bundle = "etc/ssl/certs/ca-certificates.crt"
-	upper, metadata := filepath.Join(h.machineDir(m.ID), "upper"), "http://"+world.Platform.String()
+	upper, metadata := filepath.Join(h.machineDir(m.ID), "upper"), "http://"+world.Metadata.String()
 	var err error
 	prepare := func(name string) string {
 		path := filepath.Join(upper, name)

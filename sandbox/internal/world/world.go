@@ -10,8 +10,10 @@ import (
 var (
 	// Services answers for every host name: Resource Manager, blobs, files and images.
 	Services = netip.MustParseAddr("198.18.0.1")
-	// Platform is the metadata service, DNS and the source of health probes in each virtual network.
+	// Platform is DNS and the source of health probes in each virtual network.
 	Platform = netip.MustParseAddr("198.18.1.1")
+	// Metadata is the metadata service. As on Azure it has an address of its own, which a node may close to its pods.
+	Metadata = netip.MustParseAddr("198.18.1.2")
 	// Deployer is where "exec" calls from.
 	Deployer = netip.MustParseAddr("203.0.113.10")
 	// Stranger is a second address on the internet, from which a program under "exec" may choose to call.

@@ -13,7 +13,9 @@ import (
 var (
 	reportStart = regexp.MustCompile(`node \S+ failed at step \\*"`)
 	// Of a worker's report within a member's, this finds the worker's.
-	report     = regexp.MustCompile(`(?s)^(?:.*: )?node (\S+) failed at step "([^"]*)": (.*)$`)
+	report = regexp.MustCompile(`(?s)^(?:.*: )?node (\S+) failed at step "([^"]*)": (.*)$`)
+	// A task's own log ends its report. That of a service or a pod is part of the cause.
+	taskLog    = regexp.MustCompile(`\nend of (.*\.log|the journal of .*):`)
 	workerName = regexp.MustCompile(`\b[a-z][a-z0-9-]*-[0-9a-f]{6}-[0-9a-z]{6}\b`)
 )
 
@@ -37,7 +39,7 @@ func describeFailure(failure string, isOwnTask bool) string {
 			return ""
 		}
 	}
-	head, _, _ := strings.Cut(text, "\nend of ")
+	head := taskLog.Split(text, 2)[0]
 	parts := report.FindStringSubmatch(head)
 	if parts == nil {
 		return ""

@@ -19,6 +19,11 @@ func TestAFailureNamesTheRightNode(t *testing.T) {
   Step:   roll
   Cause:  drain node dev-a-0f3a9c-00000b: pod shop/api: it would violate the pod's disruption budget
   Remedy: Add replicas`,
+		ofMember + "it crashes\nend of the log of kubelet:\nbad flag\nthe node is back on its previous config" + log: `it crashes
+          end of the log of kubelet:
+          bad flag
+          the node is back on its previous config
+  Remedy: Correct the setting`,
 		ofMember + "no \"quota\"" + log: "Node:   none in particular; the step ran on dev-cp-1\n  Step:   roll\n  Cause:  no \"quota\"\n",
 	} {
 		for range 4 {
@@ -28,5 +33,6 @@ func TestAFailureNamesTheRightNode(t *testing.T) {
 		}
 	}
 	assert.Contains(t, describeFailure(ofMember+"no disk"+log, true), "Node:   dev-cp-1\n")
+	assert.Contains(t, describeFailure(ofMember+"killed\nend of the journal of a:\nb", true), "Cause:  killed\n  Remedy")
 	assert.Empty(t, describeFailure("AuthorizationFailed", true))
 }

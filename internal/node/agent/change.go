@@ -36,11 +36,11 @@ func (n node) applyMember(ctx context.Context) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	changing := err == nil && disturbs(lastGood, n.config)
+	n.changes = err == nil && disturbs(lastGood, n.config)
 	if n.machine.FormerIssuers, err = n.recordIssuer(ctx, lastGood); err != nil {
 		return stepError{"read the tokens' issuers", err}
 	}
-	if changing {
+	if n.changes {
 		err := runSteps(ctx,
 			step{"check the version", func(context.Context) error {
 				return version.CheckUpgrade(n.startedVersion(), kubernetesVersion(n.config))
@@ -56,13 +56,13 @@ func (n node) applyMember(ctx context.Context) error {
 	}
 	err = n.convergeAndRecord(ctx)
 	// A newer minor version may have changed what is stored, so there is no way back from it.
-	if failed, ok := errors.AsType[stepError](err); ok && changing &&
+	if failed, ok := errors.AsType[stepError](err); ok && n.changes &&
 		kubernetesVersion(lastGood).Minor == n.startedVersion().Minor {
 		slog.Warn("rolling back", "error", err)
 		lastGood.ControlPlane.Machine = n.config.ControlPlane.Machine // The VM stays as it has become.
 		lastGood.ControlPlane.PKIURL = n.config.ControlPlane.PKIURL   // It has every generation.
 		outboundErr := switchOutbound(n.config, lastGood)
-		n.config, n.rollsBack = lastGood, true
+		n.config, n.changes, n.rollsBack = lastGood, false, true
 		outcome := "the node is back on its previous config"
 		if err := errors.Join(outboundErr, n.convergeAndRecord(ctx)); err != nil {
 			outcome = "the rollback failed too: " + err.Error()

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -152,6 +153,17 @@ func TestAConfigThatDoesNotComeUpIsRolledBack(t *testing.T) {
 		assert.Equal(t, before, m.manifest(apiServer))
 		require.NoError(t, m.runOnce(t.Context()))
 		assert.Equal(t, m.config.ControlPlane.Settings, m.heartbeat(t).Settings)
+	})
+}
+
+func TestABadFlagOfEtcdIsNamedAndRolledBackWithoutALongWait(t *testing.T) {
+	withMember(t, func(t *testing.T, m testMember) {
+		m.host.crashesOn = "plenty"
+		err := m.apply(t, func(config *nodeconfig.Config) {
+			config.ControlPlane.EtcdArgs = map[string]string{"snapshot-count": "plenty"}
+		})
+		assert.EqualError(t, err, "start etcd: etcd keeps crashing\nfrom the log of etcd:\ninvalid value plenty\n...\n"+
+			strings.Repeat("usage\n", 5)+"the node is back on its previous config")
 	})
 }
 

@@ -43,7 +43,7 @@ func (n node) startEtcd(ctx context.Context) error {
 	if err := n.runEtcd(ctx, entry, members); !errors.Is(err, errBrokenData) {
 		return err
 	}
-	slog.Warn("etcd cannot start on its data, and takes the other members'", "log", n.logTail(etcdPod))
+	slog.Warn("etcd cannot start on its data, and takes the other members'", "log", n.logExcerpt(etcdPod))
 	entry.DataIsBroken = true
 	if err := n.stopStaticPods(ctx, etcdPod); err != nil {
 		return err
@@ -81,6 +81,7 @@ func (n node) runEtcd(ctx context.Context, entry etcd.Entry, members etcdCluster
 	// A member that ran until this config came is rolled back instead.
 	mayRejoin := !entry.DataIsBroken && entry.Disk.HasData() && members.CheckSelf(ctx) != nil
 	pod := etcdPod
+	pod.ranOnFormerConfig = n.changes && entry.Disk.HasData()
 	pod.check = func(ctx context.Context) error {
 		if err := n.checkEtcdDisk(); err != nil {
 			return retry.Stop(err)

@@ -80,13 +80,27 @@ func (m *fakeMachine) Do(_ context.Context, _ string, args ...string) error {
 	switch command := strings.Join(args, " "); {
 	case strings.HasPrefix(command, "init phase etcd"):
 		return errors.Join(os.MkdirAll(m.Path(layout.EtcdDataDir+"/member/wal"), 0o700),
-			write(etcdPod, "/etcd:"+config.ControlPlane.EtcdTag))
+			write(etcdPod, fmt.Sprint("/etcd:", config.ControlPlane.EtcdTag, config.ControlPlane.EtcdArgs)), m.logEtcdCrashes())
 	case strings.HasPrefix(command, "init phase control-plane"):
 		kubernetes := config.Cluster.KubernetesVersion
 		return errors.Join(write(apiServer, fmt.Sprint(kubernetes, config.ControlPlane.APIServerArgs)),
 			write(controllerManager, kubernetes), write(scheduler, kubernetes))
 	}
 	return nil
+}
+
+func (m *fakeMachine) crashes(pod staticPod) bool {
+	return m.crashesOn != "" && strings.Contains(string(system{m}.manifest(pod)), m.crashesOn)
+}
+
+// logEtcdCrashes writes what etcd does of a bad flag: the fault, and then how it is used.
+func (m *fakeMachine) logEtcdCrashes() (err error) {
+	const entry = "2026-01-01T00:00:00.1Z stderr F "
+	for start := 0; start < 3 && m.crashes(etcdPod); start++ {
+		err = errors.Join(err, host.WriteFile(m.Path(fmt.Sprintf("/var/log/pods/kube-system_etcd-a/etcd/%d.log", start)),
+			[]byte(entry+"invalid value "+m.crashesOn+"\n"+strings.Repeat(entry+"usage\n", 20)), 0o600))
+	}
+	return err
 }
 
 func (m *fakeMachine) containers(pod staticPod) []string {
@@ -104,8 +118,7 @@ func (*fakeMachine) StopContainer(context.Context, string) error { return nil }
 
 func (m *fakeMachine) CheckHealth(_ context.Context, url string) error {
 	for _, pod := range kubernetesPods {
-		manifest := string(system{m}.manifest(pod))
-		if url == pod.healthURL && (manifest == "" || (m.crashesOn != "" && strings.Contains(manifest, m.crashesOn))) {
+		if url == pod.healthURL && (system{m}.manifest(pod) == nil || m.crashes(pod)) {
 			return errors.New(pod.name + " does not answer")
 		}
 	}
@@ -129,7 +142,7 @@ func (e *fakeEtcd) CheckWrite(context.Context) error { return e.writeErr }
 func (e *fakeEtcd) Usage(context.Context) (etcd.Usage, error) { return etcd.Usage{Size: e.size}, nil }
 
 func (e *fakeEtcd) CheckSelf(context.Context) error {
-	if e.failingProbes--; e.failingProbes >= 0 || e.down[self] || len(e.machine.containers(etcdPod)) == 0 {
+	if e.failingProbes--; e.failingProbes >= 0 || e.down[self] || len(e.machine.containers(etcdPod)) == 0 || e.machine.crashes(etcdPod) {
 		return errors.New("etcd is not healthy")
 	}
 	return nil

@@ -82,6 +82,8 @@ type staticPod struct {
 	name, healthURL string
 	// check, if set, takes the place of healthURL.
 	check func(context.Context) error
+	// ranOnFormerConfig says so of a pod that the agent may have stopped before it wrote the new manifest.
+	ranOnFormerConfig bool
 }
 
 func localURL(port int, path string) string { return fmt.Sprintf("https://127.0.0.1:%d%s", port, path) }
@@ -100,31 +102,6 @@ func (s system) manifestPath(p staticPod) string {
 func (s system) manifest(p staticPod) []byte {
 	content, _ := os.ReadFile(s.manifestPath(p)) // One that is absent differs from any other.
 	return content
-}
-
-// podLogs has a file for each of the pod's latest starts.
-func (s system) podLogs(p staticPod) []string {
-	pattern := fmt.Sprintf("/var/log/pods/kube-system_%[1]s-*/%[1]s/*.log", p.name)
-	paths, _ := filepath.Glob(s.Path(pattern)) // The pattern is well formed.
-	return paths
-}
-
-func (s system) newestLog(p staticPod) (newest string) {
-	var written time.Time
-	for _, path := range s.podLogs(p) {
-		if info, err := os.Stat(path); err == nil && info.Size() > 0 && info.ModTime().After(written) {
-			newest, written = path, info.ModTime()
-		}
-	}
-	return newest
-}
-
-func (s system) logTail(p staticPod) string {
-	content, err := os.ReadFile(s.newestLog(p))
-	if err != nil {
-		return "(it never started; see journalctl -u kubelet)"
-	}
-	return host.Tail(string(content), 6, 1200)
 }
 
 // stopStaticPods removes the pods' manifests, and waits until the kubelet has ended them.
@@ -167,7 +144,7 @@ func (s system) runStaticPods(ctx context.Context, write func() error, pods ...s
 	}
 	for i, pod := range pods {
 		if err := s.awaitPod(ctx, pod, before[i]); err != nil {
-			return fmt.Errorf("%w\nend of the log of %s:\n%s", err, pod.name, s.logTail(pod))
+			return fmt.Errorf("%w\nfrom the log of %s:\n%s", err, pod.name, s.logExcerpt(pod))
 		}
 	}
 	return nil
@@ -199,7 +176,7 @@ func (s system) awaitPod(ctx context.Context, p staticPod, before podState) erro
 		}
 		err := s.checkPod(ctx, p)
 		// On a new machine it may be waiting for something. Here it ran until it was changed.
-		if err != nil && replaced && len(starts) >= startsToGiveUp {
+		if err != nil && (replaced || p.ranOnFormerConfig) && len(starts) >= startsToGiveUp {
 			return retry.Stop(fmt.Errorf("%s keeps crashing", p.name))
 		}
 		return err

@@ -14,7 +14,7 @@ func TestAGuestStartsWithNoRights(t *testing.T) {
 		`"lazuli-admin"`:           {"lazuli-admin", nil, time.Hour},
 		`"system:masters"`:         {"ada", []string{"developers", "system:masters"}, time.Hour},
 		`"kubeadm:cluster-admins"`: {"ada", []string{"kubeadm:cluster-admins"}, time.Hour},
-		"--for 1m:":               {"ada", nil, time.Minute},
+		"--for 1m:":                {"ada", nil, time.Minute},
 		"--for 8760h":              {"ada", nil, 365 * 24 * time.Hour},
 	} {
 		assert.ErrorContains(t, guest.Check(), want)

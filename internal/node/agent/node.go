@@ -23,7 +23,7 @@ type node struct {
 	machine render.Machine
 	// awaitsReboot leaves the starting of services to a restart that is to come.
 	awaitsReboot bool
-	// changes says that the member has come up before, on a config whose change restarts something.
+	// changes says that the config differs from the last good one in a way that restarts something.
 	changes bool
 	// rollsBack says that the config is an earlier one, whose agent may not be the one that runs.
 	rollsBack bool

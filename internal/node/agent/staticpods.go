@@ -82,7 +82,7 @@ type staticPod struct {
 	name, healthURL string
 	// check, if set, takes the place of healthURL.
 	check func(context.Context) error
-	// ranOnFormerConfig says so of a pod that the agent may have stopped before it wrote the new manifest.
+	// ranOnFormerConfig makes repeated crashes final, also if the agent stopped the pod before it wrote the new manifest.
 	ranOnFormerConfig bool
 }
 

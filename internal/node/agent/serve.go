@@ -94,7 +94,8 @@ func (s system) serve(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return leader.Run(ctx, self.machine.Name) })
 	backups := &backupSchedule{node: self, members: members, client: client}
-	services := &serviceWatch{leads: members.Leads, probe: func(ctx context.Context) error {
+	// A new cluster has no DNS yet, and settle tests Services itself.
+	services := &serviceWatch{due: time.Now().Add(time.Minute), leads: members.Leads, probe: func(ctx context.Context) error {
 		return probeServices(ctx, client, config.Cluster, self.machine.Name, 20*time.Second)
 	}}
 	care := &upkeep{node: self, members: members, client: client, backups: backups, services: services, workers: pools}

@@ -5,6 +5,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -60,6 +61,7 @@ func (c Controller) lead(ctx context.Context) {
 	requests := factory.Certificates().V1().CertificateSigningRequests().Informer()
 	factory.Start(ctx.Done())
 	go reconcile(ctx, nodes, c.initialize)
+	go reconcile(ctx, nodes, c.awaitRoute)
 	go reconcile(ctx, nodes, (&poolLabels{records: kube.SetRecords{Client: c.Client}}).putBack)
 	go reconcile(ctx, nodes, c.followNotices)
 	go reconcile(ctx, requests, c.review)
@@ -67,6 +69,11 @@ func (c Controller) lead(ctx context.Context) {
 		c.AlsoLead(ctx, kube.Nodes{NodeLister: factory.Core().V1().Nodes().Lister()})
 	}
 }
+
+// notDue has [reconcile] come back to an object after this long.
+type notDue time.Duration
+
+func (n notDue) Error() string { return "not due for " + time.Duration(n).String() }
 
 // reconcile calls handle for each object as it appears or changes, and again after a failure.
 func reconcile[T metav1.Object](
@@ -109,7 +116,9 @@ func work[T metav1.Object](
 		if err == nil && exists {
 			err = handle(ctx, object.(T))
 		}
-		if err != nil {
+		if left, isEarly := errors.AsType[notDue](err); isEarly {
+			queue.AddAfter(name, time.Duration(left))
+		} else if err != nil {
 			logging.Do(func() { slog.Warn("will try again", "object", name, "error", err) })
 			queue.AddRateLimited(name)
 		} else {

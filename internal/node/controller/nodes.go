@@ -2,23 +2,22 @@ package controller
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
-// initialize labels a new Node and opens it to pods. Doing it here, instead of in Azure's node
-// manager on each worker, spares workers the right to edit Nodes.
+// initialize labels a new Node and, unless it needs a route, opens it to pods. Doing it here, instead of in Azure's
+// node manager on each worker, spares workers the right to edit Nodes.
 func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 	if !slices.ContainsFunc(node.Spec.Taints, kube.IsUninitialized) {
 		return nil
@@ -43,23 +42,9 @@ func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 		return err
 	}
 
-	nodes := c.Client.CoreV1().Nodes()
 	node = node.DeepCopy()
-	if c.Network == nodeconfig.Routes && kube.Condition(node, corev1.NodeNetworkUnavailable).Status == "" {
-		// This holds pods back until the cloud controller has written the node's route and clears it. It is a
-		// patch since the watched copy has only a part of the status, and fails if that copy is out of date.
-		patch, err := json.Marshal(
-			applycorev1.Node(node.Name).WithResourceVersion(node.ResourceVersion).WithStatus(
-				applycorev1.NodeStatus().WithConditions(
-					applycorev1.NodeCondition().WithType(corev1.NodeNetworkUnavailable).WithStatus(
-						corev1.ConditionTrue).WithLastTransitionTime(metav1.Now()).
-						WithReason("NoRouteCreated").WithMessage("The node has no route yet"))))
-		if err == nil {
-			node, err = nodes.PatchStatus(ctx, node.Name, patch)
-		}
-		if err != nil {
-			return err
-		}
+	if c.Network == nodeconfig.Routes && !slices.ContainsFunc(node.Spec.Taints, kube.AwaitsRoute) {
+		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: kube.RouteTaint, Effect: corev1.TaintEffectNoSchedule})
 	}
 	for key, value := range labels {
 		metav1.SetMetaDataLabel(&node.ObjectMeta, key, value)
@@ -68,11 +53,30 @@ func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 		set.Mark(node) // In the same write, or a pod could land before the pool's taints.
 	}
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, kube.IsUninitialized)
-	if _, err := nodes.Update(ctx, node, metav1.UpdateOptions{}); err != nil {
+	if _, err := c.Client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{}); err != nil {
 		return err
 	}
 	slog.Info("initialised", "node", node.Name, "zone", machine.Zone)
 	return nil
+}
+
+// routeDelay is what Azure's cloud controller allows by default for a written route to take effect.
+const routeDelay = 30 * time.Second
+
+// awaitRoute opens a new Node to pods once its route is in effect. The cloud controller could wait for that too, but
+// writes no other route meanwhile, so a node that comes a moment later would wait twice.
+func (c Controller) awaitRoute(ctx context.Context, node *corev1.Node) error {
+	route := kube.Condition(node, corev1.NodeNetworkUnavailable)
+	if !slices.ContainsFunc(node.Spec.Taints, kube.AwaitsRoute) || route.Status != corev1.ConditionFalse {
+		return nil
+	}
+	if left := routeDelay - time.Since(route.LastTransitionTime.Time); left > 0 {
+		return notDue(min(left, routeDelay))
+	}
+	node = node.DeepCopy()
+	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, kube.AwaitsRoute)
+	_, err := c.Client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
+	return kube.IgnoreNotFound(err)
 }
 
 // followNotices acts on a worker's own word, since Azure's notices reach only its scale set. A

@@ -1,7 +1,10 @@
 package controller
 
 import (
+	"context"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -9,7 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/fake"
 
+	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 func TestANodeIsClosedForMaintenanceAndReopenedOnce(t *testing.T) {
@@ -29,4 +34,50 @@ func TestANodeIsClosedForMaintenanceAndReopenedOnce(t *testing.T) {
 	follow(corev1.ConditionFalse)
 	assert.False(t, node.Spec.Unschedulable || kube.IsClosed(node))
 	assert.Empty(t, node.Status.Conditions)
+}
+
+func TestEachNewNodeWaitsForItsOwnRoute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := Controller{
+			Client:   fake.NewSimpleClientset(),
+			Network:  nodeconfig.Routes,
+			Machine:  func(context.Context, string) (azure.Machine, error) { return azure.Machine{}, nil },
+			AlsoLead: func(context.Context, kube.Nodes) {},
+		}
+		c.lead(t.Context())
+		nodes := c.Client.CoreV1().Nodes()
+		read := func(name string) *corev1.Node {
+			synctest.Wait()
+			node, err := nodes.Get(t.Context(), name, metav1.GetOptions{})
+			require.NoError(t, err)
+			return node
+		}
+		for _, name := range []string{"first", "second", "unrouted"} {
+			_, err := nodes.Create(t.Context(), &corev1.Node{
+				ObjectMeta: metav1.ObjectMeta{Name: name},
+				Spec:       corev1.NodeSpec{Taints: []corev1.Taint{{Key: kube.UninitializedTaint}}},
+			}, metav1.CreateOptions{})
+			require.NoError(t, err)
+		}
+		for _, name := range []string{"first", "second"} {
+			time.Sleep(10 * time.Second)
+			node := read(name)
+			node.Status.Conditions = []corev1.NodeCondition{
+				{Type: corev1.NodeReady, Status: corev1.ConditionTrue},
+				{Type: corev1.NodeNetworkUnavailable, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()},
+			}
+			_, err := nodes.UpdateStatus(t.Context(), node, metav1.UpdateOptions{})
+			require.NoError(t, err)
+		}
+		check := func(name string) error { return kube.CheckUsable(name, read(name), c.Network) }
+
+		time.Sleep(19 * time.Second)
+		require.ErrorContains(t, check("first"), "not in effect yet")
+		time.Sleep(2 * time.Second)
+		require.NoError(t, check("first"))
+		require.ErrorContains(t, check("second"), "not in effect yet")
+		time.Sleep(10 * time.Second)
+		assert.Empty(t, read("second").Spec.Taints)
+		assert.Equal(t, []corev1.Taint{{Key: kube.RouteTaint, Effect: corev1.TaintEffectNoSchedule}}, read("unrouted").Spec.Taints)
+	})
 }

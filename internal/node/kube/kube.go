@@ -4,6 +4,7 @@ package kube
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +21,8 @@ import (
 const (
 	ControlPlaneRole   = "node-role.kubernetes.io/control-plane"
 	UninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
+	// RouteTaint has a prefix by which the autoscaler counts the node as still starting, and so adds no other in its place.
+	RouteTaint = "startup-taint.cluster-autoscaler.kubernetes.io/lazuli-route"
 )
 
 // The conditions with which a worker says that Azure is about to delete it, or to restart it.
@@ -68,6 +71,9 @@ func HasNotice(node *corev1.Node) bool {
 // IsUninitialized reports whether a taint is the one that a kubelet registers with.
 func IsUninitialized(taint corev1.Taint) bool { return taint.Key == UninitializedTaint }
 
+// AwaitsRoute reports whether a taint is the one that a new Node has until its route is in effect.
+func AwaitsRoute(taint corev1.Taint) bool { return taint.Key == RouteTaint }
+
 // ErrUnregistered says that a machine has no Node.
 var ErrUnregistered = errors.New("has not registered")
 
@@ -77,10 +83,8 @@ func CheckUsable(name string, node *corev1.Node, network nodeconfig.PodNetwork) 
 	if node == nil {
 		return fmt.Errorf("node %s %w", name, ErrUnregistered)
 	}
-	for _, taint := range node.Spec.Taints {
-		if IsUninitialized(taint) {
-			return fmt.Errorf("node %s is not initialised; see journalctl -u lazuli-node on the control plane", name)
-		}
+	if slices.ContainsFunc(node.Spec.Taints, IsUninitialized) {
+		return fmt.Errorf("node %s is not initialised; see journalctl -u lazuli-node on the control plane", name)
 	}
 	if network == nodeconfig.NoNetwork {
 		return nil
@@ -90,6 +94,9 @@ func CheckUsable(name string, node *corev1.Node, network nodeconfig.PodNetwork) 
 	}
 	if network == nodeconfig.Routes && Condition(node, corev1.NodeNetworkUnavailable).Status != corev1.ConditionFalse {
 		return fmt.Errorf("node %s has no route; see the log of cloud-controller-manager", name)
+	}
+	if slices.ContainsFunc(node.Spec.Taints, AwaitsRoute) {
+		return fmt.Errorf("the route of node %s is not in effect yet", name)
 	}
 	return nil
 }

@@ -79,8 +79,8 @@ func (c renderer) azureJSON() ([]byte, error) {
 		InstanceCacheSeconds: 30,
 		NewNodeGraceSeconds:  60,
 		RouteBatchSeconds:    2,
-		// A route is not yet in effect when its write returns, and the controller opens the node after this wait.
-		RouteSettleSeconds: 30,
+		// The agent waits for each node's route to take effect. 0 would mean the default.
+		RouteSettleSeconds: 1,
 		// The controller caches a route that it failed to write, as it does after a tag edit has changed the table's
 		// ETag.
 		RouteCacheSeconds: 1,

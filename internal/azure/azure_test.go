@@ -59,13 +59,13 @@ func TestTheDirectorySharesItsListings(t *testing.T) {
 		}
 		for range 100 {
 			require.NoError(t, find("a"))
-			require.ErrorIs(t, find("b"), ErrNoMachine)
+			require.ErrorIs(t, find("b"), errNoMachine)
 		}
 		assert.Equal(t, 1, lists)
 
 		workers = []Machine{{Name: "b", Address: netip.MustParseAddr("10.0.0.2")}}
 		time.Sleep(6 * time.Second)
 		require.NoError(t, find("b"))
-		require.ErrorIs(t, find("a"), ErrNoMachine)
+		require.ErrorIs(t, find("a"), errNoMachine)
 	})
 }

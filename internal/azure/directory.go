@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// ErrNoMachine says that no worker of this cluster matches.
-var ErrNoMachine = errors.New("no such instance in this cluster's scale sets")
+// errNoMachine says that no worker of this cluster matches.
+var errNoMachine = errors.New("no such instance in this cluster's scale sets")
 
 // Directory finds workers with few calls to Azure, however many ask.
 type Directory struct {
@@ -44,5 +44,5 @@ func (d *Directory) Find(ctx context.Context, matches func(Machine) bool) (Machi
 	if i := search(); i >= 0 {
 		return d.workers[i], nil
 	}
-	return Machine{}, ErrNoMachine
+	return Machine{}, errNoMachine
 }

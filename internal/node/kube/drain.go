@@ -55,7 +55,7 @@ func DrainAll(
 		return err
 	}
 	return retry.Every(ctx, 2*time.Second, detachTimeout, func() error {
-		return CheckDetached(ctx, client, nodes, names)
+		return checkDetached(ctx, client, nodes, names)
 	})
 }
 

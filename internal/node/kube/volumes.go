@@ -11,9 +11,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 )
 
-// CheckDetached fails while the drained nodes have volumes that their pods need elsewhere. Were the
+// checkDetached fails while the drained nodes have volumes that their pods need elsewhere. Were the
 // machines deleted now, Kubernetes would wait six minutes for them to let go.
-func CheckDetached(ctx context.Context, client kubernetes.Interface, nodes Nodes, names []string) error {
+func checkDetached(ctx context.Context, client kubernetes.Interface, nodes Nodes, names []string) error {
 	attachments, err := client.StorageV1().VolumeAttachments().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func Files(secrets nodeconfig.PKI, keys nodeconfig.Keys) (map[string]string, err
 		if err != nil {
 			return nil, err
 		}
-		public, err := PublicKeyPEM([]byte(key))
+		public, err := publicKeyPEM([]byte(key))
 		if err != nil {
 			return nil, fmt.Errorf("the service-account key: %w", err)
 		}

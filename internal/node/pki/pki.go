@@ -121,8 +121,8 @@ func ParseKey(keyPEM []byte) (crypto.Signer, error) {
 	return signer, nil
 }
 
-// PublicKeyPEM returns the public half of a private key.
-func PublicKeyPEM(keyPEM []byte) ([]byte, error) {
+// publicKeyPEM returns the public half of a private key.
+func publicKeyPEM(keyPEM []byte) ([]byte, error) {
 	key, err := ParseKey(keyPEM)
 	if err != nil {
 		return nil, err

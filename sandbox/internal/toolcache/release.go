@@ -15,9 +15,9 @@ import (
 	"time"
 )
 
-// ReleasesVariable set to "off" keeps the sandbox from asking download sites, for machines that
+// releasesVariable set to "off" keeps the sandbox from asking download sites, for machines that
 // reach only package registries.
-const ReleasesVariable = "LAZULI_SANDBOX_RELEASES"
+const releasesVariable = "LAZULI_SANDBOX_RELEASES"
 
 // release is a published program, or the member of a published archive.
 type release struct{ url, sumURL, member string }
@@ -38,7 +38,7 @@ func (c Cache) tryReleases(ctx context.Context, releases map[string]release, dir
 }
 
 func (c Cache) tryRelease(ctx context.Context, r release) (content []byte, had bool) {
-	if os.Getenv(ReleasesVariable) == "off" {
+	if os.Getenv(releasesVariable) == "off" {
 		return nil, false
 	}
 	content, err := r.fetch(ctx)

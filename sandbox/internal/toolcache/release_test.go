@@ -42,10 +42,10 @@ func TestAReleaseIsUsedOnlyIfItIsThereAndMatchesItsSum(t *testing.T) {
 		assert.Equal(t, used, err == nil)
 		return string(content)
 	}
-	t.Setenv(ReleasesVariable, "")
+	t.Setenv(releasesVariable, "")
 	assert.Equal(t, "etcd itself", try("right"))
 	assert.Empty(t, try("wrong"))
 	assert.Empty(t, try("missing"))
-	t.Setenv(ReleasesVariable, "off")
+	t.Setenv(releasesVariable, "off")
 	assert.Empty(t, try("right"))
 }

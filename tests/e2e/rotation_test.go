@@ -14,7 +14,7 @@ import (
 )
 
 func TestRotation(t *testing.T) {
-	c := start(t)
+	c := start(t, "workloadIdentity: {enabled: true}")
 	c.BuildCLI(t)
 	c.Apply(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: holder}, spec: {selector: {matchLabels: {app: holder}},
 		template: {metadata: {labels: {app: holder}}, spec: {terminationGracePeriodSeconds: 0,
@@ -48,6 +48,15 @@ func (c cluster) takesToken(t *testing.T, token string) bool {
 	review := c.Kubectl("create", "--filename=-", "--output=jsonpath={.status.authenticated}")
 	review.Stdin = "{apiVersion: authentication.k8s.io/v1, kind: TokenReview, spec: {token: " + token + "}}"
 	return review.Must(t) == "true"
+}
+
+// checkPublishedKeys wants Entra ID to find the same keys as the API server trusts.
+func (c cluster) checkPublishedKeys(t *testing.T, count int) {
+	type keySet struct{ Keys []struct{ Kid, N string } }
+	issuer := strings.TrimSpace(c.Pulumi("stack", "output", "oidcIssuerURL").Must(t))
+	published := rig.Decode[keySet](t, c.Exec("curl", "-sSf", issuer+"openid/v1/jwks")).Keys
+	assert.Len(t, published, count)
+	assert.ElementsMatch(t, rig.Decode[keySet](t, c.Kubectl("get", "--raw", "/openid/v1/jwks")).Keys, published)
 }
 
 // keepKubeconfig returns the flag for a copy of the present one.
@@ -108,12 +117,14 @@ func (c cluster) rotateTokensAndAuthorities(t *testing.T) {
 		c.SaveKubeconfig(t)
 		assert.Contains(t, c.Lazuli("status").Must(t), "rotate.serviceAccountKey, "+phase)
 		assert.True(t, c.takesToken(t, token))
+		c.checkPublishedKeys(t, 2)
 	}
 	c.during(t, "phase 3, killed once", noFailure, func(t *testing.T) {
 		c.killWhile(t, edit, members(1)[0], "! grep -q phase /var/lib/lazuli/begun-keys.json")
 	})
 	c.SaveKubeconfig(t)
 	assert.False(t, c.takesToken(t, token))
+	c.checkPublishedKeys(t, 1)
 	assert.True(t, c.takesToken(t,
 		c.Kubectl("exec", "deployment/holder", "--", "cat", "/var/run/secrets/kubernetes.io/serviceaccount/token").Must(t)))
 	assert.Regexp(t, "Unauthorized|provide credentials|unknown certificate authority",

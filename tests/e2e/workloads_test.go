@@ -100,12 +100,6 @@ func (c cluster) switchAccess(t *testing.T) {
 		return c.Kubectl("exec", "caller", "--", "timeout", "3", "wget", "-qO-", "--header=Metadata: true", url)
 	}
 	closed := "http://" + c.Kubectl("get", "pod/closed", "--output=jsonpath={.status.podIP}").Must(t) + ":8080"
-	newToken := func() string { return strings.TrimSpace(c.Kubectl("create", "token", "default").Must(t)) }
-	checkValid := func(t *testing.T, token string) {
-		review := c.Kubectl("create", "--filename=-", "--output=jsonpath={.status.authenticated}")
-		review.Stdin = "{apiVersion: authentication.k8s.io/v1, kind: TokenReview, spec: {token: " + token + "}}"
-		assert.Equal(t, "true", review.Must(t))
-	}
 	checkOff := func(t *testing.T) {
 		assert.Contains(t, read(t, c.Sandbox, azureReader, "default", blob), refusedPull)
 		assert.Contains(t, read(t, c.Sandbox, publicReader, "default", blob), noToken)
@@ -113,12 +107,12 @@ func (c cluster) switchAccess(t *testing.T) {
 	}
 	rig.Step(t, "without the settings", checkOff)
 
-	token, workers := newToken(), c.processes(t, rig.Names(c.Nodes(t, general))...)
+	token, workers := c.newToken(t), c.processes(t, rig.Names(c.Nodes(t, general))...)
 	c.during(t, "on", noFailure, func(t *testing.T) {
 		c.up(t, `{network: {policy: true}, containerRegistryIds: [`+rig.Registry+`],
 			workloadIdentity: {enabled: true, identities: {shop: {namespace: default, serviceAccount: shop}}}}`)
 		assert.Equal(t, workers, c.processes(t, rig.Names(c.Nodes(t, general))...))
-		checkValid(t, token)
+		assert.True(t, c.takesToken(t, token))
 	})
 	outputs := rig.Decode[struct {
 		OIDCIssuerURL      string
@@ -150,10 +144,10 @@ func (c cluster) switchAccess(t *testing.T) {
 		assert.Contains(t, call(metadata+"/metadata/instance?api-version=2021-02-01").MustFail(t), "exit code 143")
 	})
 
-	token = newToken()
+	token = c.newToken(t)
 	c.during(t, "off", noFailure, func(t *testing.T) {
 		c.up(t, "{network: {policy: null}, containerRegistryIds: null, workloadIdentity: null}")
-		checkValid(t, token)
+		assert.True(t, c.takesToken(t, token))
 		checkOff(t)
 		assert.Len(t, c.Resources(t, "/storageAccounts"), 1)
 	})

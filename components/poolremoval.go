@@ -160,7 +160,7 @@ func (r *poolRemovals) drain(ctx *pulumi.Context, pool, rolloutURL string) error
 		return err
 	}
 	if err := r.host.gates.runNow(ctx, rolloutCommand(r.ownerPrefix+pool), bootscript.Roll, rolloutURL); err != nil {
-		return fmt.Errorf("pool %s is not drained, so it stays; to do without a drain, scale its scale sets to 0 in Azure: %w",
+		return fmt.Errorf("pool %s is not drained, so it stays; to do without a drain, scale its scale sets to 0 in Azure\n%w",
 			pool, err)
 	}
 	return nil

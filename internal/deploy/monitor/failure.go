@@ -1,7 +1,6 @@
 package monitor
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -15,8 +14,9 @@ var (
 	// Of a worker's report within a member's, this finds the worker's.
 	report = regexp.MustCompile(`(?s)^(?:.*: )?node (\S+) failed at step "([^"]*)": (.*)$`)
 	// A task's own log ends its report. That of a service or a pod is part of the cause.
-	taskLog    = regexp.MustCompile(`\nend of (.*\.log|the journal of .*):`)
-	workerName = regexp.MustCompile(`\b[a-z][a-z0-9-]*-[0-9a-f]{6}-[0-9a-z]{6}\b`)
+	taskLog = regexp.MustCompile(`\nend of (.*\.log|the journal of .*):`)
+	// A worker's name is the prefix of a Linux or a Windows scale set, and then its number.
+	workerName = regexp.MustCompile(`\b(?:node|worker) ((?:[a-z][a-z0-9-]*-[0-9a-f]{8}-|w[0-9a-v]{8})[0-9a-z]{6})\b`)
 )
 
 // Explain shows a gate's failure beside the cluster.
@@ -47,7 +47,10 @@ func describeFailure(failure string, isOwnTask bool) string {
 	node, step, cause := parts[1], parts[2], strings.TrimSpace(parts[3])
 	logs := "lazuli logs " + node
 	if isOwnReport := strings.HasPrefix(head, "node "+node+" "); isOwnReport && !isOwnTask {
-		node = cmp.Or(workerName.FindString(cause), "none in particular; the step ran on "+node)
+		node = "none in particular; the step ran on " + node
+		if worker := workerName.FindStringSubmatch(cause); worker != nil {
+			node = worker[1]
+		}
 	}
 	return fmt.Sprintf("The update failed.\n  Node:   %s\n  Step:   %s\n  Cause:  %s\n  Remedy: %s, then run pulumi up again. "+
 		"For the log, run %s.", node, step, strings.ReplaceAll(cause, "\n", "\n          "), remedyFor(step, cause), logs)

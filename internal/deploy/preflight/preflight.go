@@ -37,7 +37,7 @@ type Checker struct {
 	// offers has nil for a location whose sizes could not be read.
 	offers map[string]*subscription.Offers
 	// token is the latest that the provider has given.
-	token atomic.Pointer[string]
+	token atomic.Pointer[token]
 }
 
 // New finds out who the deployer is signed in as.

@@ -74,6 +74,10 @@ func TestInit(t *testing.T) {
 	for _, given := range []string{"prod-cp-0", "northeurope", "198.51.100.7/32"} {
 		assert.Contains(t, planned, given)
 	}
+	module, err := os.ReadFile(filepath.Join(dir, "go.mod"))
+	require.NoError(t, err)
+	assert.Regexp(t, `(?m)^go 1\.\d+`, string(module))
+
 	code, _, problems = run(t, "init", dir)
 	assert.Equal(t, 1, code)
 	assert.Contains(t, problems, "is in the way")

@@ -71,7 +71,8 @@ func (p Project) files() (map[string][]byte, error) {
 		return nil, problems
 	}
 	module := &modfile.File{}
-	if err = module.AddModuleStmt("example.com/" + name); p.Version != "" {
+	// With no version of Go, go get would fetch every module that any dependency has ever named. It raises this one as needed.
+	if err = errors.Join(module.AddModuleStmt("example.com/"+name), module.AddGoStmt("1.26.0")); p.Version != "" {
 		module.AddNewRequire(Module, p.Version, false)
 	}
 	goMod, formatErr := module.Format()

@@ -192,6 +192,10 @@ func (s *Status) askAPI(ctx context.Context, kubeconfig string) (cordoned []stri
 		if registered[node.Name].Cordoned {
 			cordoned = append(cordoned, node.Name)
 		}
+		if registered[node.Name].ShortOfDisk {
+			s.Problems = append(s.Problems,
+				node.Name+" is short of disk space, and takes no pods; free some, or raise osDisk.sizeGB")
+		}
 	}
 	return cordoned, true
 }

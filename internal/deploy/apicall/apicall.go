@@ -75,8 +75,8 @@ func HasRelease(ctx context.Context, kubeconfig, namespace, name string) (bool, 
 
 // Node is what the API says of one.
 type Node struct {
-	Ready, Cordoned bool
-	Kubernetes      string
+	Ready, Cordoned, ShortOfDisk bool
+	Kubernetes                   string
 }
 
 // Nodes asks once, and returns them by name.
@@ -97,8 +97,9 @@ func Nodes(ctx context.Context, kubeconfig string) (map[string]Node, error) {
 	for _, item := range list.Items {
 		kubelet, known := version.Parse(item.Status.NodeInfo.KubeletVersion)
 		node := Node{
-			Ready:    slices.Contains(item.Status.Conditions, condition{"Ready", "True"}),
-			Cordoned: item.Spec.Unschedulable,
+			Ready:       slices.Contains(item.Status.Conditions, condition{"Ready", "True"}),
+			Cordoned:    item.Spec.Unschedulable,
+			ShortOfDisk: slices.Contains(item.Status.Conditions, condition{"DiskPressure", "True"}),
 		}
 		if known {
 			node.Kubernetes = kubelet.String()

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
@@ -42,6 +44,19 @@ func (r Roller) await(ctx context.Context, goal *setGoal, workers []worker) erro
 		for _, awaited := range workers {
 			if err := r.check(awaited.Machine); err != nil {
 				return err
+			}
+		}
+		return nil
+	})
+}
+
+// awaitDiskSpace is for workers that are to take others' pods. One whose disk is full stays Ready, but takes none.
+func (r Roller) awaitDiskSpace(ctx context.Context, workers []worker) error {
+	// A kubelet that has freed space reports that only five minutes later.
+	return retry.Poll(ctx, 10*time.Minute, func() error {
+		for _, node := range r.nodesOf(workers) {
+			if kube.Condition(node, corev1.NodeDiskPressure).Status == corev1.ConditionTrue {
+				return fmt.Errorf("worker %s is short of disk space, and takes no pods; raise the pool's osDisk.sizeGB", node.Name)
 			}
 		}
 		return nil

@@ -128,7 +128,12 @@ func (r Roller) converge(ctx context.Context, goal *setGoal) error {
 		case next.growTo > 0:
 			err = r.grow(ctx, goal, current, next.growTo)
 		case len(next.remove) > 0:
-			err = r.remove(ctx, next.remove, current, goal.drainTimeout())
+			if len(outdated) > 0 {
+				err = r.awaitDiskSpace(ctx, current)
+			}
+			if err == nil {
+				err = r.remove(ctx, next.remove, current, goal.drainTimeout())
+			}
 		case countUsable(current) < len(current):
 			err = r.await(ctx, goal, current)
 		default:

@@ -34,14 +34,18 @@ type fakeFleet struct {
 	// breaks is the set on whose new workers the extension fails.
 	breaks    string
 	deleteErr error
+	// laterSets are further ones, whose names start with their pool's.
+	laterSets []string
+	// conditions are those of new Nodes.
+	conditions []corev1.NodeCondition
 	// labels and taints are those of both pools.
 	labels map[string]string
 	taints []string
 }
 
 func (f *fakeFleet) Sets(context.Context) (sets []azure.Set, _ error) {
-	for _, name := range []string{"a", "b"} {
-		sets = append(sets, azure.Set{Name: name, Tags: map[string]string{naming.PoolTag: name}})
+	for _, name := range append([]string{"a", "b"}, f.laterSets...) {
+		sets = append(sets, azure.Set{Name: name, Tags: map[string]string{naming.PoolTag: name[:1]}})
 	}
 	return sets, nil
 }
@@ -64,8 +68,10 @@ func (f *fakeFleet) Grow(ctx context.Context, set azure.Set, capacity int) (err 
 			worker.FailedExtensions, err = map[string]string{"setup": "exit status 1"}, errors.New("a raw dump")
 		}
 		f.workers[set.Name] = append(f.workers[set.Name], worker)
-		_, createErr := f.roller.Client.CoreV1().Nodes().Create(ctx,
-			&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: worker.Name}}, metav1.CreateOptions{})
+		_, createErr := f.roller.Client.CoreV1().Nodes().Create(ctx, &corev1.Node{
+			ObjectMeta: metav1.ObjectMeta{Name: worker.Name},
+			Status:     corev1.NodeStatus{Conditions: f.conditions},
+		}, metav1.CreateOptions{})
 		err = errors.Join(err, createErr)
 	}
 	return err
@@ -133,6 +139,18 @@ func TestAFailedExtensionFailsEachRolloutAndNoOtherPool(t *testing.T) {
 		fleet.breaks = ""
 		require.NoError(t, fleet.resize(t, 2, 1))
 		fleet.assertOpen(t, 3)
+	})
+}
+
+func TestNoWorkerIsDrainedForOneWhoseDiskIsFull(t *testing.T) {
+	withFleet(t, func(t *testing.T, fleet *fakeFleet) {
+		fleet.laterSets = []string{"b2"}
+		fleet.conditions = []corev1.NodeCondition{{Type: corev1.NodeDiskPressure, Status: corev1.ConditionTrue}}
+		err := fleet.roller.Run(t.Context(), nodeconfig.Rollout{Sets: []nodeconfig.WantedSet{
+			{Name: "b2", ConfigURL: "b", MinCount: 2, MaxCount: 2, MaxSurge: "1", MaxUnavailable: "0", DrainTimeoutSeconds: 60},
+		}})
+		require.ErrorContains(t, err, "worker b2-4 is short of disk space")
+		fleet.assertOpen(t, 4)
 	})
 }
 

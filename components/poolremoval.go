@@ -29,6 +29,8 @@ type poolRemovals struct {
 	mutex sync.Mutex
 	// leases has the function that ends each, by its pool.
 	leases map[string]func() error
+	// kept are the pools that the program still has.
+	kept []string
 }
 
 const removedPoolKey = "pool"
@@ -38,17 +40,22 @@ const removedPoolKey = "pool"
 // fails on one.
 func watchOwnRemovals(ctx *pulumi.Context, host *poolHost) (*poolRemovals, error) {
 	r := &poolRemovals{host: host, ownerPrefix: "pool-", hooks: pulumi.Composite(), leases: map[string]func() error{}}
-	if !engine.IsLive(ctx) {
+	if engine.IsOffline(ctx) {
 		return r, nil
 	}
 	pools, err := host.preflight.monitor.Pools()
 	if err != nil {
 		return nil, err
 	}
+	pools = slices.DeleteFunc(pools, func(pool string) bool {
+		_, isGrouped := host.preflight.grouped[pool]
+		return isGrouped
+	})
+	if ctx.DryRun() {
+		r.warnAtEnd(ctx, pools)
+		return r, nil
+	}
 	for _, pool := range pools {
-		if _, isGrouped := host.preflight.grouped[pool]; isGrouped {
-			continue
-		}
 		if err := r.lease(pool); err != nil {
 			// An update must still be able to mend the state store's firewall.
 			warning := fmt.Sprintf("if this update removes the pool %s, it does not drain it: %v", pool, err)
@@ -76,6 +83,36 @@ func watchOwnRemovals(ctx *pulumi.Context, host *poolHost) (*poolRemovals, error
 	})
 	r.hooks = pulumi.ResourceHooks(&pulumi.ResourceHookBinding{OnError: []*pulumi.ErrorHook{hook}})
 	return r, err
+}
+
+// warnAtEnd is for a preview, in which no deletion fails.
+func (r *poolRemovals) warnAtEnd(ctx *pulumi.Context, pools []string) {
+	if len(pools) == 0 {
+		return
+	}
+	engine.AtEnd(ctx, r.host.gates.hookName("warn of removed pools"), func() {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		for _, pool := range pools {
+			if err := r.warnIfRemoved(pool); err != nil {
+				// Nothing can fail the preview any more.
+				_ = r.host.preflight.checks.Warn(fmt.Sprintf("whether this update removes the pool %s is not known: %v", pool, err))
+			}
+		}
+	})
+}
+
+func (r *poolRemovals) warnIfRemoved(pool string) error {
+	name, err := r.blobName(pool)
+	if err != nil || slices.Contains(r.kept, pool) {
+		return err
+	}
+	// A pool of a group or of another stack has no such blob.
+	if content, err := r.host.preflight.monitor.ReadBlob(nodesContainer, name); content == nil {
+		return err
+	}
+	_, err = r.warnOfDrain(pool)
+	return err
 }
 
 // watchGuestRemovals is for pools in another stack, where a destroy leaves the cluster running and so must drain too.
@@ -111,10 +148,15 @@ func (r *poolRemovals) emptyRollout(pool string) (string, error) {
 	return encode(nodeconfig.Rollout{Owner: r.ownerPrefix + pool, Sets: []nodeconfig.WantedSet{}})
 }
 
-func (r *poolRemovals) lease(pool string) error {
+func (r *poolRemovals) blobName(pool string) (string, error) {
 	content, err := r.emptyRollout(pool)
+	return nodeconfig.FileName([]byte(content)), err
+}
+
+func (r *poolRemovals) lease(pool string) error {
+	name, err := r.blobName(pool)
 	if err == nil {
-		r.leases[pool], err = r.host.preflight.monitor.LeaseBlob(nodesContainer, nodeconfig.FileName([]byte(content)))
+		r.leases[pool], err = r.host.preflight.monitor.LeaseBlob(nodesContainer, name)
 	}
 	return err
 }
@@ -131,6 +173,7 @@ func (r *poolRemovals) endLease(pool string) error {
 func (r *poolRemovals) register(ctx *pulumi.Context, name string, pool *NodePool) error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	r.kept = append(r.kept, pool.name)
 	content, err := r.emptyRollout(pool.name)
 	if err := errors.Join(err, r.endLease(pool.name)); err != nil {
 		return err
@@ -145,18 +188,21 @@ func (r *poolRemovals) register(ctx *pulumi.Context, name string, pool *NodePool
 	return err
 }
 
+func (r *poolRemovals) warnOfDrain(pool string) (needsDrain bool, err error) {
+	watch := r.host.preflight.monitor
+	workers, err := watch.CountWorkers(pool)
+	if err != nil || workers == 0 || !watch.HasVMs() {
+		return false, err
+	}
+	return true, r.host.preflight.checks.Warn(fmt.Sprintf(
+		"this update drains and removes the pool %s, so the pods of its %d workers must fit on other nodes", pool, workers))
+}
+
 func (r *poolRemovals) drain(ctx *pulumi.Context, pool, rolloutURL string) error {
 	if pool == "" || rolloutURL == "" {
 		return errors.New("the stack's state does not say which pool to drain; put the pool back, and run pulumi up --refresh")
 	}
-	watch := r.host.preflight.monitor
-	workers, err := watch.CountWorkers(pool)
-	if err != nil || workers == 0 || !watch.HasVMs() {
-		return err
-	}
-	warning := fmt.Sprintf("this update drains and removes the pool %s, so the pods of its %d workers must fit on other nodes",
-		pool, workers)
-	if err := r.host.preflight.checks.Warn(warning); err != nil || ctx.DryRun() {
+	if needsDrain, err := r.warnOfDrain(pool); err != nil || !needsDrain || ctx.DryRun() {
 		return err
 	}
 	if err := r.host.gates.runNow(ctx, rolloutCommand(r.ownerPrefix+pool), bootscript.Roll, rolloutURL); err != nil {

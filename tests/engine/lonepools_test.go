@@ -26,13 +26,15 @@ func checkRemovalWaitsForTheDrain(t *testing.T, stack rig.Stack, command string)
 	require.Len(t, sets, 2)
 	stack.ARM("PATCH", sets[0].ID, `{"sku": {"capacity": 1}}`).Must(t)
 
+	const warning = "this update drains and removes the pool lone"
+	assert.NotContains(t, stack.Pulumi("preview").Must(t), warning)
 	setPoolSize(t, stack, "")
-	stack.Pulumi("preview").Must(t)
+	assert.Contains(t, stack.Pulumi("preview").Must(t), warning)
 	assert.Contains(t, stack.Up().MustFail(t), "pool lone is not drained, so it stays")
 	assert.Len(t, stack.Resources(t, "/virtualMachineScaleSets"), 2)
 
 	stack.Command("fault").Must(t)
-	assert.Contains(t, stack.Up().Must(t), "this update drains and removes the pool lone")
+	assert.Contains(t, stack.Up().Must(t), warning)
 	assert.Empty(t, stack.Resources(t, "/virtualMachineScaleSets"))
 }
 
@@ -47,6 +49,7 @@ func TestAPoolThatIsTakenOutOfTheProgram(t *testing.T) {
 	setPoolSize(t, stack, "Standard_D2s_v5")
 	stack.Up().Must(t)
 	stack.Up("--expect-no-changes").Must(t)
+	assert.NotContains(t, stack.Pulumi("preview", "--expect-no-changes").Must(t), "removed pools")
 	stack.Pulumi("destroy", "--yes", "--skip-preview").Must(t)
 	assert.Empty(t, stack.Resources(t, ""))
 }
@@ -68,6 +71,9 @@ func TestAPoolInAnotherStack(t *testing.T) {
 	assert.Contains(t, guest.Up().Must(t), "Create pool lone, with 1 worker.")
 	guest.Up("--expect-no-changes").Must(t)
 	cluster.Up("--refresh", "--expect-no-changes").Must(t)
+	set := cluster.Resources(t, "/virtualMachineScaleSets")[0]
+	cluster.ARM("PATCH", set.ID, `{"sku": {"capacity": 1}}`).Must(t)
+	assert.NotContains(t, cluster.Pulumi("preview").Must(t), "removes the pool")
 	checkRemovalWaitsForTheDrain(t, guest, "lazuli-guest-lone-roll")
 
 	h.beats[1].Settings = "other"

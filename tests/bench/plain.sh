@@ -48,6 +48,8 @@ prepare() { # version, the node's number, whether it is a member
 Type=notify
 Delegate=yes
 KillMode=process'
+	# On a host with cgroup v1, the image edits a config that only Lazuli writes. These kubelets need no such edit.
+	rm -rf /etc/systemd/system/kubelet.service.d
 	# shellcheck disable=SC2016
 	unit kubelet 'EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env
 ExecStart=/usr/local/bin/kubelet --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=/etc/kubernetes/kubelet.conf --config=/var/lib/kubelet/config.yaml $KUBELET_KUBEADM_ARGS'

@@ -95,8 +95,8 @@ func (r *poolRemovals) warnAtEnd(ctx *pulumi.Context, pools []string) {
 		defer r.mutex.Unlock()
 		for _, pool := range pools {
 			if err := r.warnIfRemoved(pool); err != nil {
-				// Nothing can fail the preview any more.
-				_ = r.host.preflight.checks.Warn(fmt.Sprintf("whether this update removes the pool %s is not known: %v", pool, err))
+				warning := fmt.Sprintf("whether this update removes the pool %s is not known: %v", pool, err)
+				_ = r.host.preflight.checks.Warn(warning) // Nothing can fail the preview any more.
 			}
 		}
 	})

@@ -56,7 +56,7 @@ func (r Roller) awaitDiskSpace(ctx context.Context, workers []worker) error {
 	return retry.Poll(ctx, 10*time.Minute, func() error {
 		for _, node := range r.nodesOf(workers) {
 			if kube.Condition(node, corev1.NodeDiskPressure).Status == corev1.ConditionTrue {
-				return fmt.Errorf("worker %s is short of disk space, and takes no pods; raise the pool's osDisk.sizeGB", node.Name)
+				return fmt.Errorf("worker %s is short of disk space, and takes no pods; raise its osDisk.sizeGB", node.Name)
 			}
 		}
 		return nil

@@ -50,14 +50,15 @@ func (r Roller) await(ctx context.Context, goal *setGoal, workers []worker) erro
 	})
 }
 
-// awaitDiskSpace is for workers that are to take others' pods. One whose disk is full stays Ready, but takes none.
-func (r Roller) awaitDiskSpace(ctx context.Context, workers []worker) error {
+// awaitDiskSpace waits while more workers than tolerated have a full disk. Such a one stays Ready, but takes no pods.
+func (r Roller) awaitDiskSpace(ctx context.Context, workers []worker, tolerated int) error {
 	// A kubelet that has freed space reports that only five minutes later.
 	return retry.Poll(ctx, 10*time.Minute, func() error {
-		for _, node := range r.nodesOf(workers) {
-			if kube.Condition(node, corev1.NodeDiskPressure).Status == corev1.ConditionTrue {
-				return fmt.Errorf("worker %s is short of disk space, and takes no pods; raise its osDisk.sizeGB", node.Name)
-			}
+		full := slices.DeleteFunc(r.nodesOf(workers), func(node *corev1.Node) bool {
+			return kube.Condition(node, corev1.NodeDiskPressure).Status != corev1.ConditionTrue
+		})
+		if len(full) > max(tolerated, 0) {
+			return fmt.Errorf("worker %s is short of disk space, and takes no pods; raise its osDisk.sizeGB", full[0].Name)
 		}
 		return nil
 	})

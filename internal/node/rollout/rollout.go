@@ -129,7 +129,7 @@ func (r Roller) converge(ctx context.Context, goal *setGoal) error {
 			err = r.grow(ctx, goal, current, next.growTo)
 		case len(next.remove) > 0:
 			if len(outdated) > 0 {
-				err = r.awaitDiskSpace(ctx, current)
+				err = r.awaitDiskSpace(ctx, current, 0)
 			}
 			if err == nil {
 				err = r.remove(ctx, next.remove, current, goal.drainTimeout())
@@ -153,7 +153,8 @@ func (r Roller) finish(ctx context.Context, goal *setGoal, current []worker) err
 	if goal.record.RollingTo = 0; goal.wanted.Refill {
 		goal.record.RefillTo = goal.wanted.MinCount
 	}
-	return errors.Join(r.records().Put(ctx, goal.record), r.awaitRoutes(ctx, r.nodesOf(current)))
+	return errors.Join(r.records().Put(ctx, goal.record), r.awaitRoutes(ctx, r.nodesOf(current)),
+		r.awaitDiskSpace(ctx, current, len(current)-1))
 }
 
 // conform gives workers their pool's labels and taints, and takes the former ones away.

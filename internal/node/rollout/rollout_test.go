@@ -154,6 +154,17 @@ func TestNoWorkerIsDrainedForOneWhoseDiskIsFull(t *testing.T) {
 	})
 }
 
+func TestAPoolNeedsOneWorkerWithDiskSpace(t *testing.T) {
+	withFleet(t, func(t *testing.T, fleet *fakeFleet) {
+		require.NoError(t, fleet.resize(t, 0, 1))
+		fleet.conditions = []corev1.NodeCondition{{Type: corev1.NodeDiskPressure, Status: corev1.ConditionTrue}}
+		require.NoError(t, fleet.resize(t, 0, 2), "one full disk must not hold up an update")
+		for range 2 {
+			require.ErrorContains(t, fleet.resize(t, 2, 2), "worker a-5 is short of disk space")
+		}
+	})
+}
+
 func TestLabelsAndTaintsChangeInPlace(t *testing.T) {
 	withFleet(t, func(t *testing.T, fleet *fakeFleet) {
 		nodes, name := fleet.roller.Client.CoreV1().Nodes(), fleet.workers["b"][0].Name

@@ -2,8 +2,10 @@ package e2e_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,6 +15,9 @@ import (
 
 // record lists a test that passes in the file from which make e2e goes on.
 func record(t *testing.T) {
+	if strings.Count(flag.Lookup("test.run").Value.String(), "/") > strings.Count(t.Name(), "/") {
+		return // RUN may have left out a part of it.
+	}
 	t.Cleanup(func() {
 		if path := os.Getenv("E2E_PASSED"); path != "" && !t.Failed() {
 			file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)

@@ -15,6 +15,7 @@ import (
 	"go.etcd.io/etcd/client/pkg/v3/transport"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
+	"google.golang.org/grpc"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
@@ -25,6 +26,8 @@ type Members struct {
 	self     nodeconfig.Member
 	declared []nodeconfig.Member
 	tls      *tls.Config
+	// dialOptions let a test stand in for the network.
+	dialOptions []grpc.DialOption
 }
 
 // NewMembers uses the client certificate that kubeadm issues for health checks.
@@ -35,7 +38,7 @@ func NewMembers(self nodeconfig.Member, declared []nodeconfig.Member) (Members, 
 		KeyFile:       dir + "healthcheck-client.key",
 		TrustedCAFile: dir + "ca.crt",
 	}.ClientConfig()
-	return Members{self, declared, config}, err
+	return Members{self: self, declared: declared, tls: config}, err
 }
 
 func endpoint(address netip.Addr, port uint16) string {
@@ -70,9 +73,10 @@ type session struct {
 
 func (m Members) clientConfig(address netip.Addr) clientv3.Config {
 	return clientv3.Config{
-		Endpoints: []string{endpoint(address, layout.EtcdClientPort)},
-		TLS:       m.tls,
-		Logger:    zap.NewNop(),
+		Endpoints:   []string{endpoint(address, layout.EtcdClientPort)},
+		TLS:         m.tls,
+		Logger:      zap.NewNop(),
+		DialOptions: m.dialOptions,
 	}
 }
 
@@ -96,8 +100,8 @@ func (m Members) connect(ctx context.Context, address netip.Addr) (session, erro
 
 // withOther runs change against whichever other member answers first.
 func (m Members) withOther(ctx context.Context, change func(context.Context, session) error) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
+	// etcd drops a change of its members while another is pending, and never answers it. Nodes that boot together meet that.
+	const answerTime = 5 * time.Second
 	err := errors.New("there is no other etcd member")
 	for _, other := range m.declared {
 		if other == m.self {
@@ -106,6 +110,8 @@ func (m Members) withOther(ctx context.Context, change func(context.Context, ses
 		var peer session
 		if peer, err = m.connect(ctx, other.Address); err == nil {
 			defer peer.Close()
+			ctx, cancel := context.WithTimeout(ctx, answerTime)
+			defer cancel()
 			return change(ctx, peer)
 		}
 	}

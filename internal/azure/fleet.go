@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
@@ -93,6 +94,7 @@ func InspectFleet(cluster, subscription, location string, credential azcore.Toke
 }
 
 func (f *Fleet) connect(subscription string, credential azcore.TokenCredential, common policy.ClientOptions) error {
+	common.PerRetryPolicies = append(common.PerRetryPolicies, &throttling{retryAt: map[string]time.Time{}})
 	options := &arm.ClientOptions{ClientOptions: common, DisableRPRegistration: true}
 	var errs [8]error
 	f.vms, errs[0] = armcompute.NewVirtualMachinesClient(subscription, credential, options)

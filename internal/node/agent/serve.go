@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	certutil "k8s.io/client-go/util/cert"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
@@ -67,10 +65,8 @@ func (s system) serve(ctx context.Context) error {
 			Roots: publicCAs,
 			Fetch: host.Installer{Mirrors: config.Mirrors, Patience: 5 * time.Second}.Read,
 		},
-		IsLive: func(ctx context.Context, name string) (bool, error) {
-			node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-			return err == nil && kube.Condition(node, corev1.NodeReady).Status == corev1.ConditionTrue,
-				kube.IgnoreNotFound(err)
+		ClaimName: func(ctx context.Context, worker azure.Machine) error {
+			return kube.ClaimName(ctx, client, worker.Name, worker.Address)
 		},
 	}
 	pools := &workerWatch{fleet: fleet, client: client, network: config.Cluster.PodNetwork,

@@ -81,7 +81,7 @@ type attempt struct {
 	signer   *signer
 	tamper   func(signed []byte) []byte
 	body     []byte
-	live     bool
+	nameErr  error
 }
 
 func TestJoin(t *testing.T) {
@@ -110,7 +110,7 @@ func TestJoin(t *testing.T) {
 		"another subscription":          func(a *attempt) { a.document.SubscriptionID = "theirs" },
 		"no such instance":              func(a *attempt) { a.document.VMID = "vm-9" },
 		"not that of the attested VM":   func(a *attempt) { a.document.VMID = "vm-2" },
-		"a live node is already named":  func(a *attempt) { a.live = true },
+		"a live node is already named":  func(a *attempt) { a.nameErr = errors.New("a live node is already named one") },
 		"the request is malformed":      func(a *attempt) { a.body = []byte("{") },
 		"certificate request is malfor": func(a *attempt) { a.body = []byte("{}") },
 		"request body too large": func(a *attempt) {
@@ -135,7 +135,7 @@ func TestJoin(t *testing.T) {
 					Roots: roots,
 					Fetch: func(context.Context, string) ([]byte, error) { return intermediate.certificate.Raw, nil },
 				},
-				IsLive: func(context.Context, string) (bool, error) { return a.live, nil },
+				ClaimName: func(context.Context, azure.Machine) error { return a.nameErr },
 				Workers: &azure.Directory{List: func(context.Context) ([]azure.Machine, error) {
 					return []azure.Machine{
 						{Name: "one", VMID: "vm-1", Address: netip.MustParseAddr("192.0.2.1")},

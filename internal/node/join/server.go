@@ -24,8 +24,8 @@ type Server struct {
 	SubscriptionID string
 	Trust          *Trust
 	Workers        *azure.Directory
-	// IsLive reports whether a Ready Node has the name.
-	IsLive    func(ctx context.Context, node string) (bool, error)
+	// ClaimName fails if the worker may not register under its name.
+	ClaimName func(ctx context.Context, worker azure.Machine) error
 	Authority pki.Authority
 }
 
@@ -90,10 +90,8 @@ func (s Server) admit(w http.ResponseWriter, r *http.Request, caller netip.AddrP
 	if err := s.Trust.check(ctx, attested.signer, attested.enclosed); err != nil {
 		return nil, err
 	}
-	if live, err := s.IsLive(ctx, worker.Name); err != nil {
-		return nil, fmt.Errorf("look for a node named %s: %w", worker.Name, err)
-	} else if live {
-		return nil, fmt.Errorf("a live node is already named %s", worker.Name)
+	if err := s.ClaimName(ctx, worker); err != nil {
+		return nil, err
 	}
 	slog.Info("join admitted", "node", worker.Name, "caller", r.RemoteAddr)
 	return s.Authority.SignClient(pki.NodeSubject(worker.Name), csr.PublicKey)

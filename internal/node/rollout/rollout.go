@@ -153,8 +153,8 @@ func (r Roller) finish(ctx context.Context, goal *setGoal, current []worker) err
 	if goal.record.RollingTo = 0; goal.wanted.Refill {
 		goal.record.RefillTo = goal.wanted.MinCount
 	}
-	return errors.Join(r.records().Put(ctx, goal.record), r.awaitRoutes(ctx, r.nodesOf(current)),
-		r.awaitDiskSpace(ctx, current, len(current)-1))
+	return errors.Join(r.records().Put(ctx, goal.record), r.forgetTakenAddresses(ctx, current),
+		r.awaitRoutes(ctx, r.nodesOf(current)), r.awaitDiskSpace(ctx, current, len(current)-1))
 }
 
 // conform gives workers their pool's labels and taints, and takes the former ones away.
@@ -204,5 +204,9 @@ func (r Roller) workers(ctx context.Context, sets ...azure.Set) ([]worker, error
 }
 
 func (r Roller) check(machine azure.Machine) error {
-	return kube.CheckUsable(machine.Name, r.Nodes.Find(machine.Name), r.Network)
+	node := r.Nodes.Find(machine.Name)
+	if node != nil && kube.HasOtherAddress(node, machine.Address) {
+		node = nil
+	}
+	return kube.CheckUsable(machine.Name, node, r.Network)
 }

@@ -35,7 +35,7 @@ func (f *Fleet) Workers(ctx context.Context) ([]Machine, error) {
 			!slices.ContainsFunc(known.machines, func(machine Machine) bool { return !machine.Address.IsValid() })
 		if !isWhole || (set.Capacity > 0 && (known.revision != set.revision || time.Since(known.time) > trustFor)) {
 			known = listing{revision: set.revision, time: time.Now()}
-			if known.machines, err = f.addressed(ctx, set); err != nil {
+			if known.machines, err = f.Addressed(ctx, set); err != nil {
 				return nil, err
 			}
 		}
@@ -45,7 +45,8 @@ func (f *Fleet) Workers(ctx context.Context) ([]Machine, error) {
 	return workers, nil
 }
 
-func (f *Fleet) addressed(ctx context.Context, set Set) ([]Machine, error) {
+// Addressed is [Fleet.Instances] with their addresses, which take one more call.
+func (f *Fleet) Addressed(ctx context.Context, set Set) ([]Machine, error) {
 	machines, err := f.Instances(ctx, set)
 	if len(machines) == 0 || err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ import (
 // Fleet is the part of [azure.Fleet] that a rollout drives.
 type Fleet interface {
 	Sets(ctx context.Context) ([]azure.Set, error)
-	Instances(ctx context.Context, set azure.Set) ([]azure.Machine, error)
+	Addressed(ctx context.Context, set azure.Set) ([]azure.Machine, error)
 	Grow(ctx context.Context, set azure.Set, capacity int) error
 	Retag(ctx context.Context, set azure.Set, tags map[string]string) error
 	Delete(ctx context.Context, set string, instanceIDs []string) error
@@ -192,7 +192,7 @@ func (r Roller) begin(ctx context.Context, goal *setGoal, current, outdated []wo
 func (r Roller) workers(ctx context.Context, sets ...azure.Set) ([]worker, error) {
 	var workers []worker
 	for _, set := range sets {
-		machines, err := r.Fleet.Instances(ctx, set)
+		machines, err := r.Fleet.Addressed(ctx, set)
 		if err != nil {
 			return nil, err
 		}

@@ -50,7 +50,7 @@ func (f *fakeFleet) Sets(context.Context) (sets []azure.Set, _ error) {
 	return sets, nil
 }
 
-func (f *fakeFleet) Instances(_ context.Context, set azure.Set) ([]azure.Machine, error) {
+func (f *fakeFleet) Addressed(_ context.Context, set azure.Set) ([]azure.Machine, error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	return slices.Clone(f.workers[set.Name]), nil

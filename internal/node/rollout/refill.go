@@ -27,7 +27,7 @@ func Refill(ctx context.Context, fleet Fleet, records kube.SetRecords) error {
 		if set.Capacity >= wanted[set.Name] {
 			continue
 		}
-		machines, setErr := fleet.Addressed(ctx, set)
+		machines, setErr := fleet.Instances(ctx, set)
 		if setErr == nil && len(machines) < wanted[set.Name] {
 			slog.Info("refilling", "set", set.Name, "from", len(machines), "to", wanted[set.Name])
 			setErr = fleet.Grow(ctx, set, wanted[set.Name])
@@ -50,7 +50,7 @@ func (r Roller) resumeRefill(ctx context.Context, found ownedSets) error {
 	}
 	inSet, inPool := map[string]int{}, map[string]int{}
 	for _, set := range sets {
-		machines, err := r.Fleet.Addressed(ctx, set)
+		machines, err := r.Fleet.Instances(ctx, set)
 		if err != nil {
 			return err
 		}

@@ -26,6 +26,7 @@ import (
 // Fleet is the part of [azure.Fleet] that a rollout drives.
 type Fleet interface {
 	Sets(ctx context.Context) ([]azure.Set, error)
+	Instances(ctx context.Context, set azure.Set) ([]azure.Machine, error)
 	Addressed(ctx context.Context, set azure.Set) ([]azure.Machine, error)
 	Grow(ctx context.Context, set azure.Set, capacity int) error
 	Retag(ctx context.Context, set azure.Set, tags map[string]string) error

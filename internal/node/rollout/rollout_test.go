@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"sync"
 	"testing"
@@ -48,6 +49,15 @@ func (f *fakeFleet) Sets(context.Context) (sets []azure.Set, _ error) {
 		sets = append(sets, azure.Set{Name: name, Tags: map[string]string{naming.PoolTag: name[:1]}})
 	}
 	return sets, nil
+}
+
+// Instances has no addresses, like the real one.
+func (f *fakeFleet) Instances(ctx context.Context, set azure.Set) ([]azure.Machine, error) {
+	machines, err := f.Addressed(ctx, set)
+	for i := range machines {
+		machines[i].Address = netip.Addr{}
+	}
+	return machines, err
 }
 
 func (f *fakeFleet) Addressed(_ context.Context, set azure.Set) ([]azure.Machine, error) {

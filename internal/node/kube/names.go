@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 )
@@ -23,8 +24,11 @@ func HasOtherAddress(node *corev1.Node, address netip.Addr) bool {
 // ClaimName makes way for a worker that is about to register. It fails if a Ready Node has the name.
 func ClaimName(ctx context.Context, client kubernetes.Interface, name string, address netip.Addr) error {
 	node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
 	if err != nil {
-		return IgnoreNotFound(err)
+		return fmt.Errorf("look for a node named %s: %w", name, err)
 	}
 	if Condition(node, corev1.NodeReady).Status == corev1.ConditionTrue {
 		return fmt.Errorf("a live node is already named %s", name)

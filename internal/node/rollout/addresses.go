@@ -18,10 +18,14 @@ const internalAnnotation = "service.beta.kubernetes.io/azure-load-balancer-inter
 
 // forgetTakenAddresses clears the status of internal Services whose addresses went to workers while their load balancer
 // was gone. The cloud controller asks Azure for the address in the status, and would be refused for ever.
-func (r Roller) forgetTakenAddresses(ctx context.Context, workers []worker) error {
-	isTaken := func(ingress corev1.LoadBalancerIngress) bool {
-		return slices.ContainsFunc(workers, func(each worker) bool { return each.Address.String() == ingress.IP })
+func (r Roller) forgetTakenAddresses(ctx context.Context, goals []*setGoal) error {
+	taken := map[string]bool{}
+	for _, goal := range goals {
+		for _, each := range goal.finalWorkers {
+			taken[each.Address.String()] = true
+		}
 	}
+	isTaken := func(ingress corev1.LoadBalancerIngress) bool { return taken[ingress.IP] }
 	return retry.Poll(ctx, 2*time.Minute, func() error {
 		services, err := r.Client.CoreV1().Services(metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
 		if err != nil {

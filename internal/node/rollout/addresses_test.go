@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"net/netip"
+	"slices"
 	"testing"
 	"testing/synctest"
 
@@ -9,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/fake"
+	k8stesting "k8s.io/client-go/testing"
 
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 )
@@ -57,4 +60,14 @@ func TestAnInternalServiceGivesUpAnAddressThatAWorkerHas(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestARolloutListsServicesOnceForAllItsSets(t *testing.T) {
+	withFleet(t, func(t *testing.T, fleet *fakeFleet) {
+		client := fleet.roller.Client.(*fake.Clientset)
+		client.ClearActions()
+		require.NoError(t, fleet.resize(t, 2, 2))
+		listings := slices.DeleteFunc(client.Actions(), func(action k8stesting.Action) bool { return !action.Matches("list", "services") })
+		assert.Len(t, listings, 1)
+	})
 }

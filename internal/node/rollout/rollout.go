@@ -74,7 +74,7 @@ func (r Roller) Run(ctx context.Context, plan nodeconfig.Rollout) (err error) {
 			return err
 		}
 	}
-	return r.retag(ctx, found)
+	return errors.Join(r.forgetTakenAddresses(ctx, found.goals), r.retag(ctx, found))
 }
 
 func (r Roller) records() kube.SetRecords { return kube.SetRecords{Client: r.Client} }
@@ -154,7 +154,8 @@ func (r Roller) finish(ctx context.Context, goal *setGoal, current []worker) err
 	if goal.record.RollingTo = 0; goal.wanted.Refill {
 		goal.record.RefillTo = goal.wanted.MinCount
 	}
-	return errors.Join(r.records().Put(ctx, goal.record), r.forgetTakenAddresses(ctx, current),
+	goal.finalWorkers = current
+	return errors.Join(r.records().Put(ctx, goal.record),
 		r.awaitRoutes(ctx, r.nodesOf(current)), r.awaitDiskSpace(ctx, current, len(current)-1))
 }
 

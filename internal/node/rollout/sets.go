@@ -24,6 +24,8 @@ type setGoal struct {
 	set        azure.Set
 	record     kube.SetRecord
 	bootScript string
+	// finalWorkers are those that the set is left with, once it has converged.
+	finalWorkers []worker
 }
 
 type pool struct {

@@ -4,6 +4,8 @@ import (
 	"debug/elf"
 	"debug/pe"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -85,24 +87,26 @@ func publishGit(t *testing.T, s rig.Sandbox, version string) {
 	}
 }
 
+// useEmptyModuleCache starts as a new user does. The usual cache becomes a proxy, which the sandbox cannot reach.
+func useEmptyModuleCache(t *testing.T, s rig.Sandbox) {
+	s.Program("sh", "-c", "go mod download && go -C sandbox mod download").Must(t)
+	proxy := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(goEnv(t, s, "GOMODCACHE"), "cache", "download"))))
+	t.Cleanup(proxy.Close)
+	empty := t.TempDir()
+	t.Cleanup(func() { s.Program("chmod", "-R", "u+w", empty).Must(t) })
+	t.Setenv("GOMODCACHE", empty)
+	t.Setenv("GOPROXY", proxy.URL+","+goEnv(t, s, "GOPROXY"))
+	t.Setenv("GOSUMDB", "off")
+}
+
 // install publishes this checkout, and puts both of its commands on the path as a user would.
 func install(t *testing.T, way string, publish func(*testing.T, rig.Sandbox, string)) rig.Sandbox {
 	record(t)
 	s, version, bin := rig.New(t), fmt.Sprintf("v0.0.1-%s.%d", way, time.Now().Unix()), t.TempDir()
-	// The other modules come from the cache, as they would from the user's proxy.
-	s.Program("sh", "-c", "go mod download && go -C sandbox mod download").Must(t)
-	modules := goEnv(t, s, "GOMODCACHE")
-	t.Setenv("GOPROXY", "file://"+filepath.Join(modules, "cache", "download")+","+goEnv(t, s, "GOPROXY"))
-	t.Setenv("GONOSUMDB", module)
+	useEmptyModuleCache(t, s)
 	t.Setenv("GOBIN", bin)
 	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 	publish(t, s, version)
-	t.Cleanup(func() {
-		for _, each := range []string{module, module + "/sandbox"} {
-			s.Program("sh", "-c", `chmod -R u+w "$1" && rm -r "$1" "$2".*`, "-", filepath.Join(modules, each+"@"+version),
-				filepath.Join(modules, "cache", "download", each, "@v", version)).Must(t)
-		}
-	})
 	for _, program := range []string{"/cmd/lazuli@", "/sandbox/cmd/lazuli-sandbox@"} {
 		s.Program("go", "install", "-ldflags=-s -w", module+program+version).Must(t)
 	}

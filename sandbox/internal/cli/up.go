@@ -116,10 +116,17 @@ func (p project) build(ctx context.Context) error {
 		return fmt.Errorf("build the program in %s: %w", p.programDir(), err)
 	}
 	library, err := goIn(p.programDir(), "list", "-m", "-f={{.Dir}}", "github.com/lazuli-k8s/lazuli")
-	if err == nil {
-		_, err = goIn(library, "build", "./internal/node/agent")
+	if err != nil {
+		return fmt.Errorf("find Lazuli among the program's modules: %w", err)
 	}
-	return err
+	// The agent is built in the library's own module, and needs other modules on each platform.
+	if _, err := goIn(library, "mod", "download"); err != nil {
+		return fmt.Errorf("download the node agent's modules: %w", err)
+	}
+	if _, err := goIn(library, "list", "-export", "./cmd/lazuli-node"); err != nil {
+		return fmt.Errorf("compile the node agent: %w", err)
+	}
+	return nil
 }
 
 // runner runs a command in the sandbox, in the folder of a rehearsal.

@@ -68,7 +68,8 @@ func Start(t testing.TB, flags ...string) Sandbox {
 	t.Helper()
 	s := New(t)
 	// Inside the sandbox Go could not download modules.
-	s.Program("go", "build", "./stacks", "./internal/node/agent").Once(t)
+	s.Program("go", "mod", "download").Once(t)
+	s.Program("go", "build", "./stacks", "./cmd/lazuli-node").Once(t)
 	if len(flags) == 0 {
 		flags = []string{"--kubernetes=" + Kubernetes}
 	}

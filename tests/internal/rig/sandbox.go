@@ -69,7 +69,7 @@ func Start(t testing.TB, flags ...string) Sandbox {
 	s := New(t)
 	// Inside the sandbox Go could not download modules.
 	s.Program("go", "mod", "download").Once(t)
-	s.Program("go", "build", "./stacks", "./cmd/lazuli-node").Once(t)
+	s.Program("go", "list", "-export", "./stacks", "./cmd/lazuli-node").Once(t)
 	if len(flags) == 0 {
 		flags = []string{"--kubernetes=" + Kubernetes}
 	}

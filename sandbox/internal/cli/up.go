@@ -106,9 +106,10 @@ func up(ctx context.Context, h home.Home, p project) error {
 
 // build also downloads the modules, which Go could not do inside the sandbox.
 func (p project) build(ctx context.Context) error {
+	env := append(os.Environ(), toolcache.GoEnvironment...)
 	goIn := func(dir string, args ...string) (string, error) {
 		command := exec.CommandContext(ctx, "go", args...)
-		command.Dir, command.Env, command.Stderr = dir, append(os.Environ(), toolcache.GoEnvironment...), os.Stderr
+		command.Dir, command.Env, command.Stderr = dir, env, os.Stderr
 		output, err := command.Output()
 		return strings.TrimSpace(string(output)), err
 	}
@@ -119,7 +120,8 @@ func (p project) build(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("find Lazuli among the program's modules: %w", err)
 	}
-	// The agent is built in the library's own module, and needs other modules on each platform.
+	// The agent is built in the library's own module, outside any workspace, and needs other modules on each platform.
+	env = append(env, "GOWORK=off")
 	if _, err := goIn(library, "mod", "download"); err != nil {
 		return fmt.Errorf("download the node agent's modules: %w", err)
 	}

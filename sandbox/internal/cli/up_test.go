@@ -2,9 +2,11 @@ package cli
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -22,18 +24,19 @@ func folderOf(t *testing.T, files map[string]string) string {
 	return dir
 }
 
-// proxyOf serves one version of each module, with an empty package.
+// proxyOf serves each PATH@VERSION, with an empty package.
 func proxyOf(t *testing.T, modules ...string) string {
 	files := map[string]string{}
-	for _, path := range modules {
+	for _, each := range modules {
+		path, version, _ := strings.Cut(each, "@")
 		goMod := "module " + path
 		var archive bytes.Buffer
-		require.NoError(t, zip.CreateFromDir(&archive, module.Version{Path: path, Version: "v1.0.0"},
+		require.NoError(t, zip.CreateFromDir(&archive, module.Version{Path: path, Version: version},
 			folderOf(t, map[string]string{"go.mod": goMod, "part.go": "package part"})))
-		files[path+"/@v/list"] = "v1.0.0"
-		files[path+"/@v/v1.0.0.info"] = `{"Version": "v1.0.0"}`
-		files[path+"/@v/v1.0.0.mod"] = goMod
-		files[path+"/@v/v1.0.0.zip"] = archive.String()
+		files[path+"/@v/list"] += version + "\n"
+		files[path+"/@v/"+version+".info"] = fmt.Sprintf(`{"Version": %q}`, version)
+		files[path+"/@v/"+version+".mod"] = goMod
+		files[path+"/@v/"+version+".zip"] = archive.String()
 	}
 	return "file://" + folderOf(t, files)
 }
@@ -53,28 +56,34 @@ func emptyModuleCache(t *testing.T) {
 }
 
 func TestUpDownloadsWhatTheAgentNeedsOnEveryPlatform(t *testing.T) {
-	library := folderOf(t, map[string]string{
-		"go.mod":                          "module github.com/lazuli-k8s/lazuli",
-		"cmd/lazuli-node/main.go":         `package main; import _ "example.com/everywhere"; func main() {}`,
-		"cmd/lazuli-node/main_windows.go": `package main; import _ "example.com/windows"`,
-	})
-	program := folderOf(t, map[string]string{
-		"go.mod": "module example.com/shop\ngo 1.26\nrequire github.com/lazuli-k8s/lazuli v0.0.0\n" +
-			"replace github.com/lazuli-k8s/lazuli => " + filepath.ToSlash(library),
-		"main.go": "package main; func main() {}",
-	})
-	t.Setenv("GOPROXY", proxyOf(t, "example.com/everywhere", "example.com/windows"))
-	t.Setenv("GOSUMDB", "off")
-	emptyModuleCache(t)
-	goMust(t, library, "mod", "tidy")
-	goMust(t, program, "get", "github.com/lazuli-k8s/lazuli@v0.0.0")
+	for name, inWorkspace := range map[string]bool{"alone": false, "in a workspace": true} {
+		t.Run(name, func(t *testing.T) {
+			root := folderOf(t, map[string]string{
+				"lazuli/go.mod":                          "module github.com/lazuli-k8s/lazuli\nrequire example.com/everywhere v1.0.0",
+				"lazuli/cmd/lazuli-node/main.go":         `package main; import _ "example.com/everywhere"; func main() {}`,
+				"lazuli/cmd/lazuli-node/main_windows.go": `package main; import _ "example.com/windows"`,
+				"shop/go.mod":                            "module example.com/shop\nreplace github.com/lazuli-k8s/lazuli => ../lazuli",
+				"shop/main.go":                           "package main; func main() {}",
+			})
+			library, program := filepath.Join(root, "lazuli"), filepath.Join(root, "shop")
+			t.Setenv("GOPROXY", proxyOf(t, "example.com/everywhere@v1.0.0", "example.com/everywhere@v1.1.0", "example.com/windows@v1.0.0"))
+			t.Setenv("GOSUMDB", "off")
+			emptyModuleCache(t)
+			goMust(t, library, "mod", "tidy")
+			goMust(t, program, "get", "github.com/lazuli-k8s/lazuli@v0.0.0", "example.com/everywhere@v1.1.0")
+			if inWorkspace {
+				goMust(t, root, "work", "init", "shop")
+			}
 
-	emptyModuleCache(t)
-	require.NoError(t, project{dir: program}.build(t.Context()))
+			emptyModuleCache(t)
+			require.NoError(t, project{dir: program}.build(t.Context()))
 
-	t.Setenv("GOPROXY", "off")
-	for _, system := range []string{"linux", "windows"} {
-		t.Setenv("GOOS", system)
-		goMust(t, library, "list", "-deps", "./cmd/lazuli-node")
+			t.Setenv("GOPROXY", "off")
+			t.Setenv("GOWORK", "off") // As the library builds the agent.
+			for _, system := range []string{"linux", "windows"} {
+				t.Setenv("GOOS", system)
+				goMust(t, library, "list", "-deps", "./cmd/lazuli-node")
+			}
+		})
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -72,12 +73,17 @@ func (c Cache) ensure(name, recipe string, fill func(dir string) error) (string,
 func run(ctx context.Context, dir string, env []string, program string, args ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, time.Hour)
 	defer cancel()
-	command := exec.CommandContext(ctx, program, args...)
-	command.Dir, command.Env = dir, append(os.Environ(), env...)
-	if output, err := command.CombinedOutput(); err != nil {
+	if output, err := commandIn(ctx, dir, env, program, args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("%s %s: %w\n%s", program, strings.Join(args, " "), err, output[max(0, len(output)-3000):])
 	}
 	return nil
+}
+
+func commandIn(ctx context.Context, dir string, env []string, program string, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, program, args...)
+	// The tools' modules are in no workspace of the user's.
+	command.Dir, command.Env = dir, slices.Concat(os.Environ(), env, []string{"GOWORK=off"})
+	return command
 }
 
 // NeedPackage makes sure that a program is on the path, installing its Debian package if it can.

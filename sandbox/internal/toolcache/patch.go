@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 )
@@ -38,6 +37,6 @@ func moduleDir(ctx context.Context, source, module string) (string, error) {
 	if err := run(ctx, source, nil, "go", "mod", "download", module); err != nil {
 		return "", err
 	}
-	dir, err := exec.CommandContext(ctx, "go", "-C", source, "list", "-m", "-f={{.Dir}}", module).Output()
+	dir, err := commandIn(ctx, source, nil, "go", "list", "-m", "-f={{.Dir}}", module).Output()
 	return strings.TrimSpace(string(dir)), err
 }

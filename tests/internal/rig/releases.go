@@ -70,7 +70,7 @@ func (r Release) Stack(t testing.TB, s Sandbox, name string) Stack {
 	dir := r.Dir(t)
 	program := filepath.Join(dir, "bin", "program")
 	// Inside the sandbox Go could not download the agent's modules.
-	s.Program("go", "-C", dir, "list", "-deps", "./cmd/lazuli-node").Once(t)
+	s.Program("go", "-C", dir, "mod", "download").Once(t)
 	s.Program("go", "-C", dir, "build", "-ldflags=-s -w", "-o", program, "./cmd/program").Once(t)
 	stack := Stack{Sandbox: s, Name: name, Dir: t.TempDir()}
 	stack.writeProject(t, filepath.Join(dir, "cmd", "program"), program)

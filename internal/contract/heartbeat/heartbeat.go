@@ -60,6 +60,16 @@ type Beat struct {
 	// Shortfall names the pools that lack usable workers, and Repairs lists the last day's. The leading agent reports both.
 	Shortfall string `json:"shortfall,omitempty"`
 	Repairs   string `json:"repairs,omitempty"`
+	// RepairsDue says which workers will be repaired when, and Removals which scale sets are being drained for their
+	// deletion. The leading agent reports both.
+	RepairsDue string `json:"repairsDue,omitempty"`
+	Removals   string `json:"removals,omitempty"`
+	// VolumeProblem says why a pod or a claim cannot get its disk, and KeptDisks counts the disks that no volume names.
+	// The leading agent reports both.
+	VolumeProblem string `json:"volumeProblem,omitempty"`
+	KeptDisks     int    `json:"keptDisks,omitempty"`
+	// KeyDocument starts the name of the document that the member has its keys from.
+	KeyDocument string `json:"keyDocument,omitempty"`
 	// Keys are those that the member has begun to take, and KeysSettled says that the rest of the cluster has followed.
 	Keys        nodeconfig.Keys `json:"keys,omitzero"`
 	KeysSettled bool            `json:"keysSettled,omitempty"`
@@ -106,7 +116,10 @@ func (b Beat) Encode() (string, error) {
 	const longestValue = 1570
 	b.Version = formatVersion
 	for longestText := 240; ; longestText -= 20 {
-		for _, text := range []*string{&b.Problem, &b.Waiting, &b.BackupProblem, &b.ServiceProblem, &b.Shortfall, &b.Repairs} {
+		for _, text := range []*string{
+			&b.Problem, &b.Waiting, &b.BackupProblem, &b.ServiceProblem, &b.Shortfall, &b.Repairs, &b.RepairsDue, &b.Removals,
+			&b.VolumeProblem,
+		} {
 			*text = strings.ToValidUTF8((*text)[:min(len(*text), longestText)], "")
 		}
 		content, err := json.Marshal(b)

@@ -43,6 +43,15 @@ func (s State) Warnings(members []string) (warnings []string) {
 	if shortfall := s.Shortfall(); shortfall != "" {
 		warn("%s; see lazuli logs on a worker that stays so", shortfall)
 	}
+	for _, field := range []func(heartbeat.Beat) string{
+		func(beat heartbeat.Beat) string { return beat.RepairsDue },
+		func(beat heartbeat.Beat) string { return beat.Removals },
+		func(beat heartbeat.Beat) string { return beat.VolumeProblem },
+	} {
+		if text := s.fromLeader(field); text != "" {
+			warn("%s", text)
+		}
+	}
 	return warnings
 }
 

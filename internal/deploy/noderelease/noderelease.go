@@ -21,7 +21,10 @@ import (
 
 // level rises with each released version of Lazuli that has something new to tell nodes or add-ons. A setting that needs
 // it says so in its tag "since".
-const level = 2
+const level = 3
+
+// guardingLevel is the first whose agent goes by what Azure has now, and not by its records.
+const guardingLevel = 3
 
 // Release is an agent for each platform, and the versions that go with them.
 type Release struct {
@@ -51,6 +54,10 @@ func Newest() Release {
 
 // AgentID names the source of its agent for a platform.
 func (r Release) AgentID(platform pins.Platform) string { return r.Pins[agentFor+platform.String()] }
+
+// GuardsData reports whether its agent checks volumes in a restore, keeps deleted ones, refuses other keys, and deletes
+// scale sets itself.
+func (r Release) GuardsData() bool { return r.Level >= guardingLevel }
 
 // IsLaterThan is false for two of one day and one level.
 func (r Release) IsLaterThan(other Release) bool {

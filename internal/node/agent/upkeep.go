@@ -152,6 +152,7 @@ func (u *upkeep) report(ctx context.Context) error {
 	u.beat.ServiceProblem, u.beat.BackupSeconds = u.services.status(), u.config.ControlPlane.Backups.EverySeconds
 	workers := u.workers.status()
 	u.beat.Shortfall, u.beat.Repairs = workers.Shortfall, workers.Repairs
+	u.beat.RepairsDue, u.beat.Removals = workers.RepairsDue, workers.Removals
 	if expiries, err := u.leafExpiries(); err == nil {
 		u.beat.Expires = expiries[0]
 	}

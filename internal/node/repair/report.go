@@ -21,6 +21,8 @@ type Report struct {
 	Missing   int
 	Shortfall string
 	Repairs   string
+	// RepairsDue says which workers will be repaired when, and Removals which sets are being drained for their deletion.
+	RepairsDue, Removals string
 }
 
 // Report asks only the API. It passes over a pool that a rollout has.

@@ -15,6 +15,7 @@ type Release string
 // Releases are those that today's code must take over from. To add one, add its line.
 var Releases = []Release{
 	"f408af809cb2b02ea6801da524e1187f81a1f9ca",
+	"fc3503942879fd211b2bb448b9adcf13a4668730",
 }
 
 // EachRelease runs a test for each of [Releases].

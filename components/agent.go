@@ -112,7 +112,7 @@ func (n *nodeConfigs) newAgentBlob(ctx *pulumi.Context, sourceID string, running
 		}
 		opts = append(opts, pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeCreate: []*pulumi.ResourceHook{refuse}}))
 	}
-	return storage.NewBlob(ctx, n.name+"-agent-"+sourceID[:8], args, opts...)
+	return newBlob(ctx, n.name+"-agent-"+sourceID[:8], args, opts...)
 }
 
 // recordRelease stores the history of a published agent's platform, once these resources are done.

@@ -28,7 +28,7 @@ func (c blobContainer) blobArgs(name pulumi.StringInput, source pulumi.AssetOrAr
 func (c blobContainer) putDocument(
 	ctx *pulumi.Context, name string, content pulumi.StringOutput, opts ...pulumi.ResourceOption,
 ) (*storage.Blob, error) {
-	return storage.NewBlob(ctx, name, c.documentArgs(content), opts...)
+	return newBlob(ctx, name, c.documentArgs(content), opts...)
 }
 
 func (c blobContainer) documentArgs(content pulumi.StringOutput) *storage.BlobArgs {

@@ -41,7 +41,8 @@ type ControlPlaneArgs struct {
 	// DiskEncryptionSetID is optional. It encrypts the disks of all nodes with a key of the user's, and cannot be
 	// changed later.
 	DiskEncryptionSetID pulumi.StringInput
-	// Volumes lets the members make and delete disks in the volumes' group, as the add-on AzureDisk must.
+	// Volumes lets the members make disks in the volumes' group, as the add-on AzureDisk must, and has them keep those of
+	// deleted volumes.
 	Volumes bool
 	// VolumesGroupName is optional, and names a group for volumes alone. Give one if Placement's has any other disks.
 	// Default: Placement's group.
@@ -209,6 +210,7 @@ func settingsOf(common spec.Common) spec.Cluster {
 		Proxy:                common.Proxy,
 		TrustedCAs:           common.TrustedCAs,
 		Rotate:               common.Rotate,
+		Volumes:              common.Volumes,
 	}
 }
 
@@ -219,6 +221,9 @@ func (c *ControlPlane) check(ctx *pulumi.Context) error {
 	c.scope.tenantID, c.scope.subscriptionID = caller.TenantId, caller.SubscriptionId
 	demand := preflight.MemberDemand(args.Spec, args.EtcdVolumes.settings)
 	if _, err := c.preflight.checkSize(ctx, args.Placement, demand); err != nil {
+		return err
+	}
+	if err := c.tellOfVolumes(ctx); err != nil {
 		return err
 	}
 	own := []string{"name", "api.", "controlPlane.", "network.podCIDR", "network.serviceCIDR", "network.cni"}
@@ -236,7 +241,7 @@ func (c *ControlPlane) newSharedParts(ctx *pulumi.Context) (err error) {
 	if c.scope.nodesGroup, err = newNodesGroup(ctx, c.scope); err != nil {
 		return err
 	}
-	if c.identities, err = newIdentities(ctx, c.scope); err != nil {
+	if c.identities, err = newIdentities(ctx, c.scope, c.scope.args.Volumes && c.preflight.release.GuardsData()); err != nil {
 		return err
 	}
 	if c.firewalls, err = newFirewalls(ctx, c.scope); err != nil {
@@ -260,6 +265,7 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 		agent:          agent,
 		wanted:         monitor.Wanted,
 		identity:       c.identities.members,
+		expiry:         c.identities.expiry,
 		apiAddresses:   c.balancers.addresses,
 		workerFirewall: c.firewalls.workers.Name,
 	})
@@ -269,6 +275,7 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 	c.members, err = newMembers(ctx, monitor, config, memberMachines{
 		planeScope:   c.scope,
 		identity:     c.identities.members,
+		identityIDs:  c.identities.ofMembers(),
 		firewall:     c.firewalls.members,
 		backendPools: c.balancers.backendPools,
 		keys:         c.sshKeys,
@@ -311,6 +318,7 @@ func (c *ControlPlane) registerOutputs(ctx *pulumi.Context) error {
 		"subscriptionId":    pulumi.String(c.scope.subscriptionID),
 		"location":          c.scope.nodesGroup.Location,
 		"stateStoreGroup":   args.StateStore.group,
+		"volumesGroup":      args.volumesGroup(),
 		"stateStore":        args.StateStore.AccountName,
 		"nodeResourceGroup": c.NodeResourceGroupName,
 		"members":           pulumi.ToStringArray(wanted.Members),

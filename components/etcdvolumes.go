@@ -3,8 +3,8 @@ package components
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -12,6 +12,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
@@ -44,6 +45,8 @@ type EtcdVolumes struct {
 	zones    []int
 	// former are the indexes of the members that were removed.
 	former []int
+	// readState is [readStateOf] these disks, read once.
+	readState func() (*engine.State, error)
 }
 
 // NewEtcdVolumes registers [EtcdVolumes].
@@ -81,19 +84,27 @@ func NewEtcdVolumes(
 	if arm.IsZoneRedundant(settings.DiskSKU) {
 		zones = nil
 	}
-	sizes, err := checkDiskSizes(ctx, name, at, settings.DiskSizeGB, parent)
+	existing, err := checkDiskSizes(ctx, name, at, settings.DiskSizeGB, parent)
 	if err != nil {
 		return nil, err
 	}
+	volumes.readState = sync.OnceValues(func() (*engine.State, error) { return readStateOf(ctx, volumes.disks[0], name+"-0") })
 	var ids pulumi.StringArray
 	var growing []pulumi.Resource
-	for i, size := range sizes {
-		diskName := fmt.Sprintf("%s-%d", name, i)
+	for i, found := range existing {
+		diskName, size := fmt.Sprintf("%s-%d", name, i), found.sizeGB
 		if i >= members.Count {
 			if size == 0 {
 				continue
 			}
 			volumes.former = append(volumes.former, i)
+		}
+		imported := pulumi.ResourceOption(pulumi.Composite())
+		if i > 0 && size > 0 {
+			imported, err = volumes.importIfLacking(diskType, diskName, func() (string, error) { return found.id, nil })
+			if err != nil {
+				return nil, err
+			}
 		}
 		disk, err := compute.NewDisk(ctx, diskName, &compute.DiskArgs{
 			ResourceGroupName:   at.ResourceGroupName,
@@ -106,7 +117,7 @@ func NewEtcdVolumes(
 			DiskSizeGB:          pulumi.Int(settings.DiskSizeGB),
 			CreationData:        compute.CreationDataArgs{CreateOption: pulumi.String("Empty")},
 			NetworkAccessPolicy: pulumi.String("DenyAll"), // No export: it holds every Secret.
-		}, parent, protection(args.Protect), pulumi.DependsOn(growing))
+		}, parent, protection(args.Protect), pulumi.DependsOn(growing), imported)
 		if err != nil {
 			return nil, err
 		}
@@ -121,23 +132,25 @@ func NewEtcdVolumes(
 	return volumes, ctx.RegisterResourceOutputs(volumes, pulumi.Map{"diskIds": volumes.DiskIDs})
 }
 
-// checkDiskSizes returns that of each disk that a member could have, and refuses to shrink one.
+// checkDiskSizes looks up each disk that a member could have, and refuses to shrink one.
 func checkDiskSizes(
 	ctx *pulumi.Context, name string, at Placement, wanted int, parent pulumi.InvokeOption,
-) (sizes [naming.MaxMembers]int, err error) {
-	for i := range sizes {
-		if sizes[i], err = diskSizeGB(ctx, at.ResourceGroupName, fmt.Sprintf("%s-%d", name, i), parent); err != nil {
-			return sizes, err
+) (disks [naming.MaxMembers]existingDisk, err error) {
+	var largest int
+	for i := range disks {
+		if disks[i], err = findDisk(ctx, at.ResourceGroupName, fmt.Sprintf("%s-%d", name, i), parent); err != nil {
+			return disks, err
 		}
+		largest = max(largest, disks[i].sizeGB)
 	}
-	if largest := slices.Max(sizes[:]); largest > wanted {
+	if largest > wanted {
 		err = spec.Problems{{
 			Path:   "etcd.diskSizeGB",
 			Value:  strconv.Itoa(wanted),
 			Remedy: fmt.Sprintf("a disk has %d, and cannot shrink; use that or more", largest),
 		}}
 	}
-	return sizes, err
+	return disks, err
 }
 
 // memberZone returns a list of the member's one zone, or none.

@@ -8,17 +8,22 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
-// diskSizeGB is 0 for a disk that does not exist.
-func diskSizeGB(ctx *pulumi.Context, group pulumi.StringInput, name string, parent pulumi.InvokeOption) (int, error) {
+// existingDisk is zero for one that does not exist.
+type existingDisk struct {
+	id     string
+	sizeGB int
+}
+
+func findDisk(ctx *pulumi.Context, group pulumi.StringInput, name string, parent pulumi.InvokeOption) (existingDisk, error) {
 	groupName, err := engine.AwaitString(ctx, group)
 	if groupName == "" || engine.IsOffline(ctx) {
-		return 0, err
+		return existingDisk{}, err
 	}
 	live, err := compute.LookupDisk(ctx, &compute.LookupDiskArgs{ResourceGroupName: groupName, DiskName: name}, parent)
 	if exists, err := engine.Found(err); !exists {
-		return 0, err
+		return existingDisk{}, err
 	}
-	return *pointer.OrEmpty(live.DiskSizeGB), nil
+	return existingDisk{live.Id, *pointer.OrEmpty(live.DiskSizeGB)}, nil
 }
 
 // stableOutput returns an output that no update of its resource changes. The provider leaves it unknown

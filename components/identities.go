@@ -1,7 +1,6 @@
 package components
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -61,19 +60,28 @@ func newIdentity(ctx *pulumi.Context, s planeScope, role string) (identity, erro
 type identities struct {
 	planeScope
 	members, workers identity
+	// expiry is the members' second, and the only one that may delete volumes' disks and snapshots. So the driver cannot,
+	// whichever version of it a restore brings back. It is nil where no deleted volume is kept.
+	expiry *identity
 	// poolGrants are by the ID of an image or a vault.
 	poolGrants map[string]pulumi.Resource
 	// awaitRole goes on each assignment.
 	awaitRole pulumi.ResourceOption
 }
 
-func newIdentities(ctx *pulumi.Context, s planeScope) (_ *identities, err error) {
+func newIdentities(ctx *pulumi.Context, s planeScope, keepsDeletedVolumes bool) (_ *identities, err error) {
 	ids := &identities{planeScope: s, poolGrants: map[string]pulumi.Resource{}}
 	if ids.members, err = newIdentity(ctx, s, "members"); err != nil {
 		return nil, err
 	}
 	if ids.workers, err = newIdentity(ctx, s, "workers"); err != nil {
 		return nil, err
+	}
+	if keepsDeletedVolumes {
+		ids.expiry = &identity{}
+		if *ids.expiry, err = newIdentity(ctx, s, "volume-expiry"); err != nil {
+			return nil, err
+		}
 	}
 	if ids.awaitRole, err = newRoleWait(ctx, s); err != nil {
 		return nil, err
@@ -157,10 +165,25 @@ func (ids *identities) diskGrants(ctx *pulumi.Context) (grants []grant, err erro
 	if len(actions) == 0 {
 		return grants, nil
 	}
-	group := pulumi.Sprintf("/subscriptions/%s/resourceGroups/%s", ids.subscriptionID,
-		cmp.Or(ids.args.VolumesGroupName, ids.args.Placement.ResourceGroupName))
+	group := pulumi.Sprintf("/subscriptions/%s/resourceGroups/%s", ids.subscriptionID, ids.args.volumesGroup())
+	if ids.expiry != nil {
+		actions = slices.DeleteFunc(slices.Clone(actions), func(action string) bool { return strings.HasSuffix(action, "/delete") })
+		role, err := ids.newRole(ctx, "deleted-volumes", expiryActions, pulumi.StringArray{group})
+		if err != nil {
+			return nil, err
+		}
+		grants = append(grants, grant{"expire-volumes", ids.expiry, role, group})
+	}
 	role, err := ids.newRole(ctx, "volumes", actions, pulumi.StringArray{group})
 	return append(grants, grant{"manage-volumes", &ids.members, role, group}), err
+}
+
+// ofMembers has the IDs of those on the members' VMs.
+func (ids *identities) ofMembers() pulumi.StringArray {
+	if ids.expiry == nil {
+		return pulumi.StringArray{ids.members.ID()}
+	}
+	return pulumi.StringArray{ids.members.ID(), ids.expiry.ID()}
 }
 
 // grantForPool lets the members refer to what a pool's sets do. Azure may ask that of whoever resizes a set.

@@ -63,7 +63,7 @@ func publishIssuer(ctx *pulumi.Context, s planeScope, tokenKeys pulumi.StringOut
 		{"discovery", oidc.DiscoveryPath, pulumi.String(oidc.Discovery(s.issuerURL()))},
 		{"keys", layout.IssuerKeysPath, keys},
 	} {
-		blob, err := storage.NewBlob(ctx, name+"-"+document.name, &storage.BlobArgs{
+		blob, err := newBlob(ctx, name+"-"+document.name, &storage.BlobArgs{
 			ResourceGroupName: at.ResourceGroupName,
 			AccountName:       account.Name,
 			ContainerName:     container.Name,

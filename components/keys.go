@@ -8,6 +8,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/rotation"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/oidc"
 	"github.com/lazuli-k8s/lazuli/internal/digest"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -37,34 +38,33 @@ func newClusterKeys(ctx *pulumi.Context, s planeScope, watch *monitor.Monitor) (
 	authorities := make([]nodeconfig.Authorities, wanted.CertificateAuthorities+1)
 	tokenKeys, seeds := make([]string, wanted.ServiceAccountKey+1), make([]string, wanted.SecretsKey+1)
 
+	stored := storedKeys{planeScope: s}
+	stored.documents, stored.unreadable = watch.StoredKeys()
 	var adminSigner keyPair
 	for generation := range authorities {
-		protect := opts(generation <= had.Authorities.To)
-		cluster, err := newAuthorities(ctx, s.name, generation, &authorities[generation], inputs, protect)
+		parts, err := stored.newAuthorities(ctx, generation, opts(generation <= had.Authorities.To))
 		if err != nil {
 			return keys, err
 		}
+		for i, part := range authorityParts(&authorities[generation]) {
+			inputs[part] = parts[i]
+		}
 		// A kubeconfig of the first phase then works to the end.
-		if keys.authorities = append(keys.authorities, cluster.certificate); generation == inForce.Authorities.To {
-			adminSigner = cluster
+		if keys.authorities = append(keys.authorities, parts[0]); generation == inForce.Authorities.To {
+			adminSigner = keyPair{parts[0], parts[1]}
 		}
 	}
 	for generation := range tokenKeys {
-		// RSA, because Entra ID's workload identity takes tokens signed in no other way.
-		key, err := newRSAKey(ctx, s.name+"-service-accounts"+rotation.Suffix(generation),
-			opts(generation <= had.ServiceAccounts.To))
+		private, public, err := stored.newTokenKey(ctx, generation, opts(generation <= had.ServiceAccounts.To))
 		if err != nil {
 			return keys, err
 		}
-		keys.tokenKeys, inputs[&tokenKeys[generation]] = append(keys.tokenKeys, key.PublicKeyPem), key.PrivateKeyPem
+		keys.tokenKeys, inputs[&tokenKeys[generation]] = append(keys.tokenKeys, public), private
 	}
 	for generation := range seeds {
-		// The provider makes no plain random bytes, and a key is as good.
-		seed, err := newCurveKey(ctx, s.name+"-seed"+rotation.Suffix(generation), opts(generation <= had.Secrets))
-		if err != nil {
+		if inputs[&seeds[generation]], err = stored.newSeed(ctx, generation, opts(generation <= had.Secrets)); err != nil {
 			return keys, err
 		}
-		inputs[&seeds[generation]] = seed.PrivateKeyPem
 	}
 	keys.document = secret(inputs.then(func() (string, error) {
 		return encode(nodeconfig.PKI{
@@ -88,26 +88,57 @@ func newClusterKeys(ctx *pulumi.Context, s planeScope, watch *monitor.Monitor) (
 	return keys, err
 }
 
-// newAuthorities registers one generation's, binds them to target, and returns the cluster's.
-func newAuthorities(
-	ctx *pulumi.Context, name string, generation int, target *nodeconfig.Authorities, inputs bindings, opts pulumi.ResourceOption,
-) (cluster keyPair, err error) {
-	for role, pair := range map[string]*nodeconfig.KeyPair{
-		"kubernetes":  &target.Cluster,
-		"etcd":        &target.Etcd,
-		"front-proxy": &target.FrontProxy,
-	} {
+// newAuthorities registers one generation's, and returns their [authorityParts].
+func (s storedKeys) newAuthorities(ctx *pulumi.Context, generation int, opts pulumi.ResourceOption) ([]pulumi.StringOutput, error) {
+	var made []pulumi.StringOutput
+	for _, role := range authorityRoles {
 		commonName := role + "-ca" + rotation.Suffix(generation)
-		authority, err := newAuthority(ctx, name+"-"+commonName, commonName, opts)
+		authority, err := newAuthority(ctx, s.name+"-"+commonName, commonName, opts)
 		if err != nil {
-			return cluster, err
+			return nil, err
 		}
-		inputs[&pair.Certificate], inputs[&pair.Key] = authority.certificate, authority.key
-		if pair == &target.Cluster {
-			cluster = authority
-		}
+		made = append(made, authority.certificate, authority.key)
 	}
-	return cluster, nil
+	return s.prefer(ctx, authorityKind, generation, made, opts)
+}
+
+func (s storedKeys) newTokenKey(
+	ctx *pulumi.Context, generation int, opts pulumi.ResourceOption,
+) (private, public pulumi.StringOutput, err error) {
+	// RSA, because Entra ID's workload identity takes tokens signed in no other way.
+	key, err := newRSAKey(ctx, s.keyName(tokenKeyKind, generation), opts)
+	if err != nil {
+		return private, public, err
+	}
+	parts, err := s.prefer(ctx, tokenKeyKind, generation, []pulumi.StringOutput{key.PrivateKeyPem}, opts)
+	if err != nil {
+		return private, public, err
+	}
+	var chosen, made, madePublic string
+	inputs := bindings{
+		&chosen:     pulumi.Unsecret(parts[0]).(pulumi.StringOutput),
+		&made:       pulumi.Unsecret(key.PrivateKeyPem).(pulumi.StringOutput),
+		&madePublic: key.PublicKeyPem,
+	}
+	return parts[0], inputs.then(func() (string, error) {
+		if chosen == made {
+			return madePublic, nil
+		}
+		return oidc.PublicKey(chosen)
+	}), nil
+}
+
+func (s storedKeys) newSeed(ctx *pulumi.Context, generation int, opts pulumi.ResourceOption) (pulumi.StringInput, error) {
+	// The provider makes no plain random bytes, and a key is as good.
+	seed, err := newCurveKey(ctx, s.keyName(seedKind, generation), opts)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := s.prefer(ctx, seedKind, generation, []pulumi.StringOutput{seed.PrivateKeyPem}, opts)
+	if err != nil {
+		return nil, err
+	}
+	return parts[0], nil
 }
 
 // identifier differs only for a rebuilt cluster, since the first CA outlives its use.

@@ -18,6 +18,7 @@ type memberInputs struct {
 	agent          agentSource
 	wanted         health.Wanted
 	identity       identity
+	expiry         *identity
 	apiAddresses   pulumi.StringArray
 	workerFirewall pulumi.StringInput
 }
@@ -89,6 +90,13 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 		&config.Cluster.CA:     bundle(n.keys.authorities, n.keys.inForce.Authorities),
 		&config.Azure.ClientID: in.identity.clientID,
 		&config.Azure.TenantID: in.identity.tenantID,
+	}
+	if in.expiry != nil {
+		own.Volumes = &nodeconfig.Volumes{}
+		if keep := n.args.Common.Volumes.KeepDeleted; keep != nil {
+			own.Volumes.KeepSeconds = new(int(keep.Seconds()))
+		}
+		inputs[&own.Volumes.Group], inputs[&own.Volumes.ClientID] = n.args.volumesGroup(), in.expiry.clientID
 	}
 	if n.args.RouteTableID != nil {
 		inputs[&own.RouteTableID] = n.args.RouteTableID

@@ -1,6 +1,7 @@
 package components
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -17,12 +18,14 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
 // memberMachines registers the members' NICs and VMs.
 type memberMachines struct {
 	planeScope
 	identity     identity
+	identityIDs  pulumi.StringArray
 	firewall     securityGroup
 	backendPools network.BackendAddressPoolArray
 	keys         sshKeys
@@ -101,7 +104,30 @@ func (m memberMachines) allowedChanges(
 
 func (m memberMachines) nameServers() string { return strings.Join(m.args.Common.DNSServers, " ") }
 
-func (m memberMachines) newNIC(ctx *pulumi.Context, name string, index int) (*network.NetworkInterface, error) {
+// imports take in a member's NIC and VM if the stack's state is from before they were made.
+func (m memberMachines) imports(
+	ctx *pulumi.Context, watch *monitor.Monitor, name, member string,
+) (nic, vm pulumi.ResourceOption, err error) {
+	if watch.IsNew() {
+		return pulumi.Composite(), pulumi.Composite(), nil
+	}
+	disks, group := m.args.EtcdVolumes, watch.Before.Group
+	nic, nicErr := disks.importIfLacking("azure-native:network:NetworkInterface", name, func() (string, error) {
+		live, err := network.LookupNetworkInterface(ctx,
+			&network.LookupNetworkInterfaceArgs{ResourceGroupName: group, NetworkInterfaceName: member}, m.parent)
+		return *pointer.OrEmpty(pointer.OrEmpty(live).Id), err
+	})
+	vm, vmErr := disks.importIfLacking("azure-native:compute:VirtualMachine", name, func() (string, error) {
+		live, err := compute.LookupVirtualMachine(ctx, &compute.LookupVirtualMachineArgs{ResourceGroupName: group, VmName: member},
+			m.parent)
+		return pointer.OrEmpty(live).Id, err
+	})
+	return nic, vm, errors.Join(nicErr, vmErr)
+}
+
+func (m memberMachines) newNIC(
+	ctx *pulumi.Context, name string, index int, imported pulumi.ResourceOption,
+) (*network.NetworkInterface, error) {
 	at, settings := m.nodesPlacement(), m.args.Spec
 	host := pulumi.String(naming.Member(m.args.Common.Name, index))
 	return network.NewNetworkInterface(ctx, name, &network.NetworkInterfaceArgs{
@@ -121,7 +147,7 @@ func (m memberMachines) newNIC(ctx *pulumi.Context, name string, index int) (*ne
 			LoadBalancerBackendAddressPools: m.backendPools,
 		}},
 		// Azure refuses a NIC while a rule of its security group is being written.
-	}, m.parent, pulumi.DependsOn(m.firewall.rules))
+	}, m.parent, pulumi.DependsOn(m.firewall.rules), imported)
 }
 
 func (m memberMachines) newVM(
@@ -164,7 +190,7 @@ func (m memberMachines) newVM(
 		HardwareProfile:        compute.HardwareProfileArgs{VmSize: pulumi.String(settings.Size)},
 		Identity: compute.VirtualMachineIdentityArgs{
 			Type:                   compute.ResourceIdentityTypeUserAssigned,
-			UserAssignedIdentities: pulumi.StringArray{m.identity.ID()},
+			UserAssignedIdentities: m.identityIDs,
 		},
 		OsProfile: compute.OSProfileArgs{
 			ComputerName:       host,

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
-	"github.com/pulumi/pulumi-azure-native-sdk/storage/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
@@ -100,7 +99,11 @@ func (m *members) add(
 	if err != nil {
 		return err
 	}
-	nic, err := m.newNIC(ctx, name, index)
+	importedNIC, importedVM, err := m.imports(ctx, watch, name, vm.member)
+	if err != nil {
+		return err
+	}
+	nic, err := m.newNIC(ctx, name, index, importedNIC)
 	if err != nil {
 		return err
 	}
@@ -108,7 +111,7 @@ func (m *members) add(
 	if err != nil {
 		return err
 	}
-	inTurn := pulumi.Composite(changes, pulumi.DependsOn(turn), pulumi.DependsOn([]pulumi.Resource{target}))
+	inTurn := pulumi.Composite(changes, importedVM, pulumi.DependsOn(turn), pulumi.DependsOn([]pulumi.Resource{target}))
 	machine, err := m.newVM(ctx, name, index, nic, spread, inTurn)
 	if err != nil {
 		return err
@@ -172,7 +175,7 @@ func (m *members) markInUse(ctx *pulumi.Context) error {
 		return nil
 	}
 	store := m.args.StateStore
-	_, err := storage.NewBlob(ctx, m.name+"-in-use",
+	_, err := newBlob(ctx, m.name+"-in-use",
 		store.in(store.records).blobArgs(pulumi.String(layout.InUseBlob), pulumi.NewStringAsset(m.args.Common.Name)),
 		m.parent, pulumi.DependsOn(m.vms))
 	return err
@@ -187,7 +190,7 @@ func (m *members) newTarget(
 		return nil, err
 	}
 	store, blobName := m.args.StateStore, heartbeat.TargetBlob(naming.Member(m.args.Common.Name, index))
-	return storage.NewBlob(ctx, fmt.Sprintf("%s-%d-%s", m.name, index, heartbeat.TargetWord),
+	return newBlob(ctx, fmt.Sprintf("%s-%d-%s", m.name, index, heartbeat.TargetWord),
 		store.in(store.records).blobArgs(pulumi.String(blobName), pulumi.NewStringAsset(string(content))), m.parent,
 		pulumi.DependsOn(turn))
 }

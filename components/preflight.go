@@ -2,18 +2,21 @@ package components
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/restore"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/fingerprint"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/noderelease"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/outline"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pending"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/preflight"
@@ -104,9 +107,11 @@ func (p *Preflight) start(
 ) (err error) {
 	wanted := p.wanted(settings, agent)
 	p.givenBackup = wanted.RestoreFrom
-	if wanted.RestoreFrom, err = backupToRestore(ctx, settings); err != nil {
+	asked, err := backupToRestore(ctx, settings)
+	if err != nil {
 		return err
 	}
+	wanted.RestoreFrom = restore.Name(asked.Backup, asked.Attempt)
 	if p.monitor, err = monitor.Start(p.checks, wanted, store); err != nil {
 		return err
 	}
@@ -198,11 +203,15 @@ func (p *Preflight) wanted(settings spec.Cluster, agent agentSource) health.Want
 	wanted := health.Wanted{
 		Kubernetes:  kubernetes,
 		Size:        settings.ControlPlane.Size,
-		RestoreFrom: settings.Etcd.RestoreFrom.Backup,
+		RestoreFrom: restore.Name(settings.Etcd.RestoreFrom.Backup, settings.Etcd.RestoreFrom.Attempt),
 		Machine:     fingerprint.Machine(settings),
 		Settings:    fingerprint.InPlace(settings, agent.prebuilt, agent.built.SourceID, p.release.Pins),
 		Pins:        p.release.Pins,
 		Rotate:      settings.Rotate,
+	}
+	if !p.release.GuardsData() {
+		wanted.RestoreRefusal = fmt.Sprintf("a restore on node release %s can give a pod another pod's disk; also set nodeRelease "+
+			"to %s, and this update does both, with the API up or down", p.release.Name, noderelease.Newest().Name)
 	}
 	for i := range settings.ControlPlane.Count {
 		wanted.Members = append(wanted.Members, naming.Member(settings.Name, i))

@@ -83,5 +83,8 @@ func (r *nodeRelease) announce(settings spec.Cluster, hasVMs bool) (err error) {
 	if newest := noderelease.Newest(); err == nil && r.Name != newest.Name && !r.IsLaterThan(newest) {
 		err = r.checks.Warn(r.Offer(newest, kubernetes, settings.ControlPlane.Image, time.Now()))
 	}
+	if dangers := r.Dangers(); err == nil && dangers != "" {
+		err = r.checks.Warn(dangers)
+	}
 	return err
 }

@@ -14,7 +14,7 @@ import (
 var restoredIn sync.Map
 
 // backupToRestore prefers the one in the stack's config, so that the same command restores the cluster of any program.
-func backupToRestore(ctx *pulumi.Context, settings spec.Cluster) (string, error) {
+func backupToRestore(ctx *pulumi.Context, settings spec.Cluster) (none spec.RestoreFrom, _ error) {
 	var config struct {
 		Name string
 		Etcd struct {
@@ -23,22 +23,22 @@ func backupToRestore(ctx *pulumi.Context, settings spec.Cluster) (string, error)
 	}
 	text, _ := ctx.GetConfig(stackfile.ClusterKey)
 	if err := yaml.Unmarshal([]byte(text), &config); err != nil {
-		return "", spec.Problems{{Path: stackfile.ClusterKey, Remedy: "correct the stack's config: " + err.Error()}}
+		return none, spec.Problems{{Path: stackfile.ClusterKey, Remedy: "correct the stack's config: " + err.Error()}}
 	}
 	wanted := config.Etcd.RestoreFrom
 	switch {
 	case wanted.Backup == "":
-		return settings.Etcd.RestoreFrom.Backup, nil
+		return settings.Etcd.RestoreFrom, nil
 	case config.Name != "" && config.Name != settings.Name && wanted != settings.Etcd.RestoreFrom:
-		return settings.Etcd.RestoreFrom.Backup, ctx.Log.Warn("the backup in the stack's config is for the cluster "+config.Name+
+		return settings.Etcd.RestoreFrom, ctx.Log.Warn("the backup in the stack's config is for the cluster "+config.Name+
 			", so "+settings.Name+" is not restored from it", nil)
 	}
 	if first, _ := restoredIn.LoadOrStore(ctx.Context(), settings.Name); first != settings.Name {
-		return "", spec.Problems{{
+		return none, spec.Problems{{
 			Path:   stackfile.ClusterKey + ".name",
 			Remedy: "the stack has several clusters; set this to the name of the one to restore from " + wanted.Backup,
 		}}
 	}
 	_, err := spec.Etcd{RestoreFrom: wanted}.Resolve()
-	return wanted.Backup, err
+	return wanted, err
 }

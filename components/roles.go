@@ -79,6 +79,10 @@ var (
 	snapshotActions = []string{
 		"Microsoft.Compute/snapshots/read", "Microsoft.Compute/snapshots/write", "Microsoft.Compute/snapshots/delete",
 	}
+	// What the agent does with deleted volumes, also with the snapshots of an add-on that has been switched off.
+	expiryActions = slices.Concat(volumeActions[:3], snapshotActions, []string{
+		"Microsoft.Compute/locations/operations/read", "Microsoft.Compute/locations/diskOperations/read",
+	})
 	vaultActions = []string{"Microsoft.KeyVault/vaults/deploy/action"}
 )
 

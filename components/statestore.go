@@ -46,7 +46,7 @@ type StateStore struct {
 	nodes, secrets, records, backups, progress *storage.BlobContainer
 }
 
-const nodesContainer, secretsContainer = "nodes", "secrets"
+const nodesContainer, secretsContainer = "nodes", layout.SecretsContainer
 
 // NewStateStore registers a [StateStore].
 func NewStateStore(

@@ -3,13 +3,12 @@ package components
 import (
 	"encoding/json"
 	"errors"
-	"maps"
 	"strings"
 
-	"github.com/pulumi/pulumi-azure-native-sdk/storage/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/restore"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/outline"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pending"
@@ -23,7 +22,10 @@ func outlineBlob(owner string) string { return "outline-" + owner + ".json" }
 // outlined is the cluster as this update leaves it.
 func (p *Preflight) outlined(settings spec.Cluster) outline.Cluster {
 	// Naming the node release that the cluster has is no change.
-	settings.NodeRelease, settings.Etcd.RestoreFrom.Backup = p.release.Name, p.monitor.Wanted.RestoreFrom
+	settings.NodeRelease, settings.Etcd.RestoreFrom = p.release.Name, spec.RestoreFrom{}
+	if from := &settings.Etcd.RestoreFrom; p.monitor.Wanted.RestoreFrom != "" {
+		from.Backup, from.Attempt = restore.Split(p.monitor.Wanted.RestoreFrom)
+	}
 	return outline.Cluster{Settings: settings, Pins: p.release.Pins, AgentID: p.release.AgentID, Keys: p.monitor.Keys}
 }
 
@@ -60,13 +62,8 @@ func (p *Preflight) announce(ctx *pulumi.Context, now outline.Outline, owners ..
 		p.isUnrecorded = true
 	}
 	// Only the control plane knows whether it has taken a backup on.
-	if was.ControlPlane != nil && p.monitor.Before.IsRestoring(p.monitor.Wanted) {
-		plane := *was.ControlPlane
-		plane.Settings = maps.Clone(plane.Settings)
-		if plane.Settings[outline.RestorePath] == p.monitor.Wanted.RestoreFrom {
-			delete(plane.Settings, outline.RestorePath)
-		}
-		was.ControlPlane = &plane
+	if was.ControlPlane != nil && now.ControlPlane != nil {
+		was.ControlPlane = was.ControlPlane.Before(*now.ControlPlane, p.monitor.Before.IsRestoring(p.monitor.Wanted))
 	}
 	summary := outline.Compare(was, now)
 	if summary.IsEmpty() && now.ControlPlane == nil {
@@ -93,7 +90,7 @@ func (c blobContainer) recordOutline(
 	}
 	// Any setting may have come from a secret.
 	source := secret(pulumi.String(content).ToStringOutput()).ApplyT(pulumi.NewStringAsset).(pulumi.AssetOutput)
-	_, err = storage.NewBlob(ctx, "outline-"+name, c.blobArgs(pulumi.String(outlineBlob(owner)), source), parent,
+	_, err = newBlob(ctx, "outline-"+name, c.blobArgs(pulumi.String(outlineBlob(owner)), source), parent,
 		pulumi.DependsOn([]pulumi.Resource{gate}))
 	return err
 }

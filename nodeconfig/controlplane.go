@@ -52,6 +52,8 @@ type ControlPlane struct {
 	ProgressURL string `json:"progressUrl,omitempty"`
 	// Backups schedules etcd's.
 	Backups Backups `json:"backups"`
+	// Volumes is set if the members may make disks for volumes.
+	Volumes *Volumes `json:"volumes,omitempty"`
 	// CertificateSeconds is the lifetime of every certificate that the members sign.
 	CertificateSeconds int `json:"certificateSeconds"`
 	// Issuers are those whose tokens the API takes.
@@ -84,8 +86,18 @@ type Backups struct {
 	EverySeconds int `json:"everySeconds"`
 	// KeepSeconds is the age at which one is deleted, once there is a newer one.
 	KeepSeconds int `json:"keepSeconds"`
-	// RestoreFrom names one to restore, if it has not been yet.
+	// RestoreFrom names one to restore, if it has not been yet. From the second attempt on, "#" and its number follow.
 	RestoreFrom string `json:"restoreFrom,omitempty"`
+}
+
+// Volumes says where volumes' disks and snapshots are, and when deleted ones go.
+type Volumes struct {
+	// Group is their resource group.
+	Group string `json:"group"`
+	// ClientID is that of the only identity which may delete them. The disk driver does not sign in as it.
+	ClientID string `json:"clientId"`
+	// KeepSeconds is how long deleted ones stay. Without it they outlast every backup that may name them.
+	KeepSeconds *int `json:"keepSeconds,omitempty"`
 }
 
 // Issuer is an OpenID Connect issuer whose tokens the API takes.

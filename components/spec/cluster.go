@@ -52,6 +52,8 @@ type Cluster struct {
 	Etcd Etcd `json:"etcd"`
 	// NodePools are the workers, by pool name.
 	NodePools map[string]NodePool `json:"nodePools"`
+	// Volumes says how long deleted volumes are kept.
+	Volumes Volumes `json:"volumes"`
 	// Addons run in the cluster through the Kubernetes provider.
 	Addons Addons `json:"addons" change:"inPlace"`
 	// WorkloadIdentity lets pods sign in to Azure.
@@ -106,6 +108,7 @@ func (c Cluster) Common() Common {
 		Proxy:                c.Proxy,
 		TrustedCAs:           c.TrustedCAs,
 		Rotate:               c.Rotate,
+		Volumes:              c.Volumes,
 	}
 }
 

@@ -57,6 +57,8 @@ type Common struct {
 	TrustedCAs []string
 	// Rotate is [Cluster.Rotate].
 	Rotate Rotate
+	// Volumes is [Cluster.Volumes].
+	Volumes Volumes `json:",omitzero"`
 }
 
 // Resolve fills in defaults and checks every rule.
@@ -98,6 +100,7 @@ func (c *Common) resolveAllButNetwork(at place) {
 	c.Proxy.check(at.key("proxy"))
 	checkTrustedCAs(at.key("trustedCAs"), c.TrustedCAs)
 	c.Rotate.check(at.key("rotate"))
+	c.Volumes.check(at.key("volumes"))
 }
 
 var namePattern = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,38}[a-z0-9])?$`)

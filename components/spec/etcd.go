@@ -37,6 +37,8 @@ type Backup struct {
 type RestoreFrom struct {
 	// Backup names one, such as 20261225T101500Z. Each name is restored only once, so it may stay in the settings.
 	Backup string `json:"backup"`
+	// Attempt restores a backup again, if it is higher than in each earlier restore of that backup. Default: 1.
+	Attempt int `json:"attempt" since:"3"`
 }
 
 // Resolve fills in defaults and checks every rule.
@@ -57,5 +59,10 @@ func (e *Etcd) resolve(at place) {
 	if _, ok := naming.BackupTime(e.RestoreFrom.Backup); !ok && e.RestoreFrom.Backup != "" {
 		at.key("restoreFrom").key("backup").refuse(e.RestoreFrom.Backup,
 			"give the name of a blob in the state store's container backups, such as 20261225T101500Z")
+	}
+	if attempt := e.RestoreFrom.Attempt; attempt != 0 && e.RestoreFrom.Backup == "" {
+		at.key("restoreFrom").key("attempt").refuse(strconv.Itoa(attempt), "name the backup too, or remove this")
+	} else if attempt != 0 {
+		at.key("restoreFrom").key("attempt").between(attempt, 1, 9999)
 	}
 }

@@ -54,6 +54,8 @@ type Machine struct {
 	Creating bool
 	// FailedExtensions has what each of them has reported, by name.
 	FailedExtensions map[string]string
+	// Disks has the IDs of those that are attached to a worker, apart from its pool's own.
+	Disks []string
 }
 
 // Fleet reads and changes the machines in a cluster's nodes group.
@@ -161,6 +163,7 @@ func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
 					Creating:         value(properties.ProvisioningState) == "Creating",
 					FailedExtensions: failedExtensions(value(properties.InstanceView).Extensions),
 					Stopped:          isStopped(value(properties.InstanceView).Statuses),
+					Disks:            attachedDisks(value(properties.StorageProfile).DataDisks),
 					Zone:             f.zone(instance.Zones, value(properties.InstanceView).PlatformFaultDomain),
 				})
 			}

@@ -51,7 +51,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		Title: "For a stack file, without Azure:",
 	}, &cobra.Group{ID: stackGroup, Title: "For a deployed stack:"})
 	root.AddCommand(initCommand(root.Version), validateCommand(), planCommand(), diffCommand(), statusCommand(),
-		kubeconfigCommand(), logsCommand(), backupCommand(), backupsCommand())
+		kubeconfigCommand(), logsCommand(), backupCommand(), backupsCommand(), volumesCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -78,6 +78,10 @@ func describe(status operate.Status, now time.Time) string {
 	if status.NewerRelease != "" {
 		text += "\nNote: " + status.NewerRelease + "\n"
 	}
+	if status.UnclaimedDisks > 0 {
+		text += fmt.Sprintf("\nNote: %d disks or snapshots that the cluster does not know are kept; lazuli volumes lists them\n",
+			status.UnclaimedDisks)
+	}
 	for _, rotation := range status.Rotations {
 		text += "\nUnder way: " + rotation + "\n"
 	}

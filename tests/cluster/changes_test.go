@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,11 +36,9 @@ func checkRoll(t *testing.T, stack rig.Stack, ledger rig.Ledger) {
 
 func checkRestore(t *testing.T, stack rig.Stack, ledger rig.Ledger) {
 	written := ledger.Nodes(t)
-	stack.Kubectl("create", "configmap", "earlier").Must(t)
-	backup := strings.TrimSpace(stack.Lazuli("backup").Must(t))
+	mixup := stack.MixUp(t, written[len(written)-1], func(rig.Mixup) { stack.Kubectl("create", "configmap", "earlier").Must(t) })
 	stack.Kubectl("create", "configmap", "later").Must(t)
-	stack.Edit(t, "etcd: {restoreFrom: {backup: "+backup+"}}")
-	stack.Up().Must(t)
+	mixup.Restore(t)
 	assert.Equal(t, "configmap/earlier\n",
 		stack.Kubectl("get", "configmaps", "earlier", "later", "--ignore-not-found", "--output=name").Must(t))
 	assert.ElementsMatch(t, members, stack.EtcdVoters(t, members[0]))

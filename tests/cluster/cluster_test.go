@@ -53,7 +53,7 @@ func TestMakeUp(t *testing.T) {
 	rig.Step(t, "a worker that cannot boot stops a roll, and the next up finishes it with the volume",
 		func(t *testing.T) { checkRoll(t, stack, ledger) })
 	rig.Step(t, "a node that is made later pulls a loaded image", func(t *testing.T) { checkLoadedImage(t, s, ownImage) })
-	rig.Step(t, "a backup is restored", func(t *testing.T) { checkRestore(t, stack, ledger) })
+	rig.Step(t, "a backup is restored, and each pod gets its own volume", func(t *testing.T) { checkRestore(t, stack, ledger) })
 	rig.Step(t, "nothing was aimed at the link-local address", func(t *testing.T) {
 		assert.Contains(t, s.Command("status").Must(t), `"linkLocalPackets":0,`)
 	})

@@ -12,6 +12,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/disk"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
@@ -28,15 +29,15 @@ func (c cluster) moveVolume(t *testing.T, first, second string) {
 	assert.Equal(t, storagev1.VolumeBindingWaitForFirstConsumer, *class.VolumeBindingMode)
 
 	ledger := c.StartLedger(t, "moving", "", "kubernetes.io/hostname: "+first)
-	before, disk := ledger.CheckMoved(t, []string{}), ledger.Disk(t)
-	assert.Contains(t, disk.ID, "/resourceGroups/lazuli-sandbox/")
-	assert.Contains(t, c.ARM("GET", disk.ID).Must(t), rig.EncryptionSet)
+	before, own := ledger.CheckMoved(t, []string{}), ledger.Disk(t)
+	assert.Contains(t, own.ID, "/resourceGroups/lazuli-sandbox/")
+	assert.Contains(t, c.ARM("GET", own.ID).Must(t), rig.EncryptionSet)
 
 	c.StartLedger(t, "moving", "", "kubernetes.io/hostname: "+second)
 	c.Kubectl("rollout", "status", "statefulset/moving", "--timeout=4m").Must(t)
 	assert.Equal(t, []string{first, second}, ledger.CheckMoved(t, before))
-	ledger.Remove(t)
-	assert.Len(t, c.Resources(t, "/disks"), 1)
+	assert.Equal(t, own.ID, ledger.Remove(t).ID)
+	assert.Len(t, c.Resources(t, "/disks"), 2)
 }
 
 func (c cluster) growVolumes(t *testing.T) {
@@ -92,5 +93,5 @@ func (c cluster) restoreSnapshot(t *testing.T) {
 		_, err := c.Kubectl("delete", "volumesnapshot/early", "--ignore-not-found", "--timeout=30s").Try()
 		return err
 	})
-	c.AwaitGone(t, taken[0].ID)
+	assert.Contains(t, rig.Decode[rig.Resource](t, c.ARM("GET", taken[0].ID)).Tags, disk.DeletedTag)
 }

@@ -22,6 +22,7 @@ import (
 type Cluster struct {
 	wanted  summary.Cluster
 	fleet   *azure.Fleet
+	disks   *azure.Disks
 	storage *armstorage.ClientFactory
 }
 
@@ -34,7 +35,8 @@ func Open(wanted summary.Cluster) (Cluster, error) {
 	}
 	fleet, fleetErr := azure.InspectFleet(string(wanted.Name), subscription, string(wanted.Location), credential)
 	storage, storageErr := armstorage.NewClientFactory(subscription, credential, nil)
-	return Cluster{wanted, fleet, storage}, errors.Join(fleetErr, storageErr)
+	disks, disksErr := azure.InspectDisks(subscription, string(wanted.VolumesGroup), credential)
+	return Cluster{wanted, fleet, disks, storage}, errors.Join(fleetErr, disksErr, storageErr)
 }
 
 // signIn reads the variables that Pulumi's provider does. Unlike the SDK's default chain, it tries the metadata service

@@ -36,6 +36,8 @@ type Status struct {
 	NewerRelease string `json:"newerRelease,omitempty"`
 	// Repairs lists the workers that were replaced in the last day.
 	Repairs string `json:"repairs,omitempty"`
+	// UnclaimedDisks counts the disks and snapshots that are kept although the cluster does not know them.
+	UnclaimedDisks int `json:"unclaimedDisks,omitempty"`
 	// Rotations describes each that is under way.
 	Rotations []string `json:"rotations,omitempty"`
 	// Problems each come with a remedy.
@@ -93,6 +95,7 @@ func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) 
 			Kubernetes: beat.Kubernetes,
 			UpToDate:   beat.Machine == c.wanted.Machine && beat.Settings == c.wanted.Settings,
 		})
+		status.UnclaimedDisks = max(status.UnclaimedDisks, beat.KeptDisks)
 		if status.LastBackup = max(status.LastBackup, beat.Backup); status.CertificatesExpire.IsZero() ||
 			(!beat.Expires.IsZero() && beat.Expires.Before(status.CertificatesExpire)) {
 			status.CertificatesExpire = beat.Expires
@@ -169,6 +172,9 @@ func (c Cluster) describeRelease(ctx context.Context, status *Status) error {
 	}
 	running, newest := history[0].Release, noderelease.Newest()
 	status.NodeRelease = running.Name
+	if dangers := running.Dangers(); dangers != "" {
+		status.Problems = append(status.Problems, dangers)
+	}
 	status.ImageDate, _ = pins.ImageDate(c.wanted.Image)
 	if kubernetes, _ := version.Parse(status.Nodes[0].Kubernetes); running.Name != newest.Name && !running.IsLaterThan(newest) {
 		status.NewerRelease = running.Offer(newest, kubernetes, c.wanted.Image, time.Now())

@@ -68,8 +68,6 @@ type Beat struct {
 	// The leading agent reports both.
 	VolumeProblem string `json:"volumeProblem,omitempty"`
 	KeptDisks     int    `json:"keptDisks,omitempty"`
-	// KeyDocument starts the name of the document that the member has its keys from.
-	KeyDocument string `json:"keyDocument,omitempty"`
 	// Keys are those that the member has begun to take, and KeysSettled says that the rest of the cluster has followed.
 	Keys        nodeconfig.Keys `json:"keys,omitzero"`
 	KeysSettled bool            `json:"keysSettled,omitempty"`

@@ -9,6 +9,12 @@ const (
 	ProgressContainer = "progress"
 )
 
+// SecretsContainer has the keys, which only members may read.
+const SecretsContainer = "secrets"
+
+// RecordBlob is the cluster record, in the records container.
+const RecordBlob = "cluster.json"
+
 // InUseBlob is in the records container from the making of the members' VMs until a destroy is about to delete them.
 const InUseBlob = "in-use"
 

@@ -19,12 +19,14 @@ const TypePrefix = "lazuli:index:"
 // Cluster is what the last update wanted a cluster to be, whether or not it got there. Its keys are the components'
 // outputs.
 type Cluster struct {
-	Name            Text     `json:"cluster"`
-	SubscriptionID  Text     `json:"subscriptionId"`
-	Location        Text     `json:"location"`
-	StateStoreGroup Text     `json:"stateStoreGroup"`
-	StateStore      Text     `json:"stateStore"`
-	Members         []string `json:"members"`
+	Name            Text `json:"cluster"`
+	SubscriptionID  Text `json:"subscriptionId"`
+	Location        Text `json:"location"`
+	StateStoreGroup Text `json:"stateStoreGroup"`
+	StateStore      Text `json:"stateStore"`
+	// VolumesGroup is empty until an update has recorded it.
+	VolumesGroup Text     `json:"volumesGroup"`
+	Members      []string `json:"members"`
 	// Machine and Settings are fingerprints, as in a heartbeat.
 	Machine  string `json:"machine"`
 	Settings string `json:"settings"`

@@ -76,7 +76,7 @@ etcd:
   extraArgs: {snapshot-count: "5000"}
   diskSKU: Premium_LRS
   backup: {every: 15m, keep: 7d}
-  restoreFrom: {backup: 20261225T101500Z}
+  restoreFrom: {backup: 20261225T101500Z, attempt: 2}
 nodePools:
   general:
     count: 3
@@ -132,6 +132,7 @@ workloadIdentity:
 containerRegistryIds: [/subscriptions/0/resourceGroups/corp/providers/Microsoft.ContainerRegistry/registries/shop]
 proxy: {url: "http://proxy.corp:3128", noProxy: [.corp]}
 trustedCAs: ["-----BEGIN CERTIFICATE-----..."]
+volumes: {keepDeleted: 7d}
 rotate: {admin: 1, secretsKey: 1, serviceAccountKey: 1, certificateAuthorities: 1}
 cloudConfig:
   rateLimit: {readQPS: 10, readBurst: 100, writeQPS: 5, writeBurst: 50}

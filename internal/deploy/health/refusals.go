@@ -9,6 +9,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
+	"github.com/lazuli-k8s/lazuli/internal/contract/restore"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
@@ -20,10 +21,11 @@ type Wanted struct {
 	Kubernetes version.Version
 	// Machine and Settings are fingerprints, as in a heartbeat.
 	Machine, Settings string
-	RestoreFrom       string
-	Size              string
-	Pins              pins.Set
-	Rotate            spec.Rotate
+	// RestoreFrom is a [restore.Name]. RestoreRefusal says why the node release can begin none, if it cannot.
+	RestoreFrom, RestoreRefusal string
+	Size                        string
+	Pins                        pins.Set
+	Rotate                      spec.Rotate
 }
 
 // Refusals lists the edits that the control plane cannot take as it is.
@@ -66,7 +68,7 @@ func (s State) restoreRefusals(wanted Wanted) spec.Problems {
 	}
 	return spec.Problems{{
 		Path:   "etcd.restoreFrom.backup",
-		Value:  wanted.RestoreFrom,
+		Value:  restore.Backup(wanted.RestoreFrom),
 		Remedy: "a restore must reach every control-plane node, and " + strings.Join(s.Troubles(stopped), "; and "),
 	}}
 }

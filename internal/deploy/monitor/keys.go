@@ -2,10 +2,13 @@ package monitor
 
 import (
 	"errors"
+	"regexp"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // chooseKeys decides on this update's phase of each rotation.
@@ -30,3 +33,30 @@ func (m *Monitor) announceKeys(heldBy string) (err error) {
 	}
 	return err
 }
+
+// StoredKeys reads the documents of keys in the state store. There are several after an update that did not finish.
+func (m *Monitor) StoredKeys() (documents []nodeconfig.PKI, err error) {
+	if m.IsNew() {
+		return nil, nil
+	}
+	names, err := m.blobs.List(layout.SecretsContainer, "")
+	for _, name := range names {
+		if !documentName.MatchString(name) {
+			continue
+		}
+		content, err := m.blobs.Read(layout.SecretsContainer, name)
+		if err != nil {
+			return nil, err
+		}
+		// One that has been changed is no use to the nodes either.
+		if document, err := nodeconfig.Decode[nodeconfig.PKI](content); err == nil && nodeconfig.FileName(content) == name {
+			documents = append(documents, document)
+		}
+	}
+	return documents, err
+}
+
+var documentName = regexp.MustCompile(`^[0-9a-f]{64}\.json$`)
+
+// IsNew reports whether the control plane has neither a VM nor a heartbeat.
+func (m *Monitor) IsNew() bool { return !m.HasVMs() && len(m.Before.Beats) == 0 }

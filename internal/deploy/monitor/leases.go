@@ -19,7 +19,7 @@ const (
 // LeaseBlob keeps a blob from being deleted until end is called, or until half a minute after the program ends. end is
 // nil if there is no such blob.
 func (m *Monitor) LeaseBlob(container, name string) (end func() error, err error) {
-	blob, err := m.blobClient(container, name)
+	blob, err := m.blobs.Client(container, name)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func (m *Monitor) LeaseBlob(container, name string) (end func() error, err error
 	}
 	// Taking a lease again renews it, also if it has lapsed.
 	acquire := func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, blobPatience)
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 		defer cancel()
 		_, err := client.AcquireLease(ctx, leaseSeconds, nil)
 		return err
@@ -50,7 +50,7 @@ func (m *Monitor) LeaseBlob(container, name string) (end func() error, err error
 	return func() error {
 		stop()
 		<-stopped
-		ctx, cancel := context.WithTimeout(run, blobPatience)
+		ctx, cancel := context.WithTimeout(run, 10*time.Second)
 		defer cancel()
 		_, err := client.ReleaseLease(ctx, nil)
 		return err

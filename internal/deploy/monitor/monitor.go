@@ -11,6 +11,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/blobs"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/preflight"
@@ -30,7 +31,7 @@ type Monitor struct {
 	// Store is where the heartbeats are read.
 	Store Store
 
-	storeKey string
+	blobs    blobs.Account
 	vms      map[string]*subscription.VM
 	sets     map[string]subscription.ScaleSet
 	checks   *preflight.Checker
@@ -44,6 +45,7 @@ func look(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monito
 		Wanted:   wanted,
 		Store:    store,
 		vms:      map[string]*subscription.VM{},
+		blobs:    blobs.Open(checks.Run, store.Group, store.Account, checks.Options...),
 		checks:   checks,
 		source:   source,
 		progress: progress{run: checks.Run, source: source, beside: checks.Parent},
@@ -79,12 +81,12 @@ func Start(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monit
 	if err := cmp.Or(err, m.checkSize()); err != nil {
 		return nil, err
 	}
+	if err := m.chooseRestore(); err != nil {
+		return nil, err
+	}
 	heldBy, refusals := m.chooseKeys()
 	if refusals = append(refusals, m.Before.Refusals(wanted)...); len(refusals) > 0 {
 		return nil, refusals
-	}
-	if err := m.checkBackup(); err != nil {
-		return nil, err
 	}
 	for _, trouble := range append(m.Before.Troubles(wanted.Members), m.Before.Warnings(wanted.Members)...) {
 		err = errors.Join(err, checks.Warn(trouble))

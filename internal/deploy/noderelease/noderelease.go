@@ -75,6 +75,16 @@ func (r Release) Offer(newer Release, kubernetes version.Version, image string, 
 		newer.Name, r.Changes(newer, kubernetes), running)
 }
 
+// Dangers says how a cluster on this release can lose data, if it can.
+func (r Release) Dangers() string {
+	if r.GuardsData() {
+		return ""
+	}
+	return fmt.Sprintf("node release %s can lose data: a deleted claim's disk is deleted at once, a roll can skip a drain if its "+
+		"ConfigMaps are lost, and its nodes take any key; it cannot restore a backup, and it may report a broken cluster as well; "+
+		"set nodeRelease to %s", r.Name, Newest().Name)
+}
+
 // Changes lists what differs in another release for a cluster of this Kubernetes version.
 func (r Release) Changes(to Release, kubernetes version.Version) string {
 	tag := func(pinned string) string { return cmp.Or(pinned[strings.LastIndex(pinned, ":")+1:], "none") }

@@ -61,3 +61,17 @@ func Keys(publicKeys string) (string, error) {
 	content, err := json.Marshal(map[string][]webKey{"keys": keys})
 	return string(content), err
 }
+
+// PublicKey is that of a private RSA key. Both are in PEM, as the tls provider writes them.
+func PublicKey(privateKey string) (string, error) {
+	block, _ := pem.Decode([]byte(privateKey))
+	if block == nil {
+		return "", errors.New("the service accounts' key is not in PEM")
+	}
+	key, err := x509.ParsePKCS1PrivateKey(block.Bytes)
+	if err != nil {
+		return "", err
+	}
+	public, err := x509.MarshalPKIXPublicKey(key.Public())
+	return string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: public})), err
+}

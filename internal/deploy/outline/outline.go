@@ -108,6 +108,9 @@ func (c Cluster) Whole() Outline {
 func (c Cluster) OfControlPlane() Outline {
 	settings := c.Settings
 	settings.NodePools = nil
+	if settings.Etcd.RestoreFrom.Attempt == 1 {
+		settings.Etcd.RestoreFrom.Attempt = 0 // It is the default.
+	}
 	plane := &ControlPlane{
 		Settings: settingsOf("", settings),
 		Cores:    vmsize.Cores(settings.ControlPlane.Size),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
@@ -96,8 +97,28 @@ func (s *Summary) compareSettings(was, now Settings) {
 	}
 }
 
-// RestorePath is the setting that names a backup to restore.
-const RestorePath = "etcd.restoreFrom.backup"
+const backupPath, attemptPath = "etcd.restoreFrom.backup", "etcd.restoreFrom.attempt"
+
+func (c ControlPlane) restores(was ControlPlane) bool {
+	attempt := func(of ControlPlane) int {
+		number, _ := strconv.Atoi(of.Settings[attemptPath]) // The first is not recorded.
+		return number
+	}
+	backup := c.Settings[backupPath]
+	return backup != "" && (backup != was.Settings[backupPath] || attempt(c) > attempt(was))
+}
+
+// Before returns this outline, corrected so that the update to another restores a backup only if it really does.
+func (c ControlPlane) Before(now ControlPlane, isRestoring bool) *ControlPlane {
+	if now.restores(c) != isRestoring {
+		c.Settings = maps.Clone(c.Settings)
+		c.Settings[backupPath], c.Settings[attemptPath] = now.Settings[backupPath], now.Settings[attemptPath]
+		if isRestoring {
+			delete(c.Settings, backupPath)
+		}
+	}
+	return &c
+}
 
 func (s *Summary) compareControlPlanes(was, now ControlPlane) {
 	kept := now.Nodes[:min(len(was.Nodes), len(now.Nodes))]
@@ -111,7 +132,7 @@ func (s *Summary) compareControlPlanes(was, now ControlPlane) {
 		return
 	}
 	s.compareSettings(was.Settings, now.Settings)
-	if backup := now.Settings[RestorePath]; backup != "" && backup != was.Settings[RestorePath] {
+	if backup := now.Settings[backupPath]; now.restores(was) {
 		s.APIInterrupted = true
 		s.step(Restore, "", "Stop all control-plane nodes, and restore etcd from the backup %s.", backup)
 		s.warn("this update restores the backup %s: all that was written to the cluster since then is lost", backup)

@@ -17,6 +17,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/node/backup"
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/node/pki"
+	"github.com/lazuli-k8s/lazuli/internal/node/volumes"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
@@ -70,7 +71,18 @@ func (n node) backUp(
 		if err := snapshot(ctx, path); err != nil {
 			return err
 		}
-		return archive.Put(ctx, naming.Backup(begun), path, of)
+		if err := archive.Put(ctx, naming.Backup(begun), path, of); err != nil {
+			return err
+		}
+		// The backup is of use without the list, whose lack a restore's preview tells of.
+		manifest, err := volumes.NamedIn(path, n.keyPrefix())
+		if err == nil {
+			err = archive.PutManifest(ctx, naming.Backup(begun), manifest)
+		}
+		if err != nil {
+			slog.Warn("the backup's volumes are not listed", "error", err)
+		}
+		return nil
 	})
 	if err == nil {
 		slog.Info("backed up", "backup", naming.Backup(begun), "kubernetes", of)

@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/restore"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 )
 
@@ -57,6 +58,7 @@ func (b *backupSchedule) runOnce(ctx context.Context) error {
 func (b *backupSchedule) backUpIfDue(ctx context.Context) error {
 	schedule := b.config.ControlPlane.Backups
 	every := time.Duration(schedule.EverySeconds) * time.Second
+	restored := restore.Backup(schedule.RestoreFrom)
 	archive, err := b.archive()
 	if err != nil {
 		return err
@@ -71,8 +73,8 @@ func (b *backupSchedule) backUpIfDue(ctx context.Context) error {
 	if len(names) > 0 {
 		newest := names[len(names)-1]
 		begun, _ := naming.BackupTime(newest) // The list has only such names.
-		// The backup that was restored cannot be again, so it does not count.
-		if b.due = begun.Add(every); time.Now().Before(b.due) && newest != schedule.RestoreFrom {
+		// The backup that was restored lacks what the restore has corrected, so it does not count.
+		if b.due = begun.Add(every); time.Now().Before(b.due) && newest != restored {
 			b.note(newest, "")
 			return nil
 		}
@@ -83,7 +85,7 @@ func (b *backupSchedule) backUpIfDue(ctx context.Context) error {
 	}
 	b.due = begun.Add(every)
 	b.note(naming.Backup(begun), "")
-	return archive.Prune(ctx, begun, time.Duration(schedule.KeepSeconds)*time.Second, schedule.RestoreFrom)
+	return archive.Prune(ctx, begun, time.Duration(schedule.KeepSeconds)*time.Second, restored)
 }
 
 // warn uses an Event, because the heartbeat is lost too when the state store is away.

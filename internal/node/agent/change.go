@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,8 +46,9 @@ func (n node) applyMember(ctx context.Context) error {
 			step{"check the version", func(context.Context) error {
 				return version.CheckUpgrade(n.startedVersion(), kubernetesVersion(n.config))
 			}},
-			step{"check the keys", func(context.Context) error {
-				return checkKeyStep(lastGood.ControlPlane.Keys, n.config.ControlPlane.Keys)
+			step{"check the keys", func(ctx context.Context) error {
+				_, err := n.fetchAndCheckKeys(ctx)
+				return cmp.Or(checkKeyStep(lastGood.ControlPlane.Keys, n.config.ControlPlane.Keys), err)
 			}},
 			step{"check the other control-plane nodes", n.awaitSafeMoment},
 		)

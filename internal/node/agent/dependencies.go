@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	clientv3 "go.etcd.io/etcd/client/v3"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
@@ -55,6 +56,7 @@ type etcdCluster interface {
 	InTurn(ctx context.Context, work func() error) error
 
 	Snapshot(ctx context.Context, path string) error
+	WithKeys(ctx context.Context, use func(clientv3.KV) error) error
 	Unpack(snapshotPath string, generation int, dir string) error
 }
 

@@ -27,7 +27,7 @@ func (s system) checkEtcdDisk() error {
 		return err
 	}
 	return fmt.Errorf("the etcd disk at %s is full; raise etcd.diskSizeGB, or delete what is there beside the folder data "+
-		"and lazuli.json", layout.EtcdMount)
+		"and the files lazuli*.json", layout.EtcdMount)
 }
 
 // mountDataDisks runs before each start of containerd on a worker that has any.

@@ -21,7 +21,7 @@ func (n node) etcdEntry(members etcdCluster) etcd.Entry {
 		Patience: 10 * time.Minute,
 		MayFound: n.machine.Name == n.config.ControlPlane.Members[0].Name,
 		Disk:     etcd.Disk{Mount: n.Path(layout.EtcdMount), DataDir: n.Path(layout.EtcdDataDir)},
-		Records:  etcd.RecordStore{Blobs: n.store, URL: n.config.ControlPlane.RecordsURL + "/cluster.json"},
+		Records:  etcd.RecordStore{Blobs: n.store, URL: n.config.ControlPlane.RecordsURL + "/" + layout.RecordBlob},
 	}
 }
 
@@ -99,6 +99,10 @@ func (n node) runEtcd(ctx context.Context, entry etcd.Entry, members etcdCluster
 	}
 	if err := n.runStaticPods(ctx, func() error { return n.kubeadmPhase(ctx, "etcd", "local") }, pod); err != nil {
 		return err
+	}
+	// No API server runs yet, and no other member joins before the next line.
+	if err := entry.Disk.IfJustRestored(func() error { return n.forgetAttachments(ctx, members) }); err != nil {
+		return stepError{"correct the restored attachments", err}
 	}
 	return entry.Finish(ctx, stamp)
 }

@@ -84,7 +84,7 @@ func (n node) fetchPKI(ctx context.Context) (nodeconfig.PKI, error) {
 }
 
 func (n node) installKeys(ctx context.Context) error {
-	secrets, err := n.fetchPKI(ctx)
+	secrets, err := n.fetchAndCheckKeys(ctx)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (n node) installKeys(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(n.installSecretsKey(secrets, seeds), writeState(n.system, secretsKeyFile, seeds))
+	return errors.Join(n.installSecretsKey(secrets, seeds), writeState(n.system, secretsKeyFile, seeds), n.recordHeldKeys(secrets))
 }
 
 func (s system) removeLeaves() (err error) {

@@ -57,6 +57,7 @@ func withMember(t *testing.T, test func(*testing.T, testMember)) {
 			backups:  &backupSchedule{node: n, members: members, client: client},
 			services: &serviceWatch{},
 			workers:  &workerWatch{},
+			volumes:  &volumeWatch{},
 		}, machine, members, store}
 		require.NoError(t, m.runOnce(t.Context()))
 		machine.events = nil

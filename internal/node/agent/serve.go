@@ -72,11 +72,15 @@ func (s system) serve(ctx context.Context) error {
 	pools := &workerWatch{fleet: fleet, client: client, network: config.Cluster.PodNetwork,
 		checkAPI: func(ctx context.Context) error { return cmp.Or(members.CheckWrite(ctx), self.checkPod(ctx, apiServer)) },
 	}
+	disks := &volumeWatch{node: self, client: client}
 	leader := controller.Controller{
 		Client:   client,
 		Location: config.Azure.Location,
 		Network:  config.Cluster.PodNetwork,
-		AlsoLead: pools.lead,
+		AlsoLead: func(ctx context.Context, nodes kube.Nodes) {
+			go disks.lead(ctx)
+			pools.lead(ctx, nodes)
+		},
 		Machine: func(ctx context.Context, name string) (azure.Machine, error) {
 			for _, member := range config.ControlPlane.Members {
 				if member.Name == name {
@@ -94,7 +98,9 @@ func (s system) serve(ctx context.Context) error {
 	services := &serviceWatch{due: time.Now().Add(time.Minute), leads: members.Leads, probe: func(ctx context.Context) error {
 		return probeServices(ctx, client, config.Cluster, self.machine.Name, 20*time.Second)
 	}}
-	care := &upkeep{node: self, members: members, client: client, backups: backups, services: services, workers: pools}
+	care := &upkeep{node: self, members: members, client: client, backups: backups, services: services, workers: pools,
+		volumes: disks,
+	}
 	space := &spaceKeeper{members: members, quota: render.EtcdQuota(config)}
 	for _, duty := range []step{
 		{"look after the control-plane node", care.runOnce},

@@ -33,6 +33,7 @@ type upkeep struct {
 	backups  *backupSchedule
 	services *serviceWatch
 	workers  *workerWatch
+	volumes  *volumeWatch
 
 	beat heartbeat.Beat
 	// badProbes counts rounds in a row.
@@ -153,6 +154,7 @@ func (u *upkeep) report(ctx context.Context) error {
 	workers := u.workers.status()
 	u.beat.Shortfall, u.beat.Repairs = workers.Shortfall, workers.Repairs
 	u.beat.RepairsDue, u.beat.Removals = workers.RepairsDue, workers.Removals
+	u.beat.VolumeProblem, u.beat.KeptDisks = u.volumes.status()
 	if expiries, err := u.leafExpiries(); err == nil {
 		u.beat.Expires = expiries[0]
 	}

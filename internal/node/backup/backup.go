@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/contract/disk"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 )
@@ -27,6 +28,7 @@ const formatVersion = "1"
 
 // Blobs is the part of the state store that backups need.
 type Blobs interface {
+	Write(ctx context.Context, url string, content []byte, etag string) error
 	List(ctx context.Context, containerURL string) ([]string, error)
 	Upload(ctx context.Context, url string, content *os.File, metadata map[string]string) error
 	Open(ctx context.Context, url string) (content io.ReadCloser, metadata map[string]string, err error)
@@ -81,6 +83,15 @@ func (a Archive) Put(ctx context.Context, name, snapshotPath string, kubernetes 
 	return nil
 }
 
+// PutManifest stores the list of a backup's volumes beside it.
+func (a Archive) PutManifest(ctx context.Context, name string, manifest disk.Manifest) error {
+	content, err := manifest.Encode()
+	if err != nil {
+		return err
+	}
+	return a.Blobs.Write(ctx, a.URL+"/"+disk.ManifestBlob(name), content, "")
+}
+
 // Get copies a backup out and returns the version that wrote it. After an error the copy must not be used.
 func (a Archive) Get(ctx context.Context, name string, to io.Writer) (kubernetes version.Version, err error) {
 	content, metadata, err := a.Blobs.Open(ctx, a.URL+"/"+name)
@@ -128,7 +139,9 @@ func (a Archive) Prune(ctx context.Context, verified time.Time, keep time.Durati
 	for _, name := range expired {
 		if name != spared && err == nil {
 			slog.Info("deleting an expired backup", "backup", name)
-			err = a.Blobs.Delete(ctx, a.URL+"/"+name)
+			if err = a.Blobs.Delete(ctx, a.URL+"/"+disk.ManifestBlob(name)); err == nil {
+				err = a.Blobs.Delete(ctx, a.URL+"/"+name)
+			}
 		}
 	}
 	return err

@@ -111,7 +111,8 @@ func (e Entry) try(ctx context.Context, displace bool) (Stamp, error) {
 	case standing == NoAnswer:
 		return Stamp{}, errors.New(
 			"this node has no etcd data, and no quorum of the others answers; Lazuli never founds a second cluster. " +
-				"If their disks are lost too, set etcd.restoreFrom.backup to one that has not been restored before")
+				"If their disks are lost too, set etcd.restoreFrom.backup, " +
+				"with a higher attempt if it has been restored before")
 	default:
 		if fresh.JoinedPeers, err = e.Peers.AddLearner(ctx, displace); err != nil {
 			return Stamp{}, err

@@ -13,7 +13,7 @@ import (
 // mendRecord writes a lost or stale record again, if this member has the data to tell it from.
 func (r Restore) mendRecord(ctx context.Context, found *Record, etag string, stamp *Stamp) (*Record, string, error) {
 	hasData, restored := stamp != nil && r.Disk.HasData(), slices.Clone(pointer.OrEmpty(stamp).Restored)
-	if r.Backup != "" && r.CameUpOn == nil && !slices.Contains(restored, r.Backup) &&
+	if r.Backup != "" && r.CameUpOn == nil && !restored.Has(r.Backup) &&
 		(hasData || r.Peers.Standing(ctx) != NoAnswer) {
 		return nil, "", fmt.Errorf("the cluster's record is lost, so Lazuli cannot tell whether backup %s has been "+
 			"restored before; undelete %s, or run pulumi up once without etcd.restoreFrom", r.Backup, r.Records.URL)

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/contract/restore"
 	"github.com/lazuli-k8s/lazuli/internal/node/host"
 )
 
@@ -27,15 +28,15 @@ const (
 	Running   Phase = "running"
 )
 
-// Record is kept in the state store, and ensures that the cluster is founded only once, and each backup restored only
-// once.
+// Record is kept in the state store, and ensures that the cluster is founded only once, and that no restore is
+// repeated.
 type Record struct {
 	Version    int    `json:"version"`
 	Generation int    `json:"generation"`
 	Owner      string `json:"owner"`
 	Phase      Phase  `json:"phase"`
-	// Restored lists the backups that have been restored, and last the one that is being.
-	Restored []string `json:"restored,omitempty"`
+	// Restored ends with the one that is under way, if any.
+	Restored restore.History `json:"restored,omitempty"`
 }
 
 // outdates reports whether a restore has begun since the disk was stamped. Either may be nil.
@@ -48,7 +49,7 @@ func (r *Record) isBehind(stamp *Stamp) bool {
 	return r == nil || (stamp != nil && r.Generation < stamp.Generation)
 }
 
-func (r *Record) restored() []string {
+func (r *Record) restored() restore.History {
 	if r == nil {
 		return nil
 	}
@@ -64,7 +65,7 @@ type Stamp struct {
 	// JoinedPeers is the membership at the time of joining, or empty for the founder.
 	JoinedPeers string `json:"joinedPeers,omitempty"`
 	// Restored is a copy of the record's, from which a lost record is written again.
-	Restored []string `json:"restored,omitempty"`
+	Restored restore.History `json:"restored,omitempty"`
 }
 
 // Blobs is the part of the state store that the record needs.

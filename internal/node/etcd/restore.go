@@ -5,8 +5,10 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"slices"
+	"path/filepath"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/restore"
+	"github.com/lazuli-k8s/lazuli/internal/node/host"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
@@ -14,7 +16,7 @@ import (
 // member stop and later join anew. Once begun it is finished by the next run, whatever that asks for.
 type Restore struct {
 	Entry
-	// Backup is the one that is asked for, if any.
+	// Backup is the [restore.Name] of what is asked for, if anything.
 	Backup string
 	// CameUpOn is what was asked for when this member last came up, or nil if that is not known. Unlike the record and
 	// the disk, it shows that the setting has changed.
@@ -41,7 +43,7 @@ func (r Restore) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	begins := r.Backup != "" && !r.isDone(r.Backup) && !slices.Contains(record.restored(), r.Backup)
+	begins := r.Backup != "" && !r.isDone(r.Backup) && !record.restored().Has(r.Backup)
 	switch {
 	case begins:
 		record = &Record{
@@ -64,13 +66,16 @@ func (r Restore) Run(ctx context.Context) error {
 func (r Restore) isDone(backup string) bool { return r.CameUpOn != nil && *r.CameUpOn == backup }
 
 func (r Restore) replaceData(ctx context.Context, record Record, etag string, begins bool) error {
-	backup, staged := record.Restored[len(record.Restored)-1], r.Disk.DataDir+".staged"
+	backup, staged := restore.Backup(record.Restored[len(record.Restored)-1]), r.Disk.DataDir+".staged"
 	slog.Info("restoring", "backup", backup, "generation", record.Generation)
 	if err := os.RemoveAll(staged); err != nil {
 		return err
 	}
 	defer os.RemoveAll(staged)
 	if err := r.Stage(ctx, backup, record.Generation, staged); err != nil {
+		return err
+	}
+	if err := host.WriteFile(filepath.Join(staged, restoredMark), nil, 0o600); err != nil {
 		return err
 	}
 	if begins {
@@ -89,4 +94,19 @@ func (r Restore) replaceData(ctx context.Context, record Record, etag string, be
 		return err
 	}
 	return os.Rename(staged, r.Disk.DataDir)
+}
+
+// restoredMark is in the data folder, so that it comes and goes with the data, whatever becomes of the record.
+const restoredMark = "lazuli-restored"
+
+// IfJustRestored calls correct for data that has come from a backup, until it has succeeded once.
+func (d Disk) IfJustRestored(correct func() error) error {
+	mark := filepath.Join(d.DataDir, restoredMark)
+	if !host.Exists(mark) {
+		return nil
+	}
+	if err := correct(); err != nil {
+		return err
+	}
+	return os.Remove(mark)
 }

@@ -43,11 +43,12 @@ func isKept(ctx context.Context, client kubernetes.Interface, node, name string)
 	pods, err := podsOn(ctx, client, node)
 	claim := volume.Spec.ClaimRef
 	return slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
-		return pod.Namespace == claim.Namespace && slices.Contains(claimsOf(pod), claim.Name)
+		return pod.Namespace == claim.Namespace && slices.Contains(ClaimsOf(pod), claim.Name)
 	}), err
 }
 
-func claimsOf(pod corev1.Pod) (names []string) {
+// ClaimsOf names those that a pod mounts, in its namespace.
+func ClaimsOf(pod corev1.Pod) (names []string) {
 	for _, volume := range pod.Spec.Volumes {
 		if volume.PersistentVolumeClaim != nil {
 			names = append(names, volume.PersistentVolumeClaim.ClaimName)
@@ -64,7 +65,7 @@ func IsDrained(ctx context.Context, client kubernetes.Interface, node *corev1.No
 	pods, err := podsOn(ctx, client, node.Name)
 	kept := map[string]bool{}
 	for _, pod := range pods {
-		for _, claim := range claimsOf(pod) {
+		for _, claim := range ClaimsOf(pod) {
 			kept[pod.Namespace+"/"+claim] = true
 		}
 	}

@@ -71,10 +71,10 @@ func admitDisk(c *change, old, disk *armcompute.Disk) error {
 	case strings.HasSuffix(string(sku), "ZRS") && !regions[*disk.Location]:
 		return invalid("InvalidParameter", "%s is not available in %s.", sku, *disk.Location)
 	case old == nil:
-		given.UniqueID = new(uuid.NewString())
+		given.UniqueID, given.TimeCreated = new(uuid.NewString()), new(time.Now())
 		return nil
 	}
-	given.UniqueID = old.Properties.UniqueID
+	given.UniqueID, given.TimeCreated = old.Properties.UniqueID, old.Properties.TimeCreated
 	return c.checkDiskUpdate(old, disk)
 }
 

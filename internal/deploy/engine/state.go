@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+)
+
+// State is what the stack has stored, which may be less than Azure has.
+type State struct {
+	resources map[[2]string]bool
+	urls      map[string]bool
+}
+
+// ReadState asks the engine for the stack's own. A preview may call it only once it knows that the stack has some
+// resource, since the engine crashes on a stack that has never been updated.
+func ReadState(ctx *pulumi.Context) (State, error) {
+	args := struct {
+		Stack string `pulumi:"stackName"`
+	}{ctx.Organization() + "/" + ctx.Project() + "/" + ctx.Stack()}
+	var stored struct {
+		Resources map[string]struct {
+			Outputs struct {
+				URL string `pulumi:"url"`
+			} `pulumi:"outputs"`
+		} `pulumi:"outputs"`
+	}
+	if err := ctx.Invoke("pulumi:pulumi:readStackResourceOutputs", &args, &stored); err != nil {
+		return State{}, fmt.Errorf("read the stack's state: %w", err)
+	}
+	state := State{map[[2]string]bool{}, map[string]bool{}}
+	for text, each := range stored.Resources {
+		urn := resource.URN(text)
+		state.resources[[2]string{urn.Type().String(), urn.Name()}], state.urls[each.Outputs.URL] = true, true
+	}
+	return state, nil
+}
+
+// Has goes by a resource's type and its name in the program.
+func (s State) Has(kind, name string) bool { return s.resources[[2]string{kind, name}] }
+
+// HasBlob reports whether any resource has this URL.
+func (s State) HasBlob(url string) bool { return s.urls[url] }

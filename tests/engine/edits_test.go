@@ -135,6 +135,9 @@ var (
 		{path: "etcd.backup.keep", value: "1h", effects: []string{reapplied}},
 		{path: "etcd.restoreFrom.backup", value: "20260102T030405Z",
 			effects: []string{reapplied, rolledOut, reconnected}},
+		{path: "etcd.restoreFrom.attempt", value: "2", beside: "etcd: {restoreFrom: {backup: 20260102T030405Z}}",
+			effects: []string{reapplied, rolledOut, reconnected}},
+		{path: "volumes.keepDeleted", value: "0s", beside: "addons: {azureDisk: {enabled: true}}", effects: []string{reapplied}},
 		{path: "controlPlane.certificateLifetime", value: "1h", effects: []string{reapplied}},
 		{
 			path:  "protect",
@@ -397,6 +400,7 @@ func TestTheEngineAgreesOnAllEditsTogether(t *testing.T) {
 	stack.MakeEstate(t)
 	stack.Edit(t, editBase)
 	stack.Up().Must(t)
+	stack.PutBlob(t, "backups/20260102T030405Z", "a backup")
 	among := func(wanted func(edit) bool) []edit {
 		return slices.DeleteFunc(slices.Clone(edits), func(e edit) bool { return !wanted(e) })
 	}

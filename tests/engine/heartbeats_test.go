@@ -3,7 +3,6 @@ package engine_test
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"regexp"
 	"testing"
 	"time"
@@ -107,10 +106,7 @@ func TestAVMGoesOnlyOnceItsMemberHasLeftService(t *testing.T) {
 }
 
 func (h *heartbeats) checkTarget(t *testing.T, index int, target string) error {
-	account := h.stack.Resources(t, "/storageAccounts")[0].Name
-	// On the sandbox's socket every caller is the deployer.
-	content, err := h.stack.Program("curl", "-sSf", "--noproxy", "*", "--unix-socket", filepath.Join(h.stack.Home, "socket"),
-		"http://"+account+".blob.core.windows.net/records/"+heartbeat.TargetBlob(member(index))).Try()
+	content, err := h.stack.Blob(t, "records/"+heartbeat.TargetBlob(member(index))).Try()
 	if found, _ := heartbeat.DecodeTarget([]byte(content)); err == nil && string(found) != target {
 		return fmt.Errorf("the target of %s is %q", member(index), found)
 	}

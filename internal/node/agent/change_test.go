@@ -12,6 +12,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/node/backup"
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/testhelp/etcdtest"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
@@ -88,7 +89,7 @@ func TestNoUpgradeGoesWithoutABackup(t *testing.T) {
 			n := m.node
 			toVersion("1.37.3")(&n.config)
 			require.NoError(t, n.backUpIfUpgrading(t.Context()), name)
-			backups, err := m.blobs.List(t.Context(), "backups")
+			backups, err := backup.Archive{Blobs: m.blobs, URL: "backups"}.List(t.Context(), time.Now())
 			require.NoError(t, err)
 			assert.Len(t, backups, 1, name)
 		})

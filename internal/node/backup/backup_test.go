@@ -37,6 +37,11 @@ func (c container) Upload(_ context.Context, url string, file *os.File, metadata
 	return err
 }
 
+func (c container) Write(_ context.Context, url string, content []byte, _ string) error {
+	c[path.Base(url)] = &blob{content: string(content)}
+	return nil
+}
+
 func (c container) Open(_ context.Context, url string) (io.ReadCloser, map[string]string, error) {
 	stored := c[path.Base(url)]
 	if stored == nil {
@@ -128,12 +133,13 @@ func TestGet(t *testing.T) {
 
 func TestPruneKeepsTheVerifiedTheYoungTheSparedAndWhatIsNoBackup(t *testing.T) {
 	blobs := container{
-		"20250101T000000Z": nil,
-		"20250102T000000Z": nil,
-		"20260102T020404Z": nil,
-		"20260102T020406Z": nil,
-		name:               nil,
-		"0-notes":          nil,
+		"20250101T000000Z":              nil,
+		"20250101T000000Z.volumes.json": nil,
+		"20250102T000000Z":              nil,
+		"20260102T020404Z":              nil,
+		"20260102T020406Z":              nil,
+		name:                            nil,
+		"0-notes":                       nil,
 	}
 	require.NoError(t,
 		archive(blobs).Prune(t.Context(), time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), time.Hour, "20250102T000000Z"))

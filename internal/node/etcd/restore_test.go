@@ -76,3 +76,26 @@ func TestRestore(t *testing.T) {
 	check("also after another", `{"version":1,"generation":3,"owner":"a","phase":"restoring","restored":["one","two"]}`,
 		"two", 4)
 }
+
+func TestAHigherAttemptRestoresAgainAndIsCorrectedOnce(t *testing.T) {
+	dir := t.TempDir()
+	disk := Disk{Mount: dir, DataDir: filepath.Join(dir, "data")}
+	entry := Entry{Cluster: "c", Member: "a", MayFound: true, Disk: disk, Records: RecordStore{Blobs: &oneBlob{restored}}, Peers: fixedPeers(NoAnswer)}
+	var staged []string
+	for _, name := range []string{"one", "one#3", "one#3", "one#2", "one"} {
+		require.NoError(t, Restore{
+			Entry: entry, Backup: name, AwaitStopped: func(context.Context) error { return nil },
+			Stage: func(_ context.Context, backup string, _ int, dir string) error {
+				staged = append(staged, backup)
+				return os.MkdirAll(filepath.Join(dir, "member", "wal"), 0o700)
+			},
+		}.Run(t.Context()))
+	}
+	assert.Equal(t, []string{"one"}, staged)
+
+	var corrections int
+	correct := func(err error) error { return disk.IfJustRestored(func() error { corrections++; return err }) }
+	require.ErrorIs(t, correct(assert.AnError), assert.AnError)
+	require.NoError(t, errors.Join(correct(nil), correct(nil)))
+	assert.Equal(t, 2, corrections)
+}

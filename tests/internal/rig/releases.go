@@ -12,10 +12,13 @@ import (
 // Release is a commit that users may be running.
 type Release string
 
+// WithNodeRelease is the first whose clusters keep their agent under a later program.
+const WithNodeRelease Release = "fc3503942879fd211b2bb448b9adcf13a4668730"
+
 // Releases are those that today's code must take over from. To add one, add its line.
 var Releases = []Release{
 	"f408af809cb2b02ea6801da524e1187f81a1f9ca",
-	"fc3503942879fd211b2bb448b9adcf13a4668730",
+	WithNodeRelease,
 }
 
 // EachRelease runs a test for each of [Releases].

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,15 +45,18 @@ func (n node) applyMember(ctx context.Context) error {
 			step{"check the version", func(context.Context) error {
 				return version.CheckUpgrade(n.startedVersion(), kubernetesVersion(n.config))
 			}},
-			step{"check the keys", func(ctx context.Context) error {
-				_, err := n.fetchAndCheckKeys(ctx)
-				return cmp.Or(checkKeyStep(lastGood.ControlPlane.Keys, n.config.ControlPlane.Keys), err)
+			step{"check the keys", func(context.Context) error {
+				return checkKeyStep(lastGood.ControlPlane.Keys, n.config.ControlPlane.Keys)
 			}},
 			step{"check the other control-plane nodes", n.awaitSafeMoment},
 		)
 		if err != nil {
 			return err
 		}
+	}
+	// This comes before anything stops, and before a rollback could take the same keys.
+	if _, err := n.fetchAndCheckKeys(ctx); err != nil {
+		return stepError{"check the keys", err}
 	}
 	err = n.convergeAndRecord(ctx)
 	// A newer minor version may have changed what is stored, so there is no way back from it.

@@ -33,9 +33,9 @@ func readStateOf(ctx *pulumi.Context, firstDisk pulumi.CustomResource, name stri
 // importIfLacking has Pulumi take in a resource that the state lacks, if findID gives its ID in Azure. One that the
 // state has is never imported, since an ID in another letter case would have Pulumi delete it.
 func (v *EtcdVolumes) importIfLacking(kind, name string, findID func() (string, error)) (pulumi.ResourceOption, error) {
-	state, err := v.readState()
+	state, _ := v.readState() // Without it nothing is imported, and the provider's refusal names what is lacking.
 	if state == nil || state.Has(kind, name) {
-		return pulumi.Composite(), err
+		return pulumi.Composite(), nil
 	}
 	id, err := findID()
 	if exists, err := engine.Found(err); !exists {

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"fmt"
+	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
@@ -26,7 +28,12 @@ func ReadState(ctx *pulumi.Context) (State, error) {
 			} `pulumi:"outputs"`
 		} `pulumi:"outputs"`
 	}
-	if err := ctx.Invoke("pulumi:pulumi:readStackResourceOutputs", &args, &stored); err != nil {
+	// A backend in a folder fails a read that meets one of the update's own writes.
+	const tries = 20
+	_, err := backoff.Retry(ctx.Context(), func() (bool, error) {
+		return true, ctx.Invoke("pulumi:pulumi:readStackResourceOutputs", &args, &stored)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(200*time.Millisecond)), backoff.WithMaxTries(tries))
+	if err != nil {
 		return State{}, fmt.Errorf("read the stack's state: %w", err)
 	}
 	state := State{map[[2]string]bool{}, map[string]bool{}}

@@ -51,7 +51,7 @@ func (c cluster) changeSettings(t *testing.T) {
 	})
 	c.during(t, "with no edit, a damaged member is named and repaired", noFailure, func(t *testing.T) {
 		before := c.processes(t, all[:2]...)
-		c.Shell(all[2], "rm /etc/kubernetes/manifests/kube-apiserver.yaml").Must(t)
+		c.Shell(all[2], "rm /var/lib/lazuli/installed.json /etc/kubernetes/manifests/kube-apiserver.yaml").Must(t)
 		time.Sleep(heartbeat.Interval)
 		assert.Contains(t, c.Up().Must(t), "warning: sandbox-cp-2 reports: ")
 		assert.Equal(t, before, c.processes(t, all[:2]...))

@@ -96,7 +96,7 @@ func (c cluster) repairAWorker(t *testing.T) {
 	c.up(t, "nodePools: {general: {repair: {enabled: true, after: 2m}}}")
 	broken := rig.Names(c.Nodes(t, general))[0]
 	c.during(t, "a kubelet stays down", outagesAllowed, func(t *testing.T) {
-		c.Shell(broken, "systemctl stop kubelet").Must(t)
+		c.Shell(broken, "systemctl stop lazuli-node kubelet").Must(t)
 		c.awaitStatus(t, broken+" is not Ready")
 		awaitPrinted(t, 6*time.Minute, c.Kubectl("get", "events", "--field-selector=reason=Repairing"), broken)
 		awaitPrinted(t, 5*time.Minute, c.Lazuli("status"), "1 in the last day: "+broken+" was not Ready")

@@ -69,7 +69,7 @@ func TestSoak(t *testing.T) {
 				_, err := c.Lazuli("status").Try()
 				return err
 			})
-			c.Shell(c.anyWorker(t, random).Name, "systemctl stop kubelet").Must(t)
+			c.Shell(c.anyWorker(t, random).Name, "systemctl stop lazuli-node kubelet").Must(t)
 		},
 		"reboot a member": func(t *testing.T) {
 			for _, member := range members(3) {

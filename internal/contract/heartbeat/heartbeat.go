@@ -52,6 +52,11 @@ type Beat struct {
 	// ServiceProblem says why a new Service does not work, and Cordoned is a [ShortList] of nodes. etcd's leader reports both.
 	ServiceProblem string `json:"serviceProblem,omitempty"`
 	Cordoned       string `json:"cordoned,omitempty"`
+	// Fault names a part on the member that is broken although the agent has tried to put it back. etcd's leader reports
+	// ObjectFault, of such a part in the cluster, and the leading agent WorkerFault, of one on a worker.
+	Fault       string `json:"fault,omitempty"`
+	ObjectFault string `json:"objectFault,omitempty"`
+	WorkerFault string `json:"workerFault,omitempty"`
 	// BackupSeconds is the time between two backups.
 	BackupSeconds int `json:"backupSeconds,omitempty"`
 	// QuotaPercent and DiskPercent say how full etcd's database and its disk are, once that is [NearlyFull].
@@ -116,7 +121,7 @@ func (b Beat) Encode() (string, error) {
 	for longestText := 240; ; longestText -= 20 {
 		for _, text := range []*string{
 			&b.Problem, &b.Waiting, &b.BackupProblem, &b.ServiceProblem, &b.Shortfall, &b.Repairs, &b.RepairsDue, &b.Removals,
-			&b.VolumeProblem,
+			&b.VolumeProblem, &b.Fault, &b.ObjectFault, &b.WorkerFault,
 		} {
 			*text = strings.ToValidUTF8((*text)[:min(len(*text), longestText)], "")
 		}

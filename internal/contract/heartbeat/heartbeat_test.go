@@ -65,6 +65,8 @@ func TestTheLargestControlPlaneFitsInAContainersMetadata(t *testing.T) {
 	beat.RestoreFrom = naming.Backup(beat.Time)
 	beat.Backup = naming.Backup(beat.Time)
 	beat.BackupProblem, beat.ServiceProblem, beat.Shortfall, beat.Repairs = long, long, long, long
+	beat.RepairsDue, beat.Removals, beat.VolumeProblem = long, long, long
+	beat.Fault, beat.ObjectFault, beat.WorkerFault = long, long, long
 	beat.BackupSeconds, beat.QuotaPercent, beat.DiskPercent = 86400, 100, 100
 	beat.Cordoned = heartbeat.ShortList([]string{strings.Repeat("n", 63), "other"})
 	beat.Expires = beat.Time
@@ -76,6 +78,9 @@ func TestTheLargestControlPlaneFitsInAContainersMetadata(t *testing.T) {
 	value, err := beat.Encode()
 	require.NoError(t, err)
 	assert.Less(t, naming.MaxMembers*len(heartbeat.Key(beat.Member)+value), 8000)
+	beats, err := heartbeat.Decode(map[string]string{heartbeat.Key(beat.Member): value})
+	require.NoError(t, err)
+	assert.NotEmpty(t, beats[beat.Member].Fault, "a fault that has no room is still one")
 }
 
 func TestPost(t *testing.T) {

@@ -53,11 +53,29 @@ func (s State) Voters() map[string]bool {
 
 // trouble says what is wrong with a member and how to repair it. It is empty for one that is
 // well, and for one that has never run.
-func (s State) trouble(member string) string {
+func (s State) trouble(member string) string { return cmp.Or(s.outage(member), s.fault(member)) }
+
+const converge = "pulumi up converges it again"
+
+// fault is a trouble that leaves the member in service. Causes come before what follows from them.
+func (s State) fault(member string) string {
+	switch beat := s.Beats[member]; {
+	case !s.reports(member):
+	case beat.Fault != "":
+		return fmt.Sprintf("%s reports: %s; %s", member, beat.Fault, converge)
+	case beat.ObjectFault != "":
+		return fmt.Sprintf("%s reports: %s; end what keeps it so, if anything does, and run pulumi up", member, beat.ObjectFault)
+	case beat.ServiceProblem != "":
+		return fmt.Sprintf("%s reports: %s", member, beat.ServiceProblem)
+	}
+	return ""
+}
+
+// outage is a trouble of the member's VM, etcd or API server.
+func (s State) outage(member string) string {
 	beat, hasRun := s.Beats[member]
 	voters := s.Voters()
 	up, votes := voters[member]
-	const converge = "pulumi up converges it again"
 	switch {
 	case !hasRun && !votes && s.VMs[member] != Stopped:
 		return ""
@@ -77,8 +95,6 @@ func (s State) trouble(member string) string {
 	case beat.RecordLost:
 		return fmt.Sprintf("%s finds records/cluster.json in the state store missing or stale; pulumi up writes it again",
 			member)
-	case beat.ServiceProblem != "":
-		return fmt.Sprintf("%s reports: %s", member, beat.ServiceProblem)
 	case votes && !up:
 		return fmt.Sprintf("the other control-plane nodes cannot reach etcd on %s; %s", member, converge)
 	}
@@ -106,7 +122,7 @@ func (s State) NeedsApply(member string, declared []string) bool {
 // Order sorts the members so that those that are out of service come before any that would be disturbed.
 func (s State) Order(members []string) []string {
 	rank := func(member string) int {
-		if beat, hasRun := s.Beats[member]; s.VMs[member] != Running || !hasRun || s.trouble(member) != "" {
+		if beat, hasRun := s.Beats[member]; s.VMs[member] != Running || !hasRun || s.outage(member) != "" {
 			return int(s.VMs[member])
 		} else if beat.RetiredFor != "" || beat.Waiting != "" {
 			return int(Running) + 1

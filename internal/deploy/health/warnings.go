@@ -43,6 +43,9 @@ func (s State) Warnings(members []string) (warnings []string) {
 	if shortfall := s.Shortfall(); shortfall != "" {
 		warn("%s; see lazuli logs on a worker that stays so", shortfall)
 	}
+	if fault := s.WorkerFault(); fault != "" {
+		warn("%s", fault)
+	}
 	for _, field := range []func(heartbeat.Beat) string{
 		func(beat heartbeat.Beat) string { return beat.RepairsDue },
 		func(beat heartbeat.Beat) string { return beat.Removals },
@@ -68,6 +71,16 @@ func (s State) fromLeader(field func(heartbeat.Beat) string) (text string) {
 // Shortfall names the pools that lack usable workers.
 func (s State) Shortfall() string {
 	return s.fromLeader(func(beat heartbeat.Beat) string { return beat.Shortfall })
+}
+
+// WorkerFault names a part on a worker that its agent could not put back. While Services fail on the control plane too,
+// no worker is blamed.
+func (s State) WorkerFault() string {
+	fault := s.fromLeader(func(beat heartbeat.Beat) string { return beat.WorkerFault })
+	if fault == "" || s.fromLeader(func(beat heartbeat.Beat) string { return beat.ServiceProblem }) != "" {
+		return ""
+	}
+	return fault + "; mend that, or drain the worker and delete it from its scale set, which then gets a new one"
 }
 
 // Repairs lists those of the last day.

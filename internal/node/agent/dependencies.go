@@ -5,6 +5,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	clientv3 "go.etcd.io/etcd/client/v3"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
@@ -26,6 +27,8 @@ type dependencies struct {
 	credential  azcore.TokenCredential
 	connectEtcd func(self nodeconfig.Member, declared []nodeconfig.Member) (etcdCluster, error)
 	connectAPI  func() (kubernetes.Interface, error)
+	// connectObjects reaches objects of any kind, as a kubeconfig's user.
+	connectObjects func(kubeconfig string) (dynamic.Interface, error)
 }
 
 // stateStore is implemented by [azure.Store].
@@ -64,10 +67,11 @@ type etcdCluster interface {
 func (s system) signIn(clientID string) (dependencies, error) {
 	credential, err := azure.Identity(clientID)
 	return dependencies{
-		system:     s,
-		store:      azure.Store{Credential: credential},
-		credential: credential,
-		connectAPI: kube.Connect,
+		system:         s,
+		store:          azure.Store{Credential: credential},
+		credential:     credential,
+		connectAPI:     kube.Connect,
+		connectObjects: kube.ConnectUntyped,
 		connectEtcd: func(self nodeconfig.Member, declared []nodeconfig.Member) (etcdCluster, error) {
 			return etcd.NewMembers(self, declared)
 		},

@@ -29,6 +29,9 @@ type fakeMachine struct {
 	// runtimeErr is what containerd answers.
 	runtimeErr error
 	diskIsFull bool
+	stopped    map[string]bool
+	// firewall is what the kernel has.
+	firewall string
 	// events has what disturbs the member, in order.
 	events []string
 }
@@ -38,7 +41,7 @@ func newFakeMachine(t *testing.T) *fakeMachine {
 	if runtime.GOOS == "linux" {
 		t.Setenv("GOTMPDIR", "/dev/shm")
 	}
-	m := &fakeMachine{root: t.TempDir()}
+	m := &fakeMachine{root: t.TempDir(), stopped: map[string]bool{}}
 	require.NoError(t, os.Mkdir(m.Path(runDir), 0o700))
 	return m
 }
@@ -51,7 +54,14 @@ func (m *fakeMachine) note(event string) error {
 func (m *fakeMachine) Path(path string) string                                  { return m.root + path }
 func (*fakeMachine) SetUp(context.Context) (func(context.Context) error, error) { return nil, nil }
 func (*fakeMachine) Enable(context.Context, string) error                       { return nil }
-func (*fakeMachine) Start(context.Context, string) error                        { return nil }
+func (m *fakeMachine) IsUp(_ context.Context, service string) bool              { return !m.stopped[service] }
+func (m *fakeMachine) Start(_ context.Context, service string) error {
+	delete(m.stopped, service)
+	return nil
+}
+
+// Run is only asked to list the firewall.
+func (m *fakeMachine) Run(context.Context, string, ...string) (string, error) { return m.firewall, nil }
 func (m *fakeMachine) Restart(_ context.Context, service string) error {
 	return m.note("restart " + service)
 }
@@ -78,6 +88,12 @@ func (m *fakeMachine) Do(_ context.Context, _ string, args ...string) error {
 		return host.WriteFile(own.manifestPath(pod), []byte(content), 0o600)
 	}
 	switch command := strings.Join(args, " "); {
+	case command == "--file "+layout.Firewall:
+		content, err := os.ReadFile(m.Path(layout.Firewall))
+		m.firewall = string(content)
+		return err
+	case strings.HasPrefix(command, "init phase kubeconfig"):
+		return host.WriteFile(m.Path(kubeconfigOf(args[3])), []byte("users: [{name: "+args[3]+", user: {}}]"), 0o600)
 	case strings.HasPrefix(command, "init phase etcd"):
 		return errors.Join(os.MkdirAll(m.Path(layout.EtcdDataDir+"/member/wal"), 0o700),
 			write(etcdPod, fmt.Sprint("/etcd:", config.ControlPlane.EtcdTag, config.ControlPlane.EtcdArgs)), m.logEtcdCrashes())

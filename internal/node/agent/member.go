@@ -18,6 +18,7 @@ import (
 
 func (n node) convergeMember(ctx context.Context) error {
 	return runSteps(ctx,
+		step{"stop putting things back", func(context.Context) error { return n.forgetInstalled() }},
 		step{"set the machine up", func(ctx context.Context) error {
 			_, err := n.SetUp(ctx) // Linux needs no restart.
 			return err
@@ -39,6 +40,7 @@ func (n node) convergeMember(ctx context.Context) error {
 		// In this order the controller's first pass finds nodes that are ready for their routes.
 		step{"start the agent's service", n.startMemberService},
 		step{"start the cloud controller", n.startCloudController},
+		step{"record what is installed", n.recordInstalled},
 	)
 }
 
@@ -80,6 +82,9 @@ func (n node) grantAccessIfWritable(ctx context.Context) error {
 }
 
 func (n node) grantAccess(ctx context.Context) error {
+	if err := n.settledRecord().announce(ctx); err != nil {
+		return err
+	}
 	// This phase also binds the administrators' group, which everything after it signs in with.
 	if err := n.kubeadmPhase(ctx, "upload-config", "kubeadm"); err != nil {
 		return err

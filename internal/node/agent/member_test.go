@@ -58,6 +58,7 @@ func withMember(t *testing.T, test func(*testing.T, testMember)) {
 			services: &serviceWatch{},
 			workers:  &workerWatch{},
 			volumes:  &volumeWatch{},
+			faults:   new(memberFaults),
 		}, machine, members, store}
 		require.NoError(t, m.runOnce(t.Context()))
 		machine.events = nil

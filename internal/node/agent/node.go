@@ -54,6 +54,7 @@ func (n node) applyWorker(ctx context.Context) error {
 	}
 	n.awaitsReboot = restart != nil
 	steps := []step{
+		{"stop putting things back", func(context.Context) error { return n.forgetInstalled() }},
 		{"download", n.download},
 		{"write files", n.writeFiles},
 		{"mount the data disks", n.mountDataDisks},
@@ -63,6 +64,7 @@ func (n node) applyWorker(ctx context.Context) error {
 		{"start the kubelet", n.startKubelet},
 		{"start kube-proxy", n.startKubeProxy},
 		{"start the agent's service", n.startService},
+		{"record what is installed", n.recordInstalled},
 	}
 	if n.awaitsReboot {
 		steps = append(steps, step{"restart", restart})
@@ -124,13 +126,17 @@ func (s system) prepare(ctx context.Context) error {
 		}
 	}
 	if err = s.mapAPIHost(config); !layout.IsWindows(config) {
-		err = errors.Join(err, s.Do(ctx, "nft", "--file", layout.Firewall))
+		err = errors.Join(err, s.loadFirewall(ctx))
 	}
 	if err != nil || config.ControlPlane != nil {
 		return err
 	}
 	// A kubelet exits some minutes after its certificate has expired, and so comes here.
 	return node{dependencies: dependencies{system: s}, config: config}.join(ctx)
+}
+
+func (s system) loadFirewall(ctx context.Context) error {
+	return s.Do(ctx, "nft", "--file", layout.Firewall)
 }
 
 // mapAPIHost sends members to their own API server: an internal load balancer does not carry a

@@ -44,11 +44,16 @@ func (r *registration) mend(ctx context.Context, s system, needed bool) error {
 		if host.Exists(s.Path("/sys/class/net/" + layout.PodBridge)) {
 			err = errors.Join(err, s.Do(ctx, "ip", "link", "delete", layout.PodBridge))
 		}
-		rangeTaker := "containerd"
-		if runtime.GOOS == "windows" {
-			rangeTaker = "kube-proxy"
-		}
-		return errors.Join(err, s.Restart(ctx, rangeTaker), s.Restart(ctx, "kubelet"))
+		return errors.Join(err, s.takePodRange(ctx))
 	}
 	return nil
+}
+
+// takePodRange has the CNI config written anew.
+func (s system) takePodRange(ctx context.Context) error {
+	rangeTaker := "containerd"
+	if runtime.GOOS == "windows" {
+		rangeTaker = "kube-proxy"
+	}
+	return errors.Join(s.Restart(ctx, rangeTaker), s.Restart(ctx, "kubelet"))
 }

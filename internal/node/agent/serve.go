@@ -40,7 +40,7 @@ func (s system) serve(ctx context.Context) error {
 		}
 	})
 	if config.ControlPlane == nil {
-		return s.serveWorker(ctx)
+		return s.serveWorker(ctx, config)
 	}
 	self, selfErr := s.ownMember(config)
 	client, clientErr := self.connectAPI()
@@ -73,12 +73,14 @@ func (s system) serve(ctx context.Context) error {
 		checkAPI: func(ctx context.Context) error { return cmp.Or(members.CheckWrite(ctx), self.checkPod(ctx, apiServer)) },
 	}
 	disks := &volumeWatch{node: self, client: client}
+	found := new(memberFaults)
 	leader := controller.Controller{
 		Client:   client,
 		Location: config.Azure.Location,
 		Network:  config.Cluster.PodNetwork,
 		AlsoLead: func(ctx context.Context, nodes kube.Nodes) {
 			go disks.lead(ctx)
+			go workerFaults{client: client, config: config, faults: &found.workers}.lead(ctx, nodes)
 			pools.lead(ctx, nodes)
 		},
 		Machine: func(ctx context.Context, name string) (azure.Machine, error) {
@@ -96,11 +98,14 @@ func (s system) serve(ctx context.Context) error {
 	backups := &backupSchedule{node: self, members: members, client: client}
 	// A new cluster has no DNS yet, and settle tests Services itself.
 	services := &serviceWatch{due: time.Now().Add(time.Minute), leads: members.Leads, probe: func(ctx context.Context) error {
-		return probeServices(ctx, client, config.Cluster, self.machine.Name, 20*time.Second)
+		return serviceProbe(client, config).RunAndLeave(ctx, 20*time.Second)
 	}}
 	care := &upkeep{node: self, members: members, client: client, backups: backups, services: services, workers: pools,
-		volumes: disks,
+		volumes: disks, faults: found,
 	}
+	go retry.Forever(ctx, "put back what is installed", keepingPause, (&nodeKeeper{node: self, faults: &found.own}).runOnce)
+	objects := &objectKeeper{node: self, members: members, api: client, faults: &found.objects}
+	go retry.Forever(ctx, "put back the cluster's objects", keepingPause, objects.runOnce)
 	space := &spaceKeeper{members: members, quota: render.EtcdQuota(config)}
 	for _, duty := range []step{
 		{"look after the control-plane node", care.runOnce},

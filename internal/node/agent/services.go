@@ -53,10 +53,14 @@ func (n node) startContainerd(ctx context.Context) error {
 	)
 }
 
+func (s system) sysctlPath(name string) string {
+	return s.Path("/proc/sys/" + strings.ReplaceAll(name, ".", "/"))
+}
+
 // checkSysctls is needed because systemd passes over a name that the kernel lacks.
 func (n node) checkSysctls(context.Context) (err error) {
 	for name := range n.config.Pool.Sysctls {
-		if !host.Exists(n.Path("/proc/sys/" + strings.ReplaceAll(name, ".", "/"))) {
+		if !host.Exists(n.sysctlPath(name)) {
 			err = errors.Join(err, fmt.Errorf("the kernel has no setting %s; correct the pool's sysctls", name))
 		}
 	}
@@ -81,5 +85,5 @@ func (n node) startService(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return n.ensureService(ctx, "lazuli-node", string(config))
+	return n.ensureService(ctx, agentService, string(config))
 }

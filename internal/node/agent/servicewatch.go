@@ -13,13 +13,9 @@ import (
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
-func probeServices(
-	ctx context.Context, client kubernetes.Interface, cluster nodeconfig.Cluster, owner string, patience time.Duration,
-) error {
-	if cluster.PodNetwork == nodeconfig.NoNetwork {
-		return nil // The user may not have brought theirs yet.
-	}
-	return kube.ServiceProbe{Client: client, Owner: owner, DNS: render.DNSAddress(cluster.ServiceCIDR)}.Run(ctx, patience)
+func serviceProbe(client kubernetes.Interface, config nodeconfig.Config) kube.ServiceProbe {
+	cluster := config.Cluster
+	return kube.ServiceProbe{Client: client, Network: cluster.PodNetwork, DNS: render.DNSAddress(cluster.ServiceCIDR)}
 }
 
 // serviceWatch tests Services while its member leads etcd, so that status and an update that runs no gate know of them.

@@ -73,10 +73,11 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 		step{"wait for CoreDNS", c.awaitDNS},
 		step{"switch network policy", c.switchNetworkPolicy},
 		step{"test a new Service", func(ctx context.Context) error {
-			return probeServices(ctx, c.client, n.config.Cluster, string(bootscript.Settle), 3*time.Minute)
+			return serviceProbe(c.client, n.config).RunOnce(ctx, 3*time.Minute)
 		}},
 		step{"remove what the restore left of Services", func(ctx context.Context) error { return c.removeOrphans(ctx, n) }},
 		step{"remove surplus control-plane nodes", func(ctx context.Context) error { return c.removeSurplus(ctx, n) }},
+		step{"record what is installed", func(ctx context.Context) error { return c.recordObjects(ctx, n) }},
 		step{"wait for the heartbeats", n.awaitBeats},
 	)
 }
@@ -125,15 +126,16 @@ func (c *cluster) awaitMembers(ctx context.Context, config nodeconfig.Config) er
 	})
 }
 
+const dnsBudget = "lazuli-coredns"
+
 // budgetDNS keeps a drain from taking both replicas at once. With a single member they may have nowhere else to go.
 func (c *cluster) budgetDNS(ctx context.Context, config nodeconfig.Config) error {
-	const name = "lazuli-coredns"
 	budgets := c.client.PolicyV1().PodDisruptionBudgets(metav1.NamespaceSystem)
 	if len(config.ControlPlane.Members) == 1 {
-		return kube.IgnoreNotFound(budgets.Delete(ctx, name, metav1.DeleteOptions{}))
+		return kube.IgnoreNotFound(budgets.Delete(ctx, dnsBudget, metav1.DeleteOptions{}))
 	}
 	_, err := budgets.Apply(ctx,
-		applypolicyv1.PodDisruptionBudget(name, metav1.NamespaceSystem).WithSpec(applypolicyv1.PodDisruptionBudgetSpec().
+		applypolicyv1.PodDisruptionBudget(dnsBudget, metav1.NamespaceSystem).WithSpec(applypolicyv1.PodDisruptionBudgetSpec().
 			WithMaxUnavailable(intstr.FromInt32(1)).WithUnhealthyPodEvictionPolicy(policyv1.AlwaysAllow).
 			WithSelector(applymetav1.LabelSelector().WithMatchLabels(map[string]string{"k8s-app": "kube-dns"}))),
 		kube.Owned)
@@ -174,7 +176,7 @@ func (n node) awaitBeats(ctx context.Context) error {
 			if !beat.IsFresh(time.Now()) || !beat.IsWell() || beat.RecordLost || len(beat.Voters) != len(wanted.Members) ||
 				beat.Machine != wanted.Machine || beat.Settings != wanted.Settings || beat.Keys != wanted.Keys ||
 				beat.KeysSettled != (wanted.Keys != nodeconfig.Keys{}) ||
-				beat.RetiredFor+beat.Waiting+beat.ServiceProblem != "" {
+				beat.RetiredFor+beat.Waiting+beat.ServiceProblem+beat.Fault+beat.ObjectFault != "" {
 				return fmt.Errorf(
 					"%s does not report that it is well on this config; "+
 						"see journalctl -u lazuli-node on it. Its last report: %+v", member.Name, beat)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -95,17 +94,20 @@ func (s system) checkPod(ctx context.Context, p staticPod) error {
 	return s.CheckHealth(ctx, p.healthURL)
 }
 
-func (s system) manifestPath(p staticPod) string {
-	return filepath.Join(s.Path(layout.ManifestDir), p.name+".yaml")
-}
+func (p staticPod) manifestFile() string { return layout.ManifestDir + "/" + p.name + ".yaml" }
+
+func (s system) manifestPath(p staticPod) string { return s.Path(p.manifestFile()) }
 
 func (s system) manifest(p staticPod) []byte {
 	content, _ := os.ReadFile(s.manifestPath(p)) // One that is absent differs from any other.
 	return content
 }
 
-// stopStaticPods removes the pods' manifests, and waits until the kubelet has ended them.
+// stopStaticPods removes the pods' manifests, and waits until the kubelet has ended them. Only an apply brings them back.
 func (s system) stopStaticPods(ctx context.Context, pods ...staticPod) error {
+	if err := s.forgetInstalled(); err != nil {
+		return err
+	}
 	for _, pod := range pods {
 		if err := os.RemoveAll(s.manifestPath(pod)); err != nil {
 			return err

@@ -74,6 +74,8 @@ func (s system) taskLock(name bootscript.Task) *flock.Flock {
 
 func (t task) runLocked(ctx context.Context) error {
 	lock := t.taskLock(bootscript.Task(t.name))
+	succeeded := t.Path(runDir + "/lazuli-" + t.name + ".succeeded")
+	before, _ := os.ReadFile(succeeded) // A task that is under way has removed it.
 	wasFree, err := lock.TryLock()
 	if !wasFree && err == nil {
 		_, err = lock.TryLockContext(ctx, 250*time.Millisecond)
@@ -82,9 +84,8 @@ func (t task) runLocked(ctx context.Context) error {
 		return err
 	}
 	defer lock.Close()
-	// A new member's gate finds the apply of its custom data under way.
-	succeeded := t.Path(runDir + "/lazuli-" + t.name + ".succeeded")
-	if url, _ := os.ReadFile(succeeded); !wasFree && t.name == string(bootscript.Apply) && string(url) == t.url {
+	// A new member's gate finds the apply of its custom data under way. Whoever else had the lock has applied nothing.
+	if url, _ := os.ReadFile(succeeded); string(before) != t.url && t.name == string(bootscript.Apply) && string(url) == t.url {
 		return nil
 	}
 	deps, err := t.signIn(t.clientID)

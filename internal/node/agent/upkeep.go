@@ -34,6 +34,7 @@ type upkeep struct {
 	services *serviceWatch
 	workers  *workerWatch
 	volumes  *volumeWatch
+	faults   *memberFaults
 
 	beat heartbeat.Beat
 	// badProbes counts rounds in a row.
@@ -151,6 +152,8 @@ func (u *upkeep) report(ctx context.Context) error {
 	u.beat.Etcd, u.beat.RestoreFrom = lastGood.ControlPlane.EtcdTag, lastGood.ControlPlane.Backups.RestoreFrom
 	u.beat.Backup, u.beat.BackupProblem = u.backups.status()
 	u.beat.ServiceProblem, u.beat.BackupSeconds = u.services.status(), u.config.ControlPlane.Backups.EverySeconds
+	u.beat.Fault, u.beat.ObjectFault = u.faults.own.status(), u.faults.objects.status()
+	u.beat.WorkerFault = u.faults.workers.status()
 	workers := u.workers.status()
 	u.beat.Shortfall, u.beat.Repairs = workers.Shortfall, workers.Repairs
 	u.beat.RepairsDue, u.beat.Removals = workers.RepairsDue, workers.Removals

@@ -16,6 +16,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // worker has no more rights than its kubelet, whose credential it uses.
@@ -28,18 +29,27 @@ type worker struct {
 	tokens       podTokens
 }
 
-func (s system) serveWorker(ctx context.Context) error {
+func (s system) serveWorker(ctx context.Context, config nodeconfig.Config) error {
 	self, err := metadata().Self(ctx)
 	if err != nil {
 		return err
 	}
 	w := worker{system: s, name: strings.ToLower(self.Name), vmName: self.VMName}
+	// It needs no API, which may be out of reach for what it is about to put back.
+	keeper := &nodeKeeper{node: node{dependencies: dependencies{system: s}, config: config}, faults: new(faults)}
+	go retry.Forever(ctx, "put back what is installed", keepingPause, keeper.runOnce)
 	if w.client, err = kube.ConnectWith(s.Path(layout.KubeletKubeconfig)); err != nil {
 		return err
 	}
 	if w.nodes, err = kube.WatchNodes(ctx, w.client, kube.Only(w.name)); err != nil {
 		return err
 	}
+	report := &workerReport{client: w.client, own: keeper.faults, node: func() *corev1.Node { return w.nodes.Find(w.name) }}
+	// A Windows host cannot call a Service's address.
+	if !layout.IsWindows(config) {
+		report.probe = serviceProbe(w.client, config).Follow
+	}
+	go retry.Forever(ctx, "report faults", keepingPause, report.runOnce)
 	// A spot VM gets 30 seconds' notice.
 	retry.Forever(ctx, "look after the worker", time.Second, func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)

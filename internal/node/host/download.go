@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"path"
@@ -29,11 +30,21 @@ type Installer struct {
 	OwnBuilds string
 	// Patience is how long a server may be unreachable.
 	Patience time.Duration
+	// Installed, if set, is told of each file that has been put in place.
+	Installed func(path string)
+}
+
+func (i Installer) write(path string, content io.Reader, mode fs.FileMode) error {
+	err := writeFrom(path, content, mode)
+	if err == nil && i.Installed != nil {
+		i.Installed(path)
+	}
+	return err
 }
 
 // Program installs a download as the executable at target.
 func (i Installer) Program(ctx context.Context, download nodeconfig.Download, target string) error {
-	return i.checked(ctx, download, func(content io.Reader) error { return writeFrom(target, content, 0o755) })
+	return i.checked(ctx, download, func(content io.Reader) error { return i.write(target, content, 0o755) })
 }
 
 // Archive installs the files of a gzipped tar archive into dir, without their folders.
@@ -49,7 +60,7 @@ func (i Installer) Archive(ctx context.Context, download nodeconfig.Download, di
 				return nil
 			}
 			if err == nil && header.Typeflag == tar.TypeReg {
-				err = writeFrom(filepath.Join(dir, path.Base(header.Name)), archive,
+				err = i.write(filepath.Join(dir, path.Base(header.Name)), archive,
 					header.FileInfo().Mode().Perm()&0o755)
 			}
 			if err != nil {

@@ -37,6 +37,16 @@ func writeFrom(path string, content io.Reader, mode fs.FileMode) error {
 	return os.Rename(draft.Name(), path)
 }
 
+// CopyProgram installs a copy of the program at from.
+func CopyProgram(from, to string) error {
+	program, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer program.Close()
+	return writeFrom(to, program, 0o755)
+}
+
 // Link points a symbolic link at target in one step.
 func Link(target, link string) error {
 	draft := link + ".new"
@@ -83,18 +93,20 @@ func (m Marks) Has(name, fingerprint string) bool {
 	return err == nil && string(done) == fingerprint
 }
 
+// Forget has the named work done again.
+func (m Marks) Forget(name string) error { return os.RemoveAll(filepath.Join(m.Dir, name)) }
+
 // Once does the named work unless it was last done for this fingerprint.
 func (m Marks) Once(name, fingerprint string, work func() error) error {
 	if m.Has(name, fingerprint) {
 		return nil
 	}
-	path := filepath.Join(m.Dir, name)
 	// Half-done work matches no fingerprint, not even the old one.
-	if err := os.RemoveAll(path); err != nil {
+	if err := m.Forget(name); err != nil {
 		return err
 	}
 	if err := work(); err != nil {
 		return err
 	}
-	return WriteFile(path, []byte(fingerprint), 0o644)
+	return WriteFile(filepath.Join(m.Dir, name), []byte(fingerprint), 0o644)
 }

@@ -13,6 +13,8 @@ type Machine interface {
 	System
 	// Do runs a program to its end.
 	Do(ctx context.Context, program string, args ...string) error
+	// Run also returns what it printed.
+	Run(ctx context.Context, program string, args ...string) (string, error)
 	// StaticContainers identifies the running containers of the static pod that has this component label.
 	StaticContainers(ctx context.Context, component string) ([]string, error)
 	// StopContainer asks one of those to end in good order, and waits until it has.
@@ -45,6 +47,10 @@ type local struct{ System }
 
 func (local) Do(ctx context.Context, program string, args ...string) error {
 	return Do(ctx, program, args...)
+}
+
+func (local) Run(ctx context.Context, program string, args ...string) (string, error) {
+	return Run(ctx, program, args...)
 }
 
 func (local) Mount(ctx context.Context, disk Disk) error {

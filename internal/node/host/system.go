@@ -10,6 +10,8 @@ type System interface {
 	SetUp(ctx context.Context) (restart func(context.Context) error, err error)
 	// Enable has a service, whose files are in place, start at each boot.
 	Enable(ctx context.Context, service string) error
+	// IsUp reports whether a service runs, and starts at each boot.
+	IsUp(ctx context.Context, service string) bool
 	// Start does nothing to a service that runs.
 	Start(ctx context.Context, service string) error
 	// Restart also starts a service that is stopped.

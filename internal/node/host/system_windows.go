@@ -74,11 +74,29 @@ func (m serviceManager) with(name string, use func(*mgr.Service) error) error {
 func (m serviceManager) Enable(_ context.Context, name string) error {
 	const forgetFailuresAfterSeconds = 60
 	return m.with(name, func(service *mgr.Service) error {
+		config, err := service.Config()
+		if err == nil && config.StartType != mgr.StartAutomatic {
+			config.StartType = mgr.StartAutomatic
+			err = service.UpdateConfig(config)
+		}
+		if err != nil {
+			return err
+		}
 		return service.SetRecoveryActions([]mgr.RecoveryAction{{
 			Type:  mgr.ServiceRestart,
 			Delay: restartPause,
 		}}, forgetFailuresAfterSeconds)
 	})
+}
+
+func (m serviceManager) IsUp(_ context.Context, name string) (up bool) {
+	err := m.with(name, func(service *mgr.Service) error {
+		status, statusErr := service.Query()
+		config, configErr := service.Config()
+		up = status.State == svc.Running && config.StartType == mgr.StartAutomatic
+		return errors.Join(statusErr, configErr)
+	})
+	return up && err == nil
 }
 
 func (m serviceManager) Start(_ context.Context, name string) error {

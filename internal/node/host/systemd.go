@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"net/netip"
 	"os/exec"
+	"slices"
+	"strings"
 )
 
 func localSystem() System { return systemd{} }
@@ -29,6 +31,11 @@ func (systemd) SetUp(context.Context) (restart func(context.Context) error, miss
 // Enable also makes systemd read the unit again.
 func (systemd) Enable(ctx context.Context, service string) error {
 	return Do(ctx, "systemctl", "enable", service)
+}
+
+func (systemd) IsUp(ctx context.Context, service string) bool {
+	states, err := Run(ctx, "systemctl", "show", "--property=ActiveState,UnitFileState", "--value", service)
+	return err == nil && slices.Equal(slices.Sorted(strings.FieldsSeq(states)), []string{"active", "enabled"})
 }
 
 func (systemd) Start(ctx context.Context, service string) error {

@@ -9,7 +9,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/transport"
 
@@ -44,12 +46,21 @@ func Connect() (kubernetes.Interface, error) { return ConnectWith(layout.AgentKu
 
 // ConnectWith returns a client that follows the renewals of its kubeconfig's certificate.
 func ConnectWith(kubeconfig string) (kubernetes.Interface, error) {
+	return connect(kubeconfig, kubernetes.NewForConfig)
+}
+
+// ConnectUntyped is [ConnectWith] for objects of any kind.
+func ConnectUntyped(kubeconfig string) (dynamic.Interface, error) {
+	return connect(kubeconfig, dynamic.NewForConfig)
+}
+
+func connect[Client any](kubeconfig string, newClient func(*rest.Config) (Client, error)) (none Client, _ error) {
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	config.QPS, config.Burst = 200, 400
-	return kubernetes.NewForConfig(config)
+	return newClient(config)
 }
 
 // Condition returns one of a node's conditions, with an empty status if it has none of that type.

@@ -39,6 +39,13 @@ func (p PodIdentity) request(verb *rest.Request, resource string) *rest.Request 
 
 const mutatingPolicies, mutatingBindings = "mutatingadmissionpolicies", "mutatingadmissionpolicybindings"
 
+// Objects are those that [PodIdentity.Enable] makes.
+func (p PodIdentity) Objects() []Ref {
+	return append(policyObjects(identityPolicy),
+		Kind{APIVersion: p.APIVersion, Resource: mutatingPolicies}.Named(identityPolicy),
+		Kind{APIVersion: p.APIVersion, Resource: mutatingBindings}.Named(identityPolicy))
+}
+
 // Enable installs them.
 func (p PodIdentity) Enable(ctx context.Context, tenantID string) error {
 	apply := func(resource string, object any) error {

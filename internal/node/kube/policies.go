@@ -22,6 +22,17 @@ type policy struct {
 	allows, refusal string
 }
 
+const memberPodsPolicy, poolLabelPolicy = "lazuli-control-plane-pods", "lazuli-pool-label"
+
+// PolicyObjects are those that [EnforcePolicies] makes.
+func PolicyObjects() []Ref {
+	return append(policyObjects(memberPodsPolicy), policyObjects(poolLabelPolicy)...)
+}
+
+func policyObjects(name string) []Ref {
+	return []Ref{ValidatingPolicy.Named(name), ValidatingBinding.Named(name)}
+}
+
 // EnforcePolicies has the API refuse what neither a taint nor NodeRestriction does.
 func EnforcePolicies(ctx context.Context, client kubernetes.Interface, cluster string) error {
 	var members []string
@@ -41,7 +52,7 @@ func EnforcePolicies(ctx context.Context, client kubernetes.Interface, cluster s
 	}
 	for _, each := range []policy{
 		{
-			name:       "lazuli-control-plane-pods",
+			name:       memberPodsPolicy,
 			resource:   "pods",
 			operations: []admissionv1.OperationType{admissionv1.Create},
 			namespaces: applymetav1.LabelSelector().WithMatchExpressions(
@@ -50,7 +61,7 @@ func EnforcePolicies(ctx context.Context, client kubernetes.Interface, cluster s
 			refusal: "only a pod in a namespace with the label " + podSecurity + "=privileged may name a control-plane node",
 		},
 		{
-			name:       "lazuli-pool-label",
+			name:       poolLabelPolicy,
 			resource:   "nodes",
 			operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
 			allows: fmt.Sprintf(`!("system:nodes" in request.userInfo.groups) || %s == (oldObject == null ? "" : %s)`,

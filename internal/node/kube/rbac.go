@@ -12,6 +12,17 @@ import (
 // CloudControllerUser is the name in the cloud controller's certificate.
 const CloudControllerUser = "lazuli:cloud-controller-manager"
 
+const proxy, kubeletRenewal, kubeletAPI = "lazuli:kube-proxy", "lazuli:kubelet-renewal", "lazuli:kubelet-api"
+
+// AccessObjects are those that [GrantAccess] makes.
+func AccessObjects() []Ref {
+	return []Ref{
+		ClusterRole.Named(CloudControllerUser), ClusterRoleBinding.Named(CloudControllerUser),
+		RoleBinding.Named(CloudControllerUser), ClusterRole.Named(proxy), ClusterRoleBinding.Named(proxy),
+		ClusterRoleBinding.Named(kubeletRenewal), ClusterRoleBinding.Named(kubeletAPI),
+	}
+}
+
 // GrantAccess gives the cloud controller, the kubelets and the API server what they need of each other.
 func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
 	rule := func(group string, resources []string, verbs ...string) *applyrbacv1.PolicyRuleApplyConfiguration {
@@ -26,7 +37,6 @@ func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
 		rule("coordination.k8s.io", []string{"leases"}, "get", "create", "update"),
 	)
 	// On Windows kube-proxy signs in as the kubelet. On Linux its pod's token lets a worker read these anyway.
-	const proxy = "lazuli:kube-proxy"
 	proxyRole := applyrbacv1.ClusterRole(proxy).WithRules(
 		rule("discovery.k8s.io", []string{"endpointslices"}, "list", "watch"), rule("networking.k8s.io",
 			[]string{"servicecidrs"}, "list", "watch"))
@@ -39,11 +49,11 @@ func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
 	for _, binding := range []struct{ name, role, kind, subject string }{
 		{CloudControllerUser, CloudControllerUser, rbacv1.UserKind, CloudControllerUser},
 		{
-			"lazuli:kubelet-renewal", "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient",
+			kubeletRenewal, "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient",
 			rbacv1.GroupKind, "system:nodes",
 		},
 		{proxy, proxy, rbacv1.GroupKind, "system:nodes"},
-		{"lazuli:kubelet-api", "system:kubelet-api-admin", rbacv1.UserKind, "kube-apiserver-kubelet-client"},
+		{kubeletAPI, "system:kubelet-api-admin", rbacv1.UserKind, "kube-apiserver-kubelet-client"},
 	} {
 		_, err := client.RbacV1().ClusterRoleBindings().Apply(ctx, applyrbacv1.ClusterRoleBinding(binding.name).
 			WithRoleRef(roleRef("ClusterRole", binding.role)).WithSubjects(subject(binding.kind, binding.subject)), Owned)

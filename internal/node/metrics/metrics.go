@@ -35,10 +35,12 @@ var (
 	JoinsAdmitted  = counter("lazuli_joins_admitted_total", "The workers that this node has given a certificate.")
 	JoinsRefused   = counter("lazuli_joins_refused_total", "The requests for one that it has refused.")
 	Repairs        = counter("lazuli_repairs_total", "The broken workers that this node has deleted.")
+	PutBack        = counter("lazuli_put_back_total", "The parts that this node has put back, on itself or in the API.")
 )
 
 var (
 	healthy        = gauge("lazuli_member_healthy", "1 if this node's etcd takes writes and its API server answers.")
+	faulty         = gauge("lazuli_installation_faulty", "1 if this node reports a part that is broken, here or elsewhere.")
 	lastBackup     = gauge("lazuli_backup_timestamp_seconds", "When the newest backup that this node knows of was begun.")
 	backupInterval = gauge("lazuli_backup_interval_seconds", "The time between two backups.")
 	expiry         = gauge("lazuli_certificate_expiry_timestamp_seconds", "When the first of this node's certificates expires.")
@@ -47,6 +49,7 @@ var (
 // Observe sets those that a heartbeat has.
 func Observe(beat heartbeat.Beat) {
 	healthy.Set(map[bool]float64{true: 1}[beat.Problem == ""])
+	faulty.Set(map[bool]float64{true: 1}[beat.Fault+beat.ObjectFault+beat.WorkerFault+beat.ServiceProblem != ""])
 	backupInterval.Set(float64(beat.BackupSeconds))
 	if !beat.Expires.IsZero() {
 		expiry.Set(float64(beat.Expires.Unix()))

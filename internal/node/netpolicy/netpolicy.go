@@ -34,6 +34,39 @@ type Enforcer struct {
 	Nodes  kube.Nodes
 }
 
+// Objects are those that [Enforcer.Start] makes.
+func Objects() []kube.Ref {
+	return []kube.Ref{
+		kube.ServiceAccount.Named(name), kube.ClusterRole.Named(role), kube.ClusterRoleBinding.Named(role),
+		kube.DaemonSet.Named(name),
+	}
+}
+
+// Unenforced names the nodes whose enforcer is not ready, or not there.
+func (e Enforcer) Unenforced(ctx context.Context) (map[string]bool, error) {
+	set, err := e.Client.AppsV1().DaemonSets(namespace).Get(ctx, name, metav1.GetOptions{})
+	if err != nil || set.Status.NumberUnavailable == 0 {
+		return nil, kube.IgnoreNotFound(err)
+	}
+	pods, podsErr := e.Client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: "k8s-app=" + name})
+	nodes, nodesErr := e.Nodes.List(labels.SelectorFromSet(onLinux))
+	if err := errors.Join(podsErr, nodesErr); err != nil {
+		return nil, err
+	}
+	unenforced := map[string]bool{}
+	for _, node := range nodes {
+		unenforced[node.Name] = true
+	}
+	for _, pod := range pods.Items {
+		for _, condition := range pod.Status.Conditions {
+			if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
+				delete(unenforced, pod.Spec.NodeName)
+			}
+		}
+	}
+	return unenforced, nil
+}
+
 // Start returns once it runs on every node that is Ready.
 func (e Enforcer) Start(ctx context.Context, image string, services netip.Prefix) error {
 	if err := e.grantAccess(ctx); err != nil {

@@ -70,7 +70,8 @@ const cniTemplate = `{
 }
 `
 
-const containerdConfigPath = "/etc/containerd/config.toml"
+// ContainerdConfig is the path of containerd's settings.
+const ContainerdConfig = "/etc/containerd/config.toml"
 
 // containerdConfig has what all systems share.
 func (c renderer) containerdConfig() containerdConfig {
@@ -92,7 +93,7 @@ func (c renderer) renderContainerd(files *fileSet) {
 		cri.CNI.Template = templatePath
 		files.text(service, templatePath, cniTemplate)
 	}
-	files.toml(service, containerdConfigPath, config)
+	files.toml(service, ContainerdConfig, config)
 
 	after, mount := "network-online.target", ""
 	if c.Pool != nil && len(c.Pool.DataDisks) > 0 {

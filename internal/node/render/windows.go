@@ -31,8 +31,8 @@ func (c renderer) renderWindows(files *fileSet, machine Machine) {
 		return append([]string{c.path(layout.Program(c.Config, layout.BinDir+"/"+name))}, args...)
 	}
 
-	files.toml("containerd", containerdConfigPath, c.containerdConfig())
-	service("containerd", program("containerd", "--config="+c.path(containerdConfigPath)))
+	files.toml("containerd", ContainerdConfig, c.containerdConfig())
+	service("containerd", program("containerd", "--config="+c.path(ContainerdConfig)))
 
 	kubelet := c.kubeletConfig(machine)
 	kubelet.CgroupDriver, kubelet.CgroupsPerQOS, kubelet.ResolverConfig = "", new(false), new("")

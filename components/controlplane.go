@@ -11,6 +11,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/components/addons"
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/preflight"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
@@ -294,6 +295,7 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 	c.usable = settled.URN().ApplyT(func(pulumi.URN) (string, error) {
 		return "", monitor.CheckRepaired()
 	}).(pulumi.StringOutput)
+	engine.FailOn(ctx, c, settled.URN(), monitor.CheckWorkers)
 	store := c.scope.args.StateStore
 	err = store.in(store.secrets).recordOutline(ctx, c.scope.name, planeOwner, c.preflight.planeOutline, settled, c.scope.parent)
 	if err != nil {

@@ -45,7 +45,8 @@ func NewAutoscaler(
 		return nil, err
 	}
 	component := &Autoscaler{}
-	if err := ctx.RegisterComponentResourceV2("lazuli:addons:Autoscaler", name, nil, component, opts...); err != nil {
+	finish, err := register(ctx, "Autoscaler", name, component, opts)
+	if err != nil {
 		return nil, err
 	}
 	if *settings.Enabled {
@@ -54,7 +55,7 @@ func NewAutoscaler(
 			return nil, err
 		}
 	}
-	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{})
+	return component, finish()
 }
 
 func autoscalerAccount() account {

@@ -59,7 +59,8 @@ func NewAzureDisk(
 		return nil, spec.Problems{{Path: "ResourceGroupName", Remedy: "this argument is required"}}
 	}
 	component := &AzureDisk{}
-	if err := ctx.RegisterComponentResourceV2("lazuli:addons:AzureDisk", name, nil, component, opts...); err != nil {
+	finish, err := register(ctx, "AzureDisk", name, component, opts)
+	if err != nil {
 		return nil, err
 	}
 	parent := pulumi.Parent(component)
@@ -68,7 +69,7 @@ func NewAzureDisk(
 	if args.Snapshots {
 		definitions, snapshotsErr = newSnapshots(ctx, name+"-snapshots", args, parent)
 	}
-	_, err := storagev1.NewCSIDriver(ctx, name, &storagev1.CSIDriverArgs{
+	_, err = storagev1.NewCSIDriver(ctx, name, &storagev1.CSIDriverArgs{
 		Metadata: named(diskDriver),
 		Spec:     storagev1.CSIDriverSpecArgs{AttachRequired: pulumi.Bool(true), FsGroupPolicy: pulumi.String("File")},
 	}, parent)
@@ -78,7 +79,7 @@ func NewAzureDisk(
 	if err != nil {
 		return nil, err
 	}
-	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{})
+	return component, finish()
 }
 
 func newStorageClass(ctx *pulumi.Context, name string, args *AzureDiskArgs, parent pulumi.ResourceOption) error {

@@ -48,7 +48,8 @@ func NewMetricsServer(
 		}
 	}
 	component := &MetricsServer{}
-	if err := ctx.RegisterComponentResourceV2("lazuli:addons:MetricsServer", name, nil, component, opts...); err != nil {
+	finish, err := register(ctx, "MetricsServer", name, component, opts)
+	if err != nil {
 		return nil, err
 	}
 	parent := pulumi.Parent(component)
@@ -130,7 +131,7 @@ func NewMetricsServer(
 	if err != nil {
 		return nil, err
 	}
-	return component, ctx.RegisterResourceOutputs(component, pulumi.Map{})
+	return component, finish()
 }
 
 func metricsServerPod(image string, servingSecret pulumi.StringPtrInput) corev1.PodSpecArgs {

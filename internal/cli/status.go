@@ -21,7 +21,7 @@ func statusCommand() *cobra.Command {
 		status, err := on(command, source, "Asking Azure and the API",
 			func(cluster operate.Cluster, ctx context.Context) (operate.Status, error) {
 				withSecrets, _ := source.Read(ctx, true) // The status says so if they cannot be had.
-				return cluster.Status(ctx, string(withSecrets.Kubeconfig))
+				return cluster.Status(ctx, withSecrets)
 			})
 		if err == nil {
 			err = show(command, format, status, describe(status, time.Now()))

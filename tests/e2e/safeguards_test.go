@@ -108,10 +108,16 @@ func (c cluster) reportWhatIsWrong(t *testing.T) {
 	c.Kubectl("uncordon", worker).Must(t)
 
 	// The Services that exist go on working.
-	c.Kubectl("patch", "--namespace=kube-system", "daemonset/kube-proxy",
-		`--patch={"spec": {"template": {"spec": {"nodeSelector": {"no": "where"}}}}}`).Must(t)
+	signalProxies := func(signal string) {
+		for _, member := range members(3) {
+			c.signalProxy(t, member, signal)
+		}
+	}
+	signalProxies("STOP")
 	c.awaitStatus(t, "a new Service's address does not answer")
-	assert.Contains(t, c.Up().Must(t), "reports: a new Service's address does not answer")
+	assert.Regexp(t, `failed at step "test a new Service": .*kube-proxy`, c.Up().MustFail(t))
+	signalProxies("CONT")
+	c.Up().Must(t)
 	c.awaitStatus(t, "")
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/summary"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/apicall"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
@@ -69,8 +70,9 @@ func power(stopped bool) health.Power {
 	return health.Running
 }
 
-// Status fails only if Azure cannot be asked. With no kubeconfig it does not ask the API.
-func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) {
+// Status fails only if Azure cannot be asked. Without the stack's secrets it does not ask the API.
+func (c Cluster) Status(ctx context.Context, withSecrets summary.Cluster) (Status, error) {
+	kubeconfig := string(withSecrets.Kubeconfig)
 	state, err := c.health(ctx)
 	if err != nil {
 		return Status{}, err
@@ -129,6 +131,10 @@ func (c Cluster) Status(ctx context.Context, kubeconfig string) (Status, error) 
 	cordoned := state.Cordoned()
 	if nodes, answers := status.askAPI(ctx, kubeconfig); answers {
 		cordoned = strings.Join(nodes, ", ")
+		damage, err := apicall.Damage(ctx, kubeconfig, withSecrets.AddonObjects)
+		if status.Problems = append(status.Problems, damage...); err != nil {
+			status.Problems = append(status.Problems, "whether the add-ons are whole is not known: "+err.Error())
+		}
 		blocking, err := apicall.BlockingPods(ctx, kubeconfig, nodes)
 		if err != nil {
 			status.Problems = append(status.Problems, "whether a pod blocks a drain is not known: "+err.Error())

@@ -2,6 +2,8 @@
 // does without client-go.
 package kubeconfig
 
+import "sigs.k8s.io/yaml"
+
 // File marshals to a kubeconfig by its JSON tags.
 type File struct {
 	APIVersion     string  `json:"apiVersion"`
@@ -59,4 +61,13 @@ func New(name string, cluster Cluster, user User) File {
 		Users:          []named{{Name: name, User: &user}},
 		Contexts:       []named{{Name: name, Context: &context{Cluster: name, User: name}}},
 	}
+}
+
+// AuthorityOf returns the CAs that a kubeconfig of one cluster trusts, in PEM, or nothing.
+func AuthorityOf(content string) string {
+	var file File
+	if yaml.Unmarshal([]byte(content), &file) != nil || len(file.Clusters) != 1 {
+		return ""
+	}
+	return string(file.Clusters[0].Cluster.CA)
 }

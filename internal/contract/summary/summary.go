@@ -11,10 +11,27 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/kubeconfig"
 )
 
 // TypePrefix starts the type of each component.
 const TypePrefix = "lazuli:index:"
+
+// AddonPrefix starts the type of each add-on, and AddonOutput names its output that holds an [Addon] in JSON.
+const AddonPrefix, AddonOutput = "lazuli:addons:", "installed"
+
+// Addon is what an update has installed of one. It is secret.
+type Addon struct {
+	Version int `json:"version"`
+	// CA is that of the cluster, in PEM.
+	CA string `json:"ca"`
+	// Objects are as the program has declared them.
+	Objects []map[string]any `json:"objects"`
+}
+
+// AddonVersion is that of the format.
+const AddonVersion = 1
 
 // Cluster is what the last update wanted a cluster to be, whether or not it got there. Its keys are the components'
 // outputs.
@@ -38,6 +55,8 @@ type Cluster struct {
 	Kubeconfig     Text     `json:"kubeconfig"`
 	UserKubeconfig Text     `json:"userKubeconfig"`
 	ScaleSetNames  []string `json:"scaleSetNames"`
+	// AddonObjects are those of all its add-ons, if secrets were asked for.
+	AddonObjects []map[string]any `json:"-"`
 }
 
 // IsPartlySecret reports whether it takes the stack's secrets to find the cluster in Azure.
@@ -79,6 +98,21 @@ func (s Source) Read(ctx context.Context, withSecrets bool) (Cluster, error) {
 	return find(state, s.Cluster)
 }
 
+// readAddon finds it empty if it is encrypted, or if an earlier release has made it.
+func readAddon(outputs json.RawMessage) (addon Addon, err error) {
+	var texts map[string]Text
+	if outputs != nil {
+		err = json.Unmarshal(outputs, &texts)
+	}
+	if err != nil || texts[AddonOutput] == "" {
+		return addon, err
+	}
+	if err = json.Unmarshal([]byte(texts[AddonOutput]), &addon); addon.Version > AddonVersion {
+		err = errors.New("a later version of Lazuli has written them; use its lazuli command")
+	}
+	return addon, err
+}
+
 func find(state []byte, name string) (Cluster, error) {
 	var export struct {
 		Deployment struct {
@@ -93,8 +127,16 @@ func find(state []byte, name string) (Cluster, error) {
 	}
 	var clusters []Cluster
 	var names []string
+	var addons []Addon
 	sets, fewest := map[Text][]string{}, map[string]int{}
 	for _, resource := range export.Deployment.Resources {
+		if strings.HasPrefix(resource.Type, AddonPrefix) {
+			addon, err := readAddon(resource.Outputs)
+			if err != nil {
+				return Cluster{}, fmt.Errorf("read the outputs of a %s: %w", resource.Type, err)
+			}
+			addons = append(addons, addon)
+		}
 		kind, _ := strings.CutPrefix(resource.Type, TypePrefix)
 		if (kind != "ControlPlane" && kind != "NodePool") || resource.Outputs == nil {
 			continue
@@ -116,6 +158,11 @@ func find(state []byte, name string) (Cluster, error) {
 		i = 0
 	case i < 0:
 		return Cluster{}, fmt.Errorf("choose one of the stack's clusters with --cluster: %s", strings.Join(names, ", "))
+	}
+	for _, addon := range addons {
+		if len(clusters) == 1 || addon.CA == kubeconfig.AuthorityOf(string(clusters[i].Kubeconfig)) {
+			clusters[i].AddonObjects = append(clusters[i].AddonObjects, addon.Objects...)
+		}
 	}
 	clusters[i].ScaleSetNames = sets[clusters[i].Name]
 	maps.DeleteFunc(fewest, func(set string, _ int) bool { return !slices.Contains(clusters[i].ScaleSetNames, set) })

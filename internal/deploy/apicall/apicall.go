@@ -7,10 +7,10 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"time"
 
 	"sigs.k8s.io/yaml"
@@ -24,14 +24,24 @@ import (
 const updatePatience = time.Minute
 
 func get(ctx context.Context, content, path string, patience time.Duration, answer any) error {
+	return call(ctx, content, http.MethodGet, path, patience, answer)
+}
+
+var (
+	errNotFound = errors.New("404 Not Found")
+	// ErrForeignKubeconfig is for one that does not sign in as Lazuli's do.
+	ErrForeignKubeconfig = errors.New("the kubeconfig has no client certificate")
+)
+
+func call(ctx context.Context, content, method, path string, patience time.Duration, answer any) error {
 	var file kubeconfig.File
-	if err := yaml.Unmarshal([]byte(content), &file); err != nil {
-		return err
+	if yaml.Unmarshal([]byte(content), &file) != nil || len(file.Clusters) != 1 || len(file.Users) != 1 {
+		return ErrForeignKubeconfig
 	}
 	cluster, user := file.Clusters[0].Cluster, file.Users[0].User
 	credential, err := tls.X509KeyPair(user.Certificate, user.Key)
 	if err != nil {
-		return err
+		return ErrForeignKubeconfig
 	}
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(cluster.CA)
@@ -43,7 +53,7 @@ func get(ctx context.Context, content, path string, patience time.Duration, answ
 			TLSClientConfig:   &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{credential}},
 		},
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, cluster.Server+path, nil)
+	request, err := http.NewRequestWithContext(ctx, method, cluster.Server+path, nil)
 	if err != nil {
 		return err
 	}
@@ -53,6 +63,9 @@ func get(ctx context.Context, content, path string, patience time.Duration, answ
 			return err
 		}
 		defer response.Body.Close()
+		if response.StatusCode == http.StatusNotFound {
+			return retry.Stop(fmt.Errorf("%s answered %w", request.URL, errNotFound))
+		}
 		if response.StatusCode != http.StatusOK {
 			return fmt.Errorf("%s answered %s", request.URL, response.Status)
 		}
@@ -73,33 +86,58 @@ func HasRelease(ctx context.Context, kubeconfig, namespace, name string) (bool, 
 	return len(secrets.Items) > 0, err
 }
 
+type condition struct {
+	Type, Status       string
+	LastTransitionTime time.Time
+}
+
+func (c condition) holds() bool { return c.Status == "True" }
+
+type conditions []condition
+
+func (all conditions) find(kind string) condition {
+	for _, each := range all {
+		if each.Type == kind {
+			return each
+		}
+	}
+	return condition{}
+}
+
 // Node is what the API says of one.
 type Node struct {
 	Ready, Cordoned, ShortOfDisk bool
 	Kubernetes                   string
+	// readySince is zero unless it is Ready.
+	readySince time.Time
 }
 
 // Nodes asks once, and returns them by name.
 func Nodes(ctx context.Context, kubeconfig string) (map[string]Node, error) {
-	type condition struct{ Type, Status string }
+	return nodesOf(ctx, kubeconfig, time.Nanosecond)
+}
+
+func nodesOf(ctx context.Context, kubeconfig string, patience time.Duration) (map[string]Node, error) {
 	var list struct {
 		Items []struct {
 			Metadata struct{ Name string }
 			Spec     struct{ Unschedulable bool }
 			Status   struct {
-				Conditions []condition
+				Conditions conditions
 				NodeInfo   struct{ KubeletVersion string }
 			}
 		}
 	}
-	err := get(ctx, kubeconfig, "/api/v1/nodes", time.Nanosecond, &list)
+	err := get(ctx, kubeconfig, "/api/v1/nodes", patience, &list)
 	nodes := map[string]Node{}
 	for _, item := range list.Items {
 		kubelet, known := version.Parse(item.Status.NodeInfo.KubeletVersion)
 		node := Node{
-			Ready:       slices.Contains(item.Status.Conditions, condition{"Ready", "True"}),
 			Cordoned:    item.Spec.Unschedulable,
-			ShortOfDisk: slices.Contains(item.Status.Conditions, condition{"DiskPressure", "True"}),
+			ShortOfDisk: item.Status.Conditions.find("DiskPressure").holds(),
+		}
+		if ready := item.Status.Conditions.find("Ready"); ready.holds() {
+			node.Ready, node.readySince = true, ready.LastTransitionTime
 		}
 		if known {
 			node.Kubernetes = kubelet.String()

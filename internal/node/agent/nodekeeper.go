@@ -86,6 +86,8 @@ func (k *nodeKeeper) keepFiles(ctx context.Context, record installed) (found []f
 			return found, outdated
 		case file.MayChange && isWellFormed(file.Path, content):
 			record.Files[i].Content, followed = content, true
+		// kubeadm rewrites a file in place, so it is empty for a moment.
+		case file.MayChange && err == nil && host.Exists(k.Path(renewalBegun)):
 		default:
 			if err = k.checkMayPutBack(ctx, file); err == nil {
 				err = host.WriteFile(k.Path(file.Path), file.Content, file.Mode)

@@ -143,6 +143,17 @@ func TestANewerKeyIsKeptAndThenPutBack(t *testing.T) {
 	})
 }
 
+func TestAKeyThatIsBeingRenewedIsLeftAlone(t *testing.T) {
+	withKeeper(t, func(t *testing.T, m testMember, k *nodeKeeper) {
+		require.NoError(t, os.WriteFile(m.Path(renewalBegun), nil, 0o600))
+		require.NoError(t, os.Truncate(m.Path(layout.AgentCredential), 0))
+		require.NoError(t, k.runOnce(t.Context()))
+		now, err := os.ReadFile(m.Path(layout.AgentCredential))
+		require.NoError(t, err)
+		assert.Empty(t, now)
+	})
+}
+
 func TestWhatWasStoppedOnPurposeStaysStopped(t *testing.T) {
 	remove := func(t *testing.T, m testMember, pod staticPod) { require.NoError(t, os.Remove(m.manifestPath(pod))) }
 	const restoring = `{"version":1,"generation":2,"owner":"prod-cp-0","phase":"restoring","restored":["a"]}`

@@ -1,6 +1,8 @@
 package e2e_test
 
 import (
+	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,6 +16,8 @@ func TestReleasedClusters(t *testing.T) {
 		s := newSandbox(t, "--kubernetes="+release.Kubernetes(t))
 		c := boot(t, release.Stack(t, s, "sandbox"), "etcd: {backup: {every: 30s}}")
 		checkObjects := c.plant(t)
+		ledger := c.StartLedger(t, "ledger", "", "")
+		written := ledger.Nodes(t)
 		backup, vms := c.nextBackup(t), c.memberVMs(t)
 		c.Kubectl("create", "configmap", "later").Must(t)
 
@@ -33,13 +37,34 @@ func TestReleasedClusters(t *testing.T) {
 			assert.Contains(t, c.Kubectl(former, "get", "nodes").MustFail(t), "retired this kubeconfig")
 		})
 		rig.Step(t, "its backup restores", func(t *testing.T) {
-			c.up(t, restoreFrom(backup))
+			if c.Edit(t, restoreFrom(backup)); release == rig.WithNodeRelease {
+				c.takeTheNodeReleaseWithTheAPIDown(t)
+			} else {
+				c.Up().Must(t)
+			}
+			ledger.CheckRunsOnItsOwnData(t, written)
 			checkObjects(t)
 			assert.Empty(t, c.Kubectl("get", "configmap/later", "--ignore-not-found").Must(t))
-			// The backup has the Nodes of the workers that the update replaced, until the cloud controller deletes them.
-			rig.Eventually(t, 4*time.Minute, func() error { return c.CheckNodes(t, "", 5) })
 			c.checkSettled(t, 3, 2)
 			c.awaitShop(t)
 		})
+		rig.Step(t, "its volume is kept when it is deleted", func(t *testing.T) { ledger.Remove(t) })
 	})
+}
+
+// takeTheNodeReleaseWithTheAPIDown follows the remedy for a restore that the cluster's own agent cannot do safely.
+func (c cluster) takeTheNodeReleaseWithTheAPIDown(t *testing.T) {
+	c.BuildCLI(t)
+	assert.Regexp(t, `node release \S+ can lose data`, c.Lazuli("status").MustFail(t))
+	for _, member := range members(3) {
+		c.Shell(member, "cd /etc/kubernetes/manifests && rm kube-apiserver.yaml etcd.yaml").Must(t)
+	}
+	rig.Eventually(t, 3*time.Minute, func() error {
+		if printed, _ := c.Lazuli("status").Try(); !strings.Contains(printed, "etcd has no quorum") {
+			return errors.New(printed)
+		}
+		return nil
+	})
+	assert.Contains(t, c.Up("--refresh").MustFail(t), "also set nodeRelease")
+	c.up(t, "nodeRelease: latest", "--refresh")
 }

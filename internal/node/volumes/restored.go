@@ -128,9 +128,16 @@ func (r Restored) put(ctx context.Context, key string, object runtime.Object) er
 	return err
 }
 
-// unmountScript leaves the kubelet stopped. The worker's agent starts it when it finds that it has no Node.
+// unmountScript leaves the kubelet stopped. The worker's agent starts it when it finds that it has no Node. The slice
+// itself must stay, or no kubelet could start.
 const unmountScript = `systemctl stop kubelet
-timeout 30 systemctl stop kubepods.slice || systemctl kill --signal=KILL kubepods.slice
+for signal in TERM KILL; do
+	systemctl kill --signal=$signal kubepods.slice
+	for second in $(seq 30); do
+		systemctl list-units --state=running --no-legend 'cri-containerd-*.scope' | grep -q . || break
+		sleep 1
+	done
+done
 findmnt --raw --noheadings --output TARGET | grep '^/var/lib/kubelet/.*kubernetes.io[~/]csi/' | sort -r | xargs -r umount`
 
 // unmountAll is for a worker that the backup does not know, and so has no pods for. Its kubelet could not unmount their

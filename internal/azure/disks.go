@@ -11,6 +11,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/disk"
+	"github.com/lazuli-k8s/lazuli/internal/contract/reach"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -54,9 +55,7 @@ func (d *Disks) List(ctx context.Context) (all []disk.Disk, err error) {
 		func(page armcompute.DisksClientListByResourceGroupResponse) {
 			for _, each := range page.Value {
 				found := disk.Disk{ID: value(each.ID), Name: value(each.Name), ManagedBy: value(each.ManagedBy)}
-				for _, zone := range each.Zones {
-					found.Zones = append(found.Zones, value(zone))
-				}
+				found.Zones = values(each.Zones)
 				found.Tags, found.SKU.Name = texts(each.Tags), string(value(value(each.SKU).Name))
 				found.Properties.DiskSizeGB = int(value(value(each.Properties).DiskSizeGB))
 				found.Properties.TimeCreated = value(value(each.Properties).TimeCreated)
@@ -102,14 +101,21 @@ func (d *Disks) Delete(ctx context.Context, target disk.Disk) error {
 	return err
 }
 
-// attachedDisks leaves out those that a scale set's model has made.
-func attachedDisks(all []*armcompute.DataDisk) (ids []string) {
+// volumesAmong leaves out the disks that a scale set's model has made.
+func volumesAmong(all []*armcompute.DataDisk) (volumes []reach.Volume) {
 	for _, each := range all {
-		if value(each.CreateOption) == armcompute.DiskCreateOptionTypesAttach {
-			ids = append(ids, value(value(each.ManagedDisk).ID))
+		if managed := value(each.ManagedDisk); value(each.CreateOption) == armcompute.DiskCreateOptionTypesAttach {
+			volumes = append(volumes, reach.Volume{ID: value(managed.ID), SKU: string(value(managed.StorageAccountType))})
 		}
 	}
-	return ids
+	return volumes
+}
+
+func values(given []*string) (texts []string) {
+	for _, text := range given {
+		texts = append(texts, value(text))
+	}
+	return texts
 }
 
 func texts(given map[string]*string) map[string]string {

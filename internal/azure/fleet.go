@@ -19,6 +19,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/reach"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -54,8 +55,10 @@ type Machine struct {
 	Creating bool
 	// FailedExtensions has what each of them has reported, by name.
 	FailedExtensions map[string]string
-	// Disks has the IDs of those that are attached to a worker, apart from its pool's own.
-	Disks []string
+	// Volumes are the disks that are attached to a worker, apart from its pool's own.
+	Volumes []reach.Volume
+	// AvailabilityZone is a worker's number for it, or empty.
+	AvailabilityZone string
 }
 
 // Fleet reads and changes the machines in a cluster's nodes group.
@@ -163,7 +166,8 @@ func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
 					Creating:         value(properties.ProvisioningState) == "Creating",
 					FailedExtensions: failedExtensions(value(properties.InstanceView).Extensions),
 					Stopped:          isStopped(value(properties.InstanceView).Statuses),
-					Disks:            attachedDisks(value(properties.StorageProfile).DataDisks),
+					Volumes:          volumesAmong(value(properties.StorageProfile).DataDisks),
+					AvailabilityZone: strings.Join(values(instance.Zones), ""),
 					Zone:             f.zone(instance.Zones, value(properties.InstanceView).PlatformFaultDomain),
 				})
 			}

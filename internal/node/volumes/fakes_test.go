@@ -21,6 +21,7 @@ import (
 	restfake "k8s.io/client-go/rest/fake"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/disk"
+	"github.com/lazuli-k8s/lazuli/internal/contract/reach"
 )
 
 const (
@@ -73,6 +74,13 @@ func boundVolume(id string) *corev1.PersistentVolume {
 	volume.Spec.ClaimRef = &corev1.ObjectReference{Namespace: "shop", Name: "data"}
 	volume.Spec.PersistentVolumeReclaimPolicy, volume.Status.Phase = corev1.PersistentVolumeReclaimDelete, corev1.VolumeBound
 	return volume
+}
+
+func volumesOf(ids ...string) (volumes []reach.Volume) {
+	for _, id := range ids {
+		volumes = append(volumes, reach.Volume{ID: id})
+	}
+	return volumes
 }
 
 func releasedVolume(id string) *corev1.PersistentVolume {

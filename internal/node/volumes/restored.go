@@ -58,7 +58,7 @@ func (r Restored) ForgetAttachments(ctx context.Context) error {
 	}
 	var group sync.WaitGroup
 	for _, worker := range unknown {
-		if len(worker.Disks) > 0 && !worker.Windows {
+		if len(worker.Volumes) > 0 && !worker.Windows {
 			group.Go(func() { r.unmountAll(ctx, worker) })
 		}
 	}

@@ -63,7 +63,7 @@ func TestARestoreForgetsEveryAttachment(t *testing.T) {
 	var cleaned []string
 	restored := Restored{
 		Keys: keys, Prefix: "/own", SetsID: "azure:///g/sets/",
-		Workers: []azure.Machine{{Name: "known", Disks: []string{diskID}}, {Name: "later", Disks: []string{diskID}}, {Name: "empty"}},
+		Workers: []azure.Machine{{Name: "known", Volumes: volumesOf(diskID)}, {Name: "later", Volumes: volumesOf(diskID)}, {Name: "empty"}},
 		RunScript: func(_ context.Context, worker azure.Machine, _ string) (string, error) {
 			cleaned = append(cleaned, worker.Name)
 			return "", assert.AnError

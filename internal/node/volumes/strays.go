@@ -85,7 +85,8 @@ func (s *Strays) detachUnmounted(ctx context.Context) (awaited string, err error
 		known[attachment.Name] = attachment.Labels[strayLabel] == "" || attachment.DeletionTimestamp != nil
 	}
 	for _, worker := range s.workers {
-		for _, id := range worker.Disks {
+		for _, attached := range worker.Volumes {
+			id := attached.ID
 			handle, isVolume := handles[disk.Key(id)]
 			if !isVolume {
 				handle = id

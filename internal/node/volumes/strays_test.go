@@ -49,7 +49,7 @@ func TestAStrayDiskIsDetachedOnlyOnceItsKubeletHasUnmountedIt(t *testing.T) {
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "a", UID: "1"}}
 	api := newAPI(restoredLease(restoreHolder), node, boundVolume(diskID), boundVolume(wanted), attachment(wanted, "a"))
 	strays := Strays{Client: api, Workers: func(context.Context) ([]azure.Machine, error) {
-		return []azure.Machine{{Name: "a", Disks: []string{strings.ToUpper(diskID), wanted, unknown, byHand}}}, nil
+		return []azure.Machine{{Name: "a", Volumes: volumesOf(strings.ToUpper(diskID), wanted, unknown, byHand)}}, nil
 	}}
 	report := func(inUse ...string) {
 		node.Status.VolumesInUse = nil
@@ -83,7 +83,7 @@ func TestAWorkerThatNeverAnswersKeepsItsDiskAndHoldsNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		api := newAPI(restoredLease(restoreHolder))
 		strays := Strays{Client: api, Workers: func(context.Context) ([]azure.Machine, error) {
-			return []azure.Machine{{Name: "a", Disks: []string{diskID}}}, nil
+			return []azure.Machine{{Name: "a", Volumes: volumesOf(diskID)}}, nil
 		}}
 		for _, paused := range []bool{true, false} {
 			_, err := strays.RunOnce(t.Context())

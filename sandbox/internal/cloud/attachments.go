@@ -88,6 +88,7 @@ func (c *Cloud) checkAttachment(machine holder, attached *armcompute.DataDisk) e
 		return unsupported("attaching other than existing disks that outlive their machine")
 	}
 	sku := string(*disk.SKU.Name)
+	attached.ManagedDisk.StorageAccountType = new(armcompute.StorageAccountTypes(sku)) // Azure fills it in.
 	switch other := c.machineWithDisk(disk.ID); {
 	case other != nil && !sameID(other, machine.id):
 		return refuse(http.StatusConflict, "OperationNotAllowed", "Disk %s is attached to %s.", *disk.Name, *other)

@@ -2,7 +2,7 @@ package nodeconfig
 
 // Rollout lists the scale sets that one owner wants.
 type Rollout struct {
-	// Owner names the gate that carries it out. Its sets that are not listed get emptied.
+	// Owner names the gate that carries it out. Its sets that are not listed get drained and deleted.
 	Owner string `json:"owner"`
 	// Sets are those that are wanted.
 	Sets []WantedSet `json:"sets"`

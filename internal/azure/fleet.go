@@ -25,7 +25,9 @@ import (
 
 // Set is one of the cluster's scale sets.
 type Set struct {
-	Name           string
+	Name string
+	// UniqueID differs from that of an earlier set of the same name.
+	UniqueID       string
 	Size           string
 	Zonal, Windows bool
 	Tags           map[string]string
@@ -127,6 +129,7 @@ func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
 					profile := value(value(set.Properties).VirtualMachineProfile)
 					sets = append(sets, Set{
 						Name:          value(set.Name),
+						UniqueID:      value(value(set.Properties).UniqueID),
 						Size:          value(value(set.SKU).Name),
 						Zonal:         len(set.Zones) > 0,
 						Tags:          tags,

@@ -2,9 +2,12 @@ package azure
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"strings"
 	"time"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/to"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
@@ -33,6 +36,24 @@ func (f *Fleet) patch(ctx context.Context, set Set, update armcompute.VirtualMac
 func (f *Fleet) Delete(ctx context.Context, set string, instanceIDs []string) error {
 	poller, err := f.sets.BeginDeleteInstances(ctx, f.group, set,
 		armcompute.VirtualMachineScaleSetVMInstanceRequiredIDs{InstanceIDs: to.SliceOfPtrs(instanceIDs...)}, nil)
+	_, err = await(ctx, poller, err)
+	return err
+}
+
+// DeleteSet deletes a set with any workers that it has, undrained. One that is gone already is no failure.
+func (f *Fleet) DeleteSet(ctx context.Context, set string) error {
+	poller, err := f.sets.BeginDelete(ctx, f.group, set, nil)
+	_, err = await(ctx, poller, err)
+	if refusal, ok := errors.AsType[*azcore.ResponseError](err); ok && refusal.StatusCode == http.StatusNotFound {
+		return nil
+	}
+	return err
+}
+
+// PowerOff stops a worker without asking its system, which may hang.
+func (f *Fleet) PowerOff(ctx context.Context, worker Machine) error {
+	poller, err := f.instances.BeginPowerOff(ctx, f.group, worker.Set, worker.InstanceID,
+		&armcompute.VirtualMachineScaleSetVMsClientBeginPowerOffOptions{SkipShutdown: new(true)})
 	_, err = await(ctx, poller, err)
 	return err
 }

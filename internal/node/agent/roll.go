@@ -2,6 +2,10 @@ package agent
 
 import (
 	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
@@ -17,7 +21,9 @@ func roll(ctx context.Context, deps dependencies, rolloutURL string) error {
 		step{"roll out the pools", func(ctx context.Context) error {
 			defer reportProgress(ctx, deps.store, c.config, bootscript.Roll)()
 			plan, err := azure.Fetch[nodeconfig.Rollout](ctx, deps.store, rolloutURL)
-			if err != nil {
+			if errors.Is(err, azure.ErrNoBlob) {
+				return fmt.Errorf("%w; run pulumi up --refresh", err)
+			} else if err != nil {
 				return err
 			}
 			fleet, err := azure.NewFleet(c.config, deps.credential)
@@ -28,6 +34,7 @@ func roll(ctx context.Context, deps dependencies, rolloutURL string) error {
 				Fleet:   fleet,
 				Client:  c.client,
 				Nodes:   c.nodes,
+				Records: setRecords(c.client, deps.store, c.config),
 				Network: c.config.Cluster.PodNetwork,
 				Config: func(ctx context.Context, url string) (nodeconfig.Config, error) {
 					return azure.Fetch[nodeconfig.Config](ctx, deps.store, url)
@@ -40,4 +47,8 @@ func roll(ctx context.Context, deps dependencies, rolloutURL string) error {
 			return c.awaitRestoredVolumes(ctx)
 		}},
 	)
+}
+
+func setRecords(client kubernetes.Interface, store rollout.Blobs, config nodeconfig.Config) rollout.Records {
+	return rollout.Records{Copies: kube.SetRecords{Client: client}, Store: store, ContainerURL: config.ControlPlane.RecordsURL}
 }

@@ -70,6 +70,7 @@ func (s system) serve(ctx context.Context) error {
 		},
 	}
 	pools := &workerWatch{fleet: fleet, client: client, network: config.Cluster.PodNetwork,
+		records:  setRecords(client, self.store, config),
 		checkAPI: func(ctx context.Context) error { return cmp.Or(members.CheckWrite(ctx), self.checkPod(ctx, apiServer)) },
 	}
 	disks := &volumeWatch{node: self, client: client}

@@ -2,6 +2,8 @@ package agent
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +23,7 @@ import (
 type workerWatch struct {
 	fleet    *azure.Fleet
 	client   kubernetes.Interface
+	records  rollout.Records
 	network  nodeconfig.PodNetwork
 	checkAPI func(context.Context) error
 
@@ -32,8 +35,12 @@ func (w *workerWatch) status() repair.Report { return *pointer.OrEmpty(w.report.
 func (w *workerWatch) lead(ctx context.Context, nodes kube.Nodes) {
 	const azurePause = 30 * time.Second
 	repairer := &repair.Repairer{Fleet: w.fleet, Client: w.client, Nodes: nodes, Network: w.network, CheckAPI: w.checkAPI}
+	keeper := &rollout.Keeper{
+		Roller: rollout.Roller{Fleet: w.fleet, Client: w.client, Nodes: nodes, Records: w.records, Network: w.network},
+	}
+	go retry.Forever(ctx, "look after scale sets", azurePause, keeper.RunOnce)
 	go retry.Forever(ctx, "refill pools", azurePause, func(ctx context.Context) error {
-		return rollout.Refill(ctx, w.fleet, kube.SetRecords{Client: w.client})
+		return rollout.Refill(ctx, w.fleet, w.records)
 	})
 	go retry.Forever(ctx, "repair workers", azurePause, repairer.RunOnce)
 
@@ -44,9 +51,13 @@ func (w *workerWatch) lead(ctx context.Context, nodes kube.Nodes) {
 	defer publish(repair.Report{})
 	retry.Forever(ctx, "count workers", upkeepPause, func(ctx context.Context) error {
 		report, err := repairer.Report(ctx)
-		if err == nil {
-			publish(report)
+		unrecorded, removals, setsErr := keeper.Report(ctx)
+		if err := errors.Join(err, setsErr); err != nil {
+			return err
 		}
-		return err
+		// A shortfall has the next update run its rollouts, which write the records.
+		report.Shortfall, report.Removals = strings.Trim(unrecorded+"; "+report.Shortfall, "; "), removals
+		publish(report)
+		return nil
 	})
 }

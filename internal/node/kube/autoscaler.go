@@ -58,3 +58,13 @@ func WithoutAutoscaler(ctx context.Context, client kubernetes.Interface, work fu
 	}
 	return work()
 }
+
+// IsAutoscalerPaused reports whether [WithoutAutoscaler] is at work on any member, as it is for each rollout.
+func IsAutoscalerPaused(ctx context.Context, client kubernetes.Interface) (bool, error) {
+	lease, err := client.CoordinationV1().Leases(metav1.NamespaceSystem).Get(ctx, naming.AutoscalerLease, metav1.GetOptions{})
+	if err != nil {
+		return false, IgnoreNotFound(err)
+	}
+	holder, renewed := lease.Spec.HolderIdentity, lease.Spec.RenewTime
+	return holder != nil && *holder == Owned.FieldManager && renewed != nil && time.Since(renewed.Time) < time.Minute, nil
+}

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -64,7 +65,13 @@ func Unbalance(ctx context.Context, client kubernetes.Interface, node *corev1.No
 
 // IsClosed reports whether [Reopen] has anything to undo.
 func IsClosed(node *corev1.Node) bool {
-	return node.Annotations[closedAnnotation] == ownValue || node.Labels[corev1.LabelNodeExcludeBalancers] == ownValue
+	return node.Annotations[closedAnnotation] == ownValue || node.Labels[corev1.LabelNodeExcludeBalancers] == ownValue ||
+		slices.ContainsFunc(node.Spec.Taints, isOwnOutOfService)
+}
+
+// IsCordonedByOthers reports whether a node takes no new pods, and [Close] is not why.
+func IsCordonedByOthers(node *corev1.Node) bool {
+	return node.Spec.Unschedulable && node.Annotations[closedAnnotation] != ownValue
 }
 
 // Cordoned names the nodes that take no new pods, whoever has closed them.
@@ -79,11 +86,17 @@ func Cordoned(ctx context.Context, client kubernetes.Interface) (names []string,
 	return names, nil
 }
 
-// Reopen undoes [Close] and [Unbalance].
+// Reopen undoes [Close] and [Unbalance], and the taint of [ReleaseVolumes].
 func Reopen(ctx context.Context, client kubernetes.Interface, name string) error {
 	node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 	if err != nil || !IsClosed(node) {
 		return IgnoreNotFound(err)
+	}
+	if slices.ContainsFunc(node.Spec.Taints, isOwnOutOfService) {
+		without := func(taints []corev1.Taint) []corev1.Taint { return slices.DeleteFunc(taints, isOwnOutOfService) }
+		if err := editTaints(ctx, client, name, without); err != nil {
+			return err
+		}
 	}
 	var patch nodePatch
 	if node.Annotations[closedAnnotation] == ownValue {

@@ -33,6 +33,8 @@ func (r *SetRecord) TakeOver(earlier SetRecord) {
 			r.FormerTaints = append(r.FormerTaints, text)
 		}
 	}
+	r.FormerLabels = slices.Compact(slices.Sorted(slices.Values(r.FormerLabels)))
+	r.FormerTaints = slices.Compact(slices.Sorted(slices.Values(r.FormerTaints)))
 }
 
 // Mark gives a Node its pool's labels and taints, and reports whether that changed it. It leaves others' alone.

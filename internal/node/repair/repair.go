@@ -32,6 +32,7 @@ type Fleet interface {
 	Sets(ctx context.Context) ([]azure.Set, error)
 	Instances(ctx context.Context, set azure.Set) ([]azure.Machine, error)
 	Delete(ctx context.Context, set string, instanceIDs []string) error
+	PowerOff(ctx context.Context, worker azure.Machine) error
 }
 
 // Repairer lasts for one member's lead.
@@ -46,6 +47,10 @@ type Repairer struct {
 	// brokenSince is by VM ID. It goes by what this has seen while nothing held repairs back, so that workers get the
 	// time to recover from an outage.
 	brokenSince map[string]time.Time
+	// withoutRollout is when this last saw that none was running.
+	withoutRollout time.Time
+	// due has the broken workers of the pools that are repaired.
+	due atomic.Pointer[[]dueRepair]
 	// held says why no repair is made, if there is a reason.
 	held atomic.Pointer[string]
 }
@@ -62,6 +67,7 @@ func (r *Repairer) RunOnce(ctx context.Context) error {
 	nodes, broken, err := r.examine(ctx)
 	if err != nil {
 		r.brokenSince = nil
+		r.due.Store(nil)
 		r.held.Store(new(err.Error()))
 		return err
 	}
@@ -71,6 +77,7 @@ func (r *Repairer) RunOnce(ctx context.Context) error {
 		since[each.VMID] = cmp.Or(r.brokenSince[each.VMID], now)
 	}
 	if r.brokenSince = since; len(broken) == 0 {
+		r.due.Store(nil)
 		return nil
 	}
 
@@ -79,19 +86,32 @@ func (r *Repairer) RunOnce(ctx context.Context) error {
 		return err
 	}
 	var chosen []patient
+	var due []dueRepair
 	for _, each := range broken {
 		after := time.Duration(each.set.RepairAfterSeconds) * time.Second
-		if after == 0 || now.Sub(since[each.VMID]) < after {
+		if after == 0 {
 			continue
 		}
-		if next := past.nextRepair(each.set.Pool, after, r.newestWorking(nodes, each.set.Pool)); now.Before(next) {
-			r.held.Store(new(fmt.Sprintf("pool %s has no new worker since its last; the next is at %s",
-				each.set.Pool, clock(next))))
+		if whySpared(r.Nodes.Find(each.Name)) != "" {
+			// Once it is no longer spared, it gets the whole time to come back.
+			since[each.VMID] = now
+		}
+		at := since[each.VMID].Add(after)
+		if next := past.nextRepair(each.set.Pool, after, r.newestWorking(nodes, each.set.Pool)); next.After(at) {
+			if !now.Before(at) && now.Before(next) {
+				r.held.Store(new(fmt.Sprintf("pool %s has no new worker since its last; the next is at %s",
+					each.set.Pool, clock(next))))
+			}
+			at = next
+		}
+		if now.Before(at) {
+			due = append(due, dueRepair{each.Name, at})
 			continue
 		}
 		past.add(entry{Time: now, Pool: each.set.Pool, Node: each.Name, Fault: each.fault})
 		chosen = append(chosen, each)
 	}
+	r.due.Store(&due)
 	if len(chosen) == 0 {
 		return nil
 	}
@@ -114,13 +134,17 @@ func (r *Repairer) examine(ctx context.Context) (nodes []*corev1.Node, broken []
 	nodes, nodesErr := r.Nodes.List(labels.Everything())
 	records, recordsErr := kube.SetRecords{Client: r.Client}.List(ctx)
 	sets, setsErr := r.Fleet.Sets(ctx)
-	if err := errors.Join(nodesErr, recordsErr, setsErr); err != nil {
+	rolling, rollingErr := kube.IsAutoscalerPaused(ctx, r.Client)
+	if err := errors.Join(nodesErr, recordsErr, setsErr, rollingErr); err != nil {
 		return nil, nil, err
+	}
+	if !rolling {
+		r.withoutRollout = time.Now()
 	}
 	for _, set := range sets {
 		i := slices.IndexFunc(records, func(record kube.SetRecord) bool { return record.Name == set.Name })
 		// Azure allows few listings, and a set with a working Node for each machine needs none.
-		if i < 0 || set.Capacity == count(nodes, func(node *corev1.Node) bool {
+		if i < 0 || records[i].Removing || set.Capacity == count(nodes, func(node *corev1.Node) bool {
 			return records[i].Has(node.Name) && r.faultOf(node) == "" && !kube.HasNotice(node)
 		}) {
 			continue
@@ -135,7 +159,10 @@ func (r *Repairer) examine(ctx context.Context) (nodes []*corev1.Node, broken []
 			}
 		}
 	}
-	return nodes, broken, r.checkForOutage(nodes, broken)
+	if err := r.checkForOutage(nodes, broken); err != nil {
+		return nil, nil, err
+	}
+	return nodes, slices.DeleteFunc(broken, func(each patient) bool { return rolling && r.isLeftToRollout(each, records) }), nil
 }
 
 const neverJoined = "never joined"
@@ -192,14 +219,18 @@ func (r *Repairer) newestWorking(nodes []*corev1.Node, pool string) (newest time
 	return newest
 }
 
-// remove spares a worker that recovers during its drain. A budget cannot hold it for good, as its pods serve nobody.
+// remove leaves a worker that recovers or is spared during its drain. A budget cannot hold it for good, as its pods serve
+// nobody.
 func (r *Repairer) remove(ctx context.Context, worker patient) error {
 	const longestDrain = 5 * time.Minute
 	slog.Warn("repairing", "node", worker.Name, "fault", worker.fault)
 	// The watched copy may be out of date.
 	isBroken := func() (bool, error) {
 		node, err := r.Client.CoreV1().Nodes().Get(ctx, worker.Name, metav1.GetOptions{})
-		return apierrors.IsNotFound(err) || (err == nil && r.faultOf(node) != ""), kube.IgnoreNotFound(err)
+		if err != nil {
+			return apierrors.IsNotFound(err), kube.IgnoreNotFound(err)
+		}
+		return r.faultOf(node) != "" && whySpared(node) == "", nil
 	}
 	err := retry.Poll(ctx, min(longestDrain, time.Duration(worker.set.DrainTimeoutSeconds)*time.Second), func() error {
 		if broken, err := isBroken(); !broken {
@@ -216,6 +247,9 @@ func (r *Repairer) remove(ctx context.Context, worker patient) error {
 			"Deleting this worker of pool %s, which %s for %ds", worker.set.Pool, worker.fault, worker.set.RepairAfterSeconds))
 	}
 	if broken && err == nil {
+		kube.ReleaseVolumes(ctx, r.Client, worker.Name, func(ctx context.Context) error {
+			return r.Fleet.PowerOff(ctx, worker.Machine)
+		})
 		err = r.Fleet.Delete(ctx, worker.Set, []string{worker.InstanceID})
 	}
 	if !broken || err != nil {

@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/fake"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
@@ -32,6 +34,9 @@ type pool struct {
 	apiErr   error
 	// deleted has each worker's number and the minute at which it went.
 	deleted []string
+	// stopped has the workers that were powered off, unless that fails with stopErr.
+	stopped []string
+	stopErr error
 }
 
 func (p *pool) Sets(context.Context) ([]azure.Set, error) {
@@ -46,6 +51,13 @@ func (p *pool) Delete(_ context.Context, _ string, ids []string) error {
 	time.Sleep(time.Second)
 	p.add()
 	return nil
+}
+
+func (p *pool) PowerOff(_ context.Context, worker azure.Machine) error {
+	if p.stopErr == nil {
+		p.stopped = append(p.stopped, worker.Name)
+	}
+	return p.stopErr
 }
 
 func nodeName(number int) string { return fmt.Sprintf("web-%06d", number) }
@@ -104,7 +116,9 @@ func withPool(t *testing.T, afterSeconds int, test func(*testing.T, *pool)) {
 func TestBrokenWorkersAreReplacedOneAtATime(t *testing.T) {
 	withPool(t, 600, func(t *testing.T, p *pool) {
 		p.setReady(corev1.ConditionUnknown, 0, 1, 2)
-		assert.Equal(t, Report{Missing: 3, Shortfall: "pool web has 6 of 9 workers Ready"}, p.run(10))
+		report := p.run(10)
+		assert.Equal(t, 3, report.Missing)
+		assert.Equal(t, "pool web has 6 of 9 workers Ready", report.Shortfall)
 		p.setReady(corev1.ConditionTrue, 2)
 		assert.Equal(t, Report{
 			Repairs: "2 in the last day: web-000001 was not Ready (00:12 UTC), web-000000 was not Ready (00:11 UTC)",
@@ -165,4 +179,104 @@ func TestAKubeletThatOnlyLacksItsUsersNetworkIsNotBroken(t *testing.T) {
 		p.run(60)
 		assert.Equal(t, []string{"1 at 11"}, p.deleted)
 	})
+}
+
+func (p *pool) patch(number int, patch string) {
+	_, err := p.Client.CoreV1().Nodes().Patch(p.t.Context(), nodeName(number), types.MergePatchType, []byte(patch),
+		metav1.PatchOptions{})
+	require.NoError(p.t, err)
+}
+
+func TestARepairIsAnnouncedUntilTheWorkerRecovers(t *testing.T) {
+	withPool(t, 600, func(t *testing.T, p *pool) {
+		p.setReady(corev1.ConditionUnknown, 4)
+		assert.Equal(t, "web-000004 will be replaced at 00:11 UTC unless it is Ready, cordoned or annotated lazuli.io/repair=false",
+			p.run(1).RepairsDue)
+		p.setReady(corev1.ConditionTrue, 4)
+		assert.Empty(t, p.run(0).RepairsDue)
+	})
+}
+
+func TestAPersonCanKeepAWorkerFromRepair(t *testing.T) {
+	for reason, patches := range map[string][2]string{
+		"it is cordoned": {`{"spec": {"unschedulable": true}}`, `{"spec": {"unschedulable": false}}`},
+		"it has the annotation lazuli.io/repair=false": {
+			`{"metadata": {"annotations": {"lazuli.io/repair": "false"}}}`, `{"metadata": {"annotations": null}}`,
+		},
+	} {
+		withPool(t, 600, func(t *testing.T, p *pool) {
+			p.patch(0, patches[0])
+			p.setReady(corev1.ConditionUnknown, 0)
+			assert.Equal(t, "web-000000 is not repaired while "+reason, p.run(60).RepairsDue)
+			p.patch(0, patches[1])
+			p.run(20)
+			assert.Equal(t, []string{"0 at 70"}, p.deleted, "it gets the whole time after that")
+		})
+	}
+}
+
+func TestARolloutKeepsItsWorkersFromRepair(t *testing.T) {
+	for _, c := range []struct {
+		rollingTo int
+		during    []string
+	}{{9, nil}, {0, []string{"1 at 11"}}} {
+		withPool(t, 600, func(t *testing.T, p *pool) {
+			p.setReady(corev1.ConditionUnknown, 1)
+			p.run(1)
+			require.NoError(t, kube.SetRecords{Client: p.Client}.Put(t.Context(), kube.SetRecord{
+				Name: "web", Pool: "web", RollingTo: c.rollingTo, RepairAfterSeconds: 600, DrainTimeoutSeconds: 60,
+			}))
+			require.NoError(t, kube.WithoutAutoscaler(t.Context(), p.Client, func() error {
+				p.badImage = true
+				p.add()
+				p.badImage = false
+				assert.Empty(t, p.run(60).RepairsDue)
+				return nil
+			}))
+			assert.Equal(t, c.during, p.deleted)
+			p.run(15)
+			assert.Len(t, p.deleted, 2, "a rollout that has failed holds nothing back")
+		})
+	}
+}
+
+// detachWhenOutOfService does for a volume on the first worker what Kubernetes does, and returns when that has happened.
+func (p *pool) detachWhenOutOfService() (detached *time.Time) {
+	ctx, attachments := p.t.Context(), p.Client.StorageV1().VolumeAttachments()
+	_, err := attachments.Create(ctx, &storagev1.VolumeAttachment{
+		ObjectMeta: metav1.ObjectMeta{Name: "data"}, Spec: storagev1.VolumeAttachmentSpec{NodeName: nodeName(0)},
+	}, metav1.CreateOptions{})
+	require.NoError(p.t, err)
+	detached = new(time.Time)
+	go func() {
+		for node := p.Nodes.Find(nodeName(0)); node != nil; node = p.Nodes.Find(nodeName(0)) {
+			if slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeOutOfService }) {
+				*detached = time.Now()
+				assert.Empty(p.t, p.deleted)
+				assert.NoError(p.t, attachments.Delete(ctx, "data", metav1.DeleteOptions{}))
+				return
+			}
+			time.Sleep(20 * time.Second)
+		}
+	}()
+	return detached
+}
+
+func TestVolumesAreReleasedOnlyFromAWorkerThatIsOff(t *testing.T) {
+	for _, stopErr := range []error{nil, assert.AnError} {
+		withPool(t, 600, func(t *testing.T, p *pool) {
+			p.stopErr = stopErr
+			p.setReady(corev1.ConditionUnknown, 0, 1)
+			p.run(1)
+			detached := p.detachWhenOutOfService()
+			p.run(15)
+			assert.Len(t, p.deleted, 2)
+			if stopErr == nil {
+				assert.Equal(t, []string{nodeName(0)}, p.stopped, "the other has no volume")
+				assert.WithinDuration(t, p.start.Add(11*time.Minute), *detached, 30*time.Second)
+			} else {
+				assert.Zero(t, *detached)
+			}
+		})
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
 // Report is how the pools stand, in the words of a heartbeat.
@@ -34,8 +35,8 @@ func (r *Repairer) Report(ctx context.Context) (report Report, err error) {
 	}
 	wanted, usable := map[string]int{}, map[string]int{}
 	for _, set := range records {
-		wanted[set.Pool] += set.RefillTo
-		usable[set.Pool] += min(set.RefillTo, count(nodes, func(node *corev1.Node) bool {
+		wanted[set.Pool] += set.KeptSize()
+		usable[set.Pool] += min(set.KeptSize(), count(nodes, func(node *corev1.Node) bool {
 			return set.Has(node.Name) && r.faultOf(node) == "" && kube.CheckUsable(node.Name, node, r.Network) == nil &&
 				kube.Condition(node, kube.Leaving).Status != corev1.ConditionTrue
 		}))
@@ -51,6 +52,7 @@ func (r *Repairer) Report(ctx context.Context) (report Report, err error) {
 		short = append(short, "repairs wait: "+*held)
 	}
 	report.Shortfall = strings.Join(short, "; ")
+	report.RepairsDue = strings.Join(r.describeDue(*pointer.OrEmpty(r.due.Load())), "; ")
 
 	// A damaged history stops repairs, which say so.
 	past, _ := readHistory(ctx, r.Client)

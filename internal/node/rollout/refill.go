@@ -5,18 +5,20 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"time"
 
+	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 )
 
 // Refill replaces the workers that sets have lost: to an eviction, a repair or a person.
-func Refill(ctx context.Context, fleet Fleet, records kube.SetRecords) error {
-	known, err := records.List(ctx)
+func Refill(ctx context.Context, fleet Fleet, records Records) error {
+	copies, err := records.Copies.List(ctx)
 	wanted := map[string]int{}
-	for _, record := range known {
-		if record.RefillTo > 0 {
-			wanted[record.Name] = record.RefillTo
+	for _, record := range copies {
+		if size := record.KeptSize(); size > 0 {
+			wanted[record.Name] = size
 		}
 	}
 	if len(wanted) == 0 {
@@ -27,14 +29,25 @@ func Refill(ctx context.Context, fleet Fleet, records kube.SetRecords) error {
 		if set.Capacity >= wanted[set.Name] {
 			continue
 		}
+		size := confirmSize(ctx, records, set, wanted[set.Name])
 		machines, setErr := fleet.Instances(ctx, set)
-		if setErr == nil && len(machines) < wanted[set.Name] {
-			slog.Info("refilling", "set", set.Name, "from", len(machines), "to", wanted[set.Name])
-			setErr = fleet.Grow(ctx, set, wanted[set.Name])
+		if setErr == nil && len(machines) < size {
+			slog.Info("refilling", "set", set.Name, "from", len(machines), "to", size)
+			setErr = fleet.Grow(ctx, set, size)
 		}
 		err = errors.Join(err, setErr)
 	}
 	return err
+}
+
+// confirmSize asks the state store, since a restore brings back the sizes of its time. Without an answer the copy counts.
+func confirmSize(ctx context.Context, records Records, set azure.Set, copied int) int {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	if stored, err := records.read(ctx, set); err == nil && stored.record != nil {
+		return stored.record.KeptSize()
+	}
+	return copied
 }
 
 // resumeRefill has sets kept at the sizes at which a failed rollout leaves them. A set that was refilled before
@@ -43,9 +56,8 @@ func (r Roller) resumeRefill(ctx context.Context, found ownedSets) error {
 	if len(found.refilled) == 0 && !slices.ContainsFunc(found.goals, func(goal *setGoal) bool { return goal.wanted.Refill }) {
 		return nil
 	}
-	records, recordsErr := r.records().List(ctx)
-	sets, setsErr := r.Fleet.Sets(ctx)
-	if err := errors.Join(recordsErr, setsErr); err != nil {
+	sets, err := r.Fleet.Sets(ctx)
+	if err != nil {
 		return err
 	}
 	inSet, inPool := map[string]int{}, map[string]int{}
@@ -57,23 +69,27 @@ func (r Roller) resumeRefill(ctx context.Context, found ownedSets) error {
 		inSet[set.Name] = len(machines)
 		inPool[set.Tags[naming.PoolTag]] += len(machines)
 	}
-	var err error
-	for _, record := range records {
-		before := slices.IndexFunc(found.refilled, func(was kube.SetRecord) bool { return was.Name == record.Name })
+	for _, set := range sets {
+		before := slices.IndexFunc(found.refilled, func(was kube.SetRecord) bool { return was.Name == set.Name })
 		wanted := slices.IndexFunc(found.goals, func(goal *setGoal) bool {
-			return goal.wanted.Refill && goal.set.Name == record.Name
+			return goal.wanted.Refill && goal.set.Name == set.Name
 		})
-		if record.RefillTo > 0 || (before < 0 && wanted < 0) {
+		if before < 0 && wanted < 0 {
 			continue
 		}
-		if before >= 0 {
-			was := found.refilled[before].RefillTo
-			record.RefillTo = min(was, inSet[record.Name]+max(0, was-inPool[record.Pool]))
-		}
-		if wanted >= 0 {
-			record.RefillTo = max(record.RefillTo, min(inSet[record.Name], found.goals[wanted].wanted.MinCount))
-		}
-		err = errors.Join(err, r.records().Put(ctx, record))
+		_, setErr := r.Records.find(ctx, set, func(record *kube.SetRecord) {
+			if record.RefillTo > 0 {
+				return
+			}
+			if before >= 0 {
+				was := found.refilled[before].RefillTo
+				record.RefillTo = min(was, inSet[set.Name]+max(0, was-inPool[record.Pool]))
+			}
+			if wanted >= 0 {
+				record.RefillTo = max(record.RefillTo, min(inSet[set.Name], found.goals[wanted].wanted.MinCount))
+			}
+		})
+		err = errors.Join(err, setErr)
 	}
 	return err
 }

@@ -3,13 +3,16 @@ package rollout
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
@@ -35,6 +38,15 @@ func (r Roller) remove(ctx context.Context, workers, current []worker, drainTime
 		// The load balancers' probes will notice, so a stuck cloud controller need not stop the roll.
 		slog.Warn("deleting workers that may still get traffic", "error", err)
 	}
+	var releases sync.WaitGroup
+	for _, leaving := range workers {
+		releases.Go(func() {
+			kube.ReleaseVolumes(ctx, r.Client, leaving.Name, func(ctx context.Context) error {
+				return r.Fleet.PowerOff(ctx, leaving.Machine)
+			})
+		})
+	}
+	releases.Wait()
 	for set, ids := range instanceIDs {
 		slog.Info("deleting instances", "set", set, "instances", ids)
 		if err := r.Fleet.Delete(ctx, set, ids); err != nil {
@@ -56,4 +68,20 @@ func (r Roller) forget(ctx context.Context, node string) error {
 	return retry.Poll(ctx, time.Minute, func() error {
 		return kube.IgnoreNotFound(r.Client.CoreV1().Nodes().Delete(ctx, node, metav1.DeleteOptions{}))
 	})
+}
+
+// deleteEmpty asks Azure once more, since a set takes its workers with it.
+func (r Roller) deleteEmpty(ctx context.Context, set azure.Set) error {
+	machines, err := r.Fleet.Instances(ctx, set)
+	if err != nil {
+		return err
+	}
+	if len(machines) > 0 {
+		return fmt.Errorf("scale set %s has got the worker %s since its drain, and stays", set.Name, machines[0].Name)
+	}
+	slog.Info("deleting an empty scale set", "set", set.Name)
+	if err := r.Fleet.DeleteSet(ctx, set.Name); err != nil {
+		return err
+	}
+	return r.Records.forget(ctx, set.Name)
 }

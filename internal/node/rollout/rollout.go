@@ -31,6 +31,8 @@ type Fleet interface {
 	Grow(ctx context.Context, set azure.Set, capacity int) error
 	Retag(ctx context.Context, set azure.Set, tags map[string]string) error
 	Delete(ctx context.Context, set string, instanceIDs []string) error
+	DeleteSet(ctx context.Context, set string) error
+	PowerOff(ctx context.Context, worker azure.Machine) error
 	Balanced(ctx context.Context) ([]string, error)
 	Routes(ctx context.Context) (map[string]string, error)
 	RunScript(ctx context.Context, worker azure.Machine, script string) (string, error)
@@ -41,12 +43,13 @@ type Roller struct {
 	Fleet   Fleet
 	Client  kubernetes.Interface
 	Nodes   kube.Nodes
+	Records Records
 	Network nodeconfig.PodNetwork
 	// Config fetches a pool's node config.
 	Config func(ctx context.Context, url string) (nodeconfig.Config, error)
 }
 
-// Run returns once every wanted set has its count of usable workers and the owner's other sets are empty.
+// Run returns once every wanted set has its count of usable workers and the owner's other sets are gone.
 func (r Roller) Run(ctx context.Context, plan nodeconfig.Rollout) (err error) {
 	found, err := r.readSets(ctx, plan)
 	defer func() {
@@ -74,21 +77,15 @@ func (r Roller) Run(ctx context.Context, plan nodeconfig.Rollout) (err error) {
 			return err
 		}
 	}
-	return errors.Join(r.forgetTakenAddresses(ctx, found.goals), r.retag(ctx, found))
+	err = errors.Join(r.forgetTakenAddresses(ctx, found.goals), r.retag(ctx, found))
+	for _, set := range found.unwanted {
+		err = errors.Join(err, r.deleteEmpty(ctx, set))
+	}
+	return err
 }
 
-func (r Roller) records() kube.SetRecords { return kube.SetRecords{Client: r.Client} }
-
-// retag also hands the autoscaler its sets. It must not fill those that Pulumi is about to delete, nor a new one before
-// its turn.
+// retag also hands the autoscaler its sets. It must not fill a new one before its turn.
 func (r Roller) retag(ctx context.Context, found ownedSets) (err error) {
-	for _, set := range found.unwanted {
-		if _, autoscaled := set.Tags[naming.AutoscaledTag]; autoscaled {
-			tags := maps.Clone(set.Tags)
-			delete(tags, naming.AutoscaledTag)
-			err = errors.Join(err, r.Fleet.Retag(ctx, set, tags))
-		}
-	}
 	for _, goal := range found.goals {
 		if tags := goal.tags(); !maps.Equal(goal.set.Tags, tags) {
 			err = errors.Join(err, r.Fleet.Retag(ctx, goal.set, tags))
@@ -155,7 +152,7 @@ func (r Roller) finish(ctx context.Context, goal *setGoal, current []worker) err
 		goal.record.RefillTo = goal.wanted.MinCount
 	}
 	goal.finalWorkers = current
-	return errors.Join(r.records().Put(ctx, goal.record),
+	return errors.Join(r.Records.put(ctx, goal.record),
 		r.awaitRoutes(ctx, r.nodesOf(current)), r.awaitDiskSpace(ctx, current, len(current)-1))
 }
 
@@ -163,7 +160,7 @@ func (r Roller) finish(ctx context.Context, goal *setGoal, current []worker) err
 func (r Roller) conform(ctx context.Context, goal *setGoal, workers []worker) error {
 	return retry.Poll(ctx, 2*time.Minute, func() (err error) {
 		for _, node := range r.nodesOf(workers) {
-			err = errors.Join(err, r.records().Conform(ctx, goal.record, node))
+			err = errors.Join(err, r.Records.Copies.Conform(ctx, goal.record, node))
 		}
 		return err
 	})
@@ -174,7 +171,7 @@ func (r Roller) begin(ctx context.Context, goal *setGoal, current, outdated []wo
 	if len(outdated) > 0 && goal.record.RollingTo == 0 {
 		goal.record.RollingTo = len(current) + len(outdated)
 	}
-	if err := r.records().Put(ctx, goal.record); err != nil {
+	if err := r.Records.put(ctx, goal.record); err != nil {
 		return err
 	}
 	nodes, err := r.Nodes.List(labels.Everything())

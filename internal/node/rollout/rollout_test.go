@@ -19,6 +19,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/ownership"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -36,7 +37,10 @@ type fakeFleet struct {
 	breaks    string
 	deleteErr error
 	// laterSets are further ones, whose names start with their pool's.
-	laterSets []string
+	laterSets, deletedSets []string
+	// owners are in the sets' tags.
+	owners map[string]string
+	store  *fakeStore
 	// conditions are those of new Nodes.
 	conditions []corev1.NodeCondition
 	// labels and taints are those of both pools.
@@ -45,10 +49,27 @@ type fakeFleet struct {
 }
 
 func (f *fakeFleet) Sets(context.Context) (sets []azure.Set, _ error) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
 	for _, name := range append([]string{"a", "b"}, f.laterSets...) {
-		sets = append(sets, azure.Set{Name: name, Tags: map[string]string{naming.PoolTag: name[:1]}})
+		set := azure.Set{Name: name, UniqueID: name, Capacity: len(f.workers[name]), Tags: map[string]string{naming.PoolTag: name[:1]}}
+		if owner := f.owners[name]; owner != "" {
+			set.Tags[ownership.Tag] = owner
+		}
+		if !slices.Contains(f.deletedSets, name) {
+			sets = append(sets, set)
+		}
 	}
 	return sets, nil
+}
+
+func (f *fakeFleet) DeleteSet(_ context.Context, set string) error {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.deletedSets = append(f.deletedSets, set); len(f.workers[set]) > 0 {
+		return errors.New("a set was deleted with its workers")
+	}
+	return nil
 }
 
 // Instances has no addresses, like the real one.
@@ -105,7 +126,7 @@ func (*fakeFleet) Balanced(context.Context) ([]string, error)                { r
 
 // resize rolls out two pools with these counts.
 func (f *fakeFleet) resize(t *testing.T, a, b int) error {
-	var plan nodeconfig.Rollout
+	plan := nodeconfig.Rollout{Owner: ownership.Group}
 	for name, count := range map[string]int{"a": a, "b": b} {
 		plan.Sets = append(plan.Sets, nodeconfig.WantedSet{
 			Name: name, ConfigURL: name, MinCount: count, MaxCount: count, MaxSurge: "1", MaxUnavailable: "0",
@@ -128,8 +149,10 @@ func withFleet(t *testing.T, test func(*testing.T, *fakeFleet)) {
 		client, fleet := fake.NewClientset(), &fakeFleet{workers: map[string][]azure.Machine{}}
 		nodes, err := kube.WatchNodes(t.Context(), client)
 		require.NoError(t, err)
+		fleet.store = &fakeStore{blobs: map[string][]byte{}}
 		fleet.roller = Roller{
-			Fleet: fleet, Client: client, Nodes: nodes, Network: nodeconfig.NoNetwork,
+			Records: Records{Copies: kube.SetRecords{Client: client}, Store: fleet.store, ContainerURL: "store/records"},
+			Fleet:   fleet, Client: client, Nodes: nodes, Network: nodeconfig.NoNetwork,
 			Config: func(_ context.Context, url string) (nodeconfig.Config, error) {
 				return nodeconfig.Config{Pool: &nodeconfig.Pool{Name: url}}, nil
 			},
@@ -156,7 +179,7 @@ func TestNoWorkerIsDrainedForOneWhoseDiskIsFull(t *testing.T) {
 	withFleet(t, func(t *testing.T, fleet *fakeFleet) {
 		fleet.laterSets = []string{"b2"}
 		fleet.conditions = []corev1.NodeCondition{{Type: corev1.NodeDiskPressure, Status: corev1.ConditionTrue}}
-		err := fleet.roller.Run(t.Context(), nodeconfig.Rollout{Sets: []nodeconfig.WantedSet{
+		err := fleet.roller.Run(t.Context(), nodeconfig.Rollout{Owner: ownership.Group, Sets: []nodeconfig.WantedSet{
 			{Name: "b2", ConfigURL: "b", MinCount: 2, MaxCount: 2, MaxSurge: "1", MaxUnavailable: "0", DrainTimeoutSeconds: 60},
 		}})
 		require.ErrorContains(t, err, "worker b2-4 is short of disk space")
@@ -217,7 +240,7 @@ func TestAFailedRolloutReopensNodesAndResumesTheRefill(t *testing.T) {
 		fleet.assertOpen(t, 3)
 
 		fleet.workers["b"] = nil
-		require.NoError(t, Refill(t.Context(), fleet, fleet.roller.records()))
+		require.NoError(t, Refill(t.Context(), fleet, fleet.roller.Records))
 		assert.Len(t, fleet.workers["b"], 2)
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/ownership"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -71,13 +72,17 @@ type ownedSets struct {
 }
 
 func (r Roller) readSets(ctx context.Context, plan nodeconfig.Rollout) (found ownedSets, err error) {
-	listed, err := r.Fleet.Sets(ctx)
+	known, err := r.Records.mend(ctx, r.Fleet)
+	if err != nil {
+		return found, err
+	}
+	claimed, err := r.Records.isClaimed(ctx, plan.Owner)
 	if err != nil {
 		return found, err
 	}
 	sets, pools := map[string]azure.Set{}, map[string]*pool{}
-	for _, set := range listed {
-		sets[set.Name] = set
+	for _, each := range known {
+		sets[each.set.Name] = each.set
 	}
 	for _, wanted := range plan.Sets {
 		adopted, err := r.adopt(ctx, plan.Owner, wanted, sets[wanted.Name])
@@ -87,31 +92,48 @@ func (r Roller) readSets(ctx context.Context, plan nodeconfig.Rollout) (found ow
 		if pools[adopted.record.Pool] == nil {
 			pools[adopted.record.Pool] = &pool{}
 		}
-		adopted.pool = pools[adopted.record.Pool]
+		adopted.pool, adopted.record.Claimed = pools[adopted.record.Pool], claimed
 		adopted.goals, found.goals = append(adopted.goals, adopted), append(found.goals, adopted)
 	}
-
-	known, err := r.records().List(ctx)
-	for _, record := range known {
-		set, exists := sets[record.Name]
-		switch {
-		case record.Owner != plan.Owner || err != nil:
-		case !exists:
-			err = r.records().Delete(ctx, record.Name)
-		default:
-			if record.RefillTo > 0 {
-				// The workers that this run deletes must not be taken for evicted.
-				found.refilled = append(found.refilled, record)
-				record.RefillTo = 0
-				err = r.records().Put(ctx, record)
-			}
-			found.place(set, record, pools[record.Pool])
+	for _, each := range known {
+		record := each.recordOrTags()
+		// Only an earlier release has made sets with no owner in their tags.
+		if record.Owner == "" && pools[record.Pool] != nil {
+			record.Owner = plan.Owner
 		}
+		if record.Owner != plan.Owner {
+			continue
+		}
+		if record.RefillTo > 0 {
+			// The workers that this run deletes must not be taken for evicted.
+			found.refilled = append(found.refilled, record)
+			record.RefillTo = 0
+			if err := r.Records.put(ctx, record); err != nil {
+				return found, err
+			}
+		}
+		found.place(each.set, record, pools[record.Pool])
 	}
-	return found, err
+	return found, nil
 }
 
-// place files a set that an earlier rollout has recorded. successor is nil if its pool is no longer wanted.
+// recordOrTags says enough of a set to drain it, also if its records are lost.
+func (k knownSet) recordOrTags() kube.SetRecord {
+	const defaultDrainSeconds = 15 * 60
+	if k.record != nil {
+		return *k.record
+	}
+	return kube.SetRecord{
+		Name:                k.set.Name,
+		UniqueID:            k.set.UniqueID,
+		Owner:               k.set.Tags[ownership.Tag],
+		Pool:                k.set.Tags[naming.PoolTag],
+		DrainTimeoutSeconds: defaultDrainSeconds,
+		Tags:                []string{ownership.Tag},
+	}
+}
+
+// place files one of the owner's sets. successor is nil if its pool is no longer wanted.
 func (o *ownedSets) place(set azure.Set, record kube.SetRecord, successor *pool) {
 	if successor == nil {
 		empty := nodeconfig.WantedSet{
@@ -149,7 +171,7 @@ func (o *ownedSets) place(set azure.Set, record kube.SetRecord, successor *pool)
 
 func (r Roller) adopt(ctx context.Context, owner string, wanted nodeconfig.WantedSet, set azure.Set) (*setGoal, error) {
 	if set.Name == "" {
-		return nil, fmt.Errorf("scale set %s is gone; run pulumi up --refresh", wanted.Name)
+		return nil, fmt.Errorf("scale set %s is gone, or was not made; run pulumi up --refresh", wanted.Name)
 	}
 	if set.Tags[naming.ConfigTag] != wanted.Tags[naming.ConfigTag] {
 		return nil,
@@ -163,6 +185,7 @@ func (r Roller) adopt(ctx context.Context, owner string, wanted nodeconfig.Wante
 	}
 	record := kube.SetRecord{
 		Name:                set.Name,
+		UniqueID:            set.UniqueID,
 		Owner:               owner,
 		Pool:                config.Pool.Name,
 		Zone:                wanted.Zone,

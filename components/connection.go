@@ -1,7 +1,9 @@
 package components
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -42,7 +44,9 @@ func NewConnection(
 	if plane == nil {
 		return nil, required("ControlPlane", false)
 	}
-	return connect(ctx, name, *args, plane.whenUsable(plane.directKubeconfig()), opts...)
+	own := *args
+	own.After = append(slices.Clone(own.After), plane.members.settled)
+	return connect(ctx, name, own, plane.whenUsable(plane.directKubeconfig()), opts...)
 }
 
 func connect(
@@ -57,7 +61,11 @@ func connect(
 	if backup := plane.preflight.monitor.Wanted.RestoreFrom; backup != "" {
 		kubeconfig = pulumi.Sprintf("%s# Restored from %s.\n", kubeconfig, backup)
 	}
-	reached := mapString(after(kubeconfig, args.After...), func(kubeconfig string) (string, error) {
+	// Pulumi's engine crashes on a provider that it skips, so one that it would skip must not be registered.
+	ready := engine.Required(ctx, afterSuccess(ctx, kubeconfig, args.After...),
+		errors.New("a step that the cluster needs has failed or was left out, so this run deploys nothing to it and deletes "+
+			"nothing; run it again without --target, --exclude or --run-program"))
+	reached := mapString(ready, func(kubeconfig string) (string, error) {
 		if args.NeededBy == "" || !engine.IsLive(ctx) {
 			return kubeconfig, nil
 		}

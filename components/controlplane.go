@@ -138,9 +138,7 @@ func NewControlPlane(
 	if err := c.start(ctx, agent); err != nil {
 		return nil, err
 	}
-	if err := c.hostPools(ctx); err != nil {
-		return nil, err
-	}
+	c.hostPools(ctx)
 	return c, c.registerOutputs(ctx)
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -33,6 +34,33 @@ type gate struct {
 	// force runs it even if nothing has changed.
 	force bool
 	after []pulumi.Resource
+	// hasBegun, unless it is nil, is set when Pulumi runs the gate, and does not just keep it.
+	hasBegun *atomic.Bool
+}
+
+// gateCommand is a gate once it is registered.
+type gateCommand = compute.VirtualMachineRunCommandByVirtualMachine
+
+// hasFailed waits for a gate of an update. It is also true of one that was skipped, or left out before it was ever made.
+func hasFailed(ctx *pulumi.Context, command *gateCommand) (bool, error) {
+	// The engine may know the name of one that it skips, but never this.
+	_, known, err := engine.Await[string](ctx, command.ProvisioningState)
+	return !known, err
+}
+
+// afterSuccess is [after], and in an update is unknown if one of the resources has failed or was skipped. A gate that
+// has failed may have an ID.
+func afterSuccess(ctx *pulumi.Context, value pulumi.StringOutput, resources ...pulumi.Resource) pulumi.StringOutput {
+	var result string
+	inputs := bindings{&result: after(value, resources...)}
+	for _, resource := range resources {
+		if command, isGate := resource.(*gateCommand); isGate && engine.IsLive(ctx) {
+			inputs[new(string)] = command.ProvisioningState
+		} else if custom, isCustom := resource.(pulumi.CustomResource); isCustom && engine.IsLive(ctx) {
+			inputs[new(string)] = custom.ID()
+		}
+	}
+	return inputs.then(func() (string, error) { return result, nil })
 }
 
 // gates registers them for one control plane.
@@ -49,7 +77,7 @@ type gates struct {
 
 func (gs *gates) register(
 	ctx *pulumi.Context, name string, g gate, parent pulumi.ResourceOption,
-) (pulumi.Resource, error) {
+) (*gateCommand, error) {
 	// The name is never that of the last run, so it counts as a change only when one is wanted.
 	// Nor does the script, which a new version of Lazuli may word differently: the trigger has what it acts on.
 	ignored := []string{"source"}
@@ -109,34 +137,11 @@ func (gs *gates) commandName(ctx *pulumi.Context, g gate) pulumi.StringInput {
 	case ctx.DryRun():
 		return engine.Unknown()
 	}
-	return pulumi.String(newCommandName(g.command))
+	return pulumi.String(g.command + "-" + strings.ToLower(rand.Text()[:10]))
 }
-
-func newCommandName(command string) string { return command + "-" + strings.ToLower(rand.Text()[:10]) }
 
 func (gs *gates) clear(member, command string) error {
 	return gs.monitor.ClearCommands(member, regexp.MustCompile("^"+regexp.QuoteMeta(command)+"-[a-z0-9]+$").MatchString)
-}
-
-// runNow is for a hook, which can register no resource.
-func (gs *gates) runNow(ctx *pulumi.Context, command string, task bootscript.Task, documentURL string) error {
-	member := gs.hosts[0].member
-	location, locationErr := engine.AwaitString(ctx, gs.at.Location)
-	text, scriptErr := engine.AwaitString(ctx, gs.script(task, pulumi.String(documentURL).ToStringOutput()))
-	if err := errors.Join(locationErr, scriptErr, gs.clear(member, command)); err != nil {
-		return err
-	}
-	err := gs.monitor.RunCommand(subscription.Command{
-		Group:    gs.monitor.Before.Group,
-		VM:       member,
-		Name:     newCommandName(command),
-		Location: location,
-		Script:   text,
-	})
-	if err != nil {
-		return err
-	}
-	return gs.clear(member, command)
 }
 
 func (gs *gates) script(task bootscript.Task, documentURL pulumi.StringOutput) pulumi.StringOutput {
@@ -152,7 +157,12 @@ func (gs *gates) hooks(ctx *pulumi.Context, g gate, isOwn bool) (pulumi.Resource
 		return pulumi.Composite(), nil
 	}
 	clearing, clearingErr := ctx.RegisterResourceHook(gs.hookName("clear "+g.command+" from "+g.vm.member),
-		func(*pulumi.ResourceHookArgs) error { return gs.clear(g.vm.member, g.command) }, nil)
+		func(*pulumi.ResourceHookArgs) error {
+			if g.hasBegun != nil {
+				g.hasBegun.Store(true)
+			}
+			return gs.clear(g.vm.member, g.command)
+		}, nil)
 	explaining, explainingErr := ctx.RegisterErrorHook(gs.hookName("explain "+g.command+" on "+g.vm.member),
 		func(args *pulumi.ErrorHookArgs) (bool, error) {
 			gs.monitor.Explain(strings.Join(args.Errors, "\n"), isOwn)

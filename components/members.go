@@ -11,6 +11,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
@@ -40,6 +41,8 @@ type members struct {
 	applied []pulumi.Resource
 	// repairing says that one of those runs although nothing has changed.
 	repairing bool
+	// settled is the gate that waits for them all.
+	settled pulumi.Resource
 	// readyForWorkers are the gates that a rollout waits for.
 	readyForWorkers []pulumi.Resource
 }
@@ -116,7 +119,12 @@ func (m *members) add(
 	if err != nil {
 		return err
 	}
-	vm.name = machine.Name
+	if vm.name = machine.Name; engine.IsLive(ctx) {
+		var vmName, vmID string
+		vm.name = bindings{&vmName: machine.Name, &vmID: machine.VmId}.then(func() (string, error) {
+			return vmName, watch.CheckReplaced(vm.member, vmID)
+		})
+	}
 	m.vmIDs[index] = stableOutput(ctx, machine.VmId, m.nodesGroup.Name, machine.Name, func(group, name string) (string, error) {
 		live, err := compute.LookupVirtualMachine(ctx, &compute.LookupVirtualMachineArgs{
 			ResourceGroupName: group,
@@ -159,14 +167,36 @@ func (m *members) settle(ctx *pulumi.Context, podNetwork []pulumi.Resource) (pul
 		force:       m.repairing,
 		after:       awaited,
 	}, m.parent)
+	if err != nil {
+		return nil, err
+	}
+	m.settled = settled
+	m.guardSurplus(ctx, settled)
 	// A new cluster has nothing to drain, so its workers need not wait for its DNS.
 	if m.readyForWorkers = running; !m.isNewCluster() {
 		m.readyForWorkers = []pulumi.Resource{settled}
 	}
-	return settled, err
+	return settled, nil
 }
 
-func (m *members) isNewCluster() bool { return len(m.gates.monitor.Before.Beats) == 0 }
+// guardSurplus is for --continue-on-error, under which Pulumi would delete the VMs of members that are still in service.
+func (m *members) guardSurplus(ctx *pulumi.Context, settled *gateCommand) {
+	watch := m.gates.monitor
+	for member, power := range watch.Before.VMs {
+		if power == health.Absent || slices.Contains(watch.Wanted.Members, member) || !engine.IsLive(ctx) {
+			continue
+		}
+		engine.Guard(ctx, func() error {
+			// An error fails the program by itself.
+			if failed, err := hasFailed(ctx, settled); !failed || err != nil {
+				return nil
+			}
+			return fmt.Errorf("%s has not been taken out of service, so this update deletes nothing", member)
+		})
+	}
+}
+
+func (m *members) isNewCluster() bool { return !m.gates.monitor.HasRun() }
 
 // markInUse registers a blob that a destroy deletes before the VMs, and nothing else does. A member
 // whose VM is about to go can tell by it whether the cluster goes too.

@@ -51,6 +51,9 @@ type Network struct {
 	PoolSubnetIDs map[string]pulumi.StringInput
 }
 
+// lastingSubnet is the ID of one that a destroy deletes after the group of the machines, if at all.
+type lastingSubnet struct{ pulumi.StringOutput }
+
 // NewNetwork registers a [Network].
 func NewNetwork(ctx *pulumi.Context, name string, args *NetworkArgs, opts ...pulumi.ResourceOption) (*Network, error) {
 	args = pointer.OrEmpty(args)
@@ -86,7 +89,7 @@ func (n *Network) borrow(ctx *pulumi.Context, existing spec.ExistingNetwork, poo
 	n.VirtualNetworkID, n.RouteTableID, n.EgressIP = known(id.ParentID), known(existing.RouteTableID), known("")
 	n.ControlPlaneSubnetID, n.NodeSubnetID = known(existing.ControlPlaneSubnetID), known(existing.NodeSubnetID)
 	for name, pool := range pools {
-		n.PoolSubnetIDs[name] = known(cmp.Or(pool.SubnetID, existing.NodeSubnetID))
+		n.PoolSubnetIDs[name] = lastingSubnet{known(cmp.Or(pool.SubnetID, existing.NodeSubnetID))}
 	}
 	n.ControlPlaneSubnetCIDR = subnet.ApplyT(func(live network.LookupSubnetResult) pulumi.StringOutput {
 		if cidr := arm.SubnetRange(live.AddressPrefix, live.AddressPrefixes); cidr.IsValid() || !engine.IsOffline(ctx) {
@@ -166,19 +169,21 @@ func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network,
 		return made.ID().ToStringOutput()
 	}
 	n.ControlPlaneSubnetID = subnet("control-plane", settings.ControlPlaneSubnetCIDR)
-	n.NodeSubnetID = subnet("nodes", settings.NodeSubnetCIDR)
 	// Named by its range, a pool's subnet outlasts a renaming of the pool, and a new range is a new subnet.
 	byRange := map[string]pulumi.StringOutput{}
 	for _, pool := range args.NodePools {
-		byRange[pool.SubnetCIDR] = n.NodeSubnetID
+		byRange[pool.SubnetCIDR] = pulumi.StringOutput{}
 	}
 	for _, cidr := range sortedKeys(byRange) {
 		if cidr != "" {
 			byRange[cidr] = subnet("nodes-"+strings.ReplaceAll(cidr, "/", "_"), cidr)
 		}
 	}
+	// This comes last, so that the group of the machines, which depends on it, is deleted before any subnet.
+	n.NodeSubnetID = subnet("nodes", settings.NodeSubnetCIDR)
+	byRange[""] = n.NodeSubnetID
 	for name, pool := range args.NodePools {
-		n.PoolSubnetIDs[name] = byRange[pool.SubnetCIDR]
+		n.PoolSubnetIDs[name] = lastingSubnet{byRange[pool.SubnetCIDR]}
 	}
 	n.VirtualNetworkID = vnet.ID().ToStringOutput()
 	n.RouteTableID = routes.ID().ToStringOutput()

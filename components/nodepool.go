@@ -37,7 +37,11 @@ type NodePool struct {
 	// ScaleSetNames are those of the current sets: one, or for an autoscaled pool one for each zone.
 	ScaleSetNames pulumi.StringArrayOutput
 
-	name      string
+	name string
+	// owner is that of its scale sets, and isRetained says that Pulumi leaves their deletion to the control plane.
+	owner      string
+	isRetained bool
+
 	host      *poolHost
 	settings  spec.NodePool
 	sets      []scaleSet
@@ -56,15 +60,15 @@ func NewNodePool(ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...p
 			Remedy: "only a Network makes a pool's subnet; name one that exists, in SubnetID alone",
 		}})
 	}
-	pool, err := newEmptyPool(ctx, name, &given, opts...)
+	pool, err := newEmptyPool(ctx, name, &given, byItself, opts...)
 	if err != nil {
 		return nil, err
 	}
-	removals := pool.host.removals
-	if err := removals.register(ctx, name, pool); err != nil {
+	claim, err := pool.newClaim(ctx, name)
+	if err != nil {
 		return nil, err
 	}
-	rolled, err := newRollout(ctx, name+"-rollout", removals.ownerPrefix+pool.name, pool.host, []*NodePool{pool},
+	rolled, err := newRollout(ctx, name+"-rollout", pool.owner, pool.host, []*NodePool{pool}, []pulumi.Resource{claim},
 		pulumi.Parent(pool))
 	if err != nil {
 		return nil, err
@@ -101,7 +105,9 @@ func (args NodePoolArgs) host() (*poolHost, error) {
 
 func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agentSource, err error) {
 	c, missing := args.host()
-	p.host = c
+	if p.host = c; missing == nil {
+		c.removals.kept.Store(p.name, true)
+	}
 	if p.settings, err = args.Spec.Resolve(p.name); err != nil || missing != nil {
 		return agent, errors.Join(err, missing)
 	}
@@ -129,9 +135,30 @@ func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agent
 	return agent, err
 }
 
+// poolKind says whether a pool shares its rollout with others.
+type poolKind int
+
+const (
+	inGroup poolKind = iota
+	byItself
+)
+
+// canRetain reports whether all that Pulumi may delete after the pool's scale sets waits for them to be gone.
+func (p *NodePool) canRetain(kind poolKind, subnetID pulumi.StringInput) bool {
+	if _, most := p.settings.Bounds(); kind == byItself && most == 0 && !p.host.preflight.release.GuardsData() {
+		return false // That agent would never delete them.
+	}
+	switch subnetID.(type) {
+	case pulumi.String, lastingSubnet:
+		return true
+	}
+	// A plain destroy runs no program that could wait, and would fail on any other subnet of the cluster's stack.
+	return p.host.isGuest || subnetID == p.host.subnetID || p.settings.SubnetID != ""
+}
+
 // newEmptyPool registers a pool's config and its scale sets, which its owner's rollout then fills.
 func newEmptyPool(
-	ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...pulumi.ResourceOption,
+	ctx *pulumi.Context, name string, args *NodePoolArgs, kind poolKind, opts ...pulumi.ResourceOption,
 ) (*NodePool, error) {
 	pool := &NodePool{name: cmp.Or(args.Name, name)}
 	agent, invalid := pool.resolve(ctx, args)
@@ -144,6 +171,9 @@ func newEmptyPool(
 	host, subnetID := pool.host, args.SubnetID
 	if subnetID == nil {
 		subnetID = cmp.Or(optional(pool.settings.SubnetID), host.subnetID)
+	}
+	if pool.owner, pool.isRetained = groupOwner, pool.canRetain(kind, subnetID); kind == byItself {
+		pool.owner = host.removals.ownerPrefix + pool.name
 	}
 	// Hashes in the resources' names make a change create new ones, and leave the old until the rollout is over.
 	config, configHash, err := pool.publishConfig(ctx, name, agent, subnetID)

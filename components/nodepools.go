@@ -46,7 +46,7 @@ func NewNodePools(
 			Name:         poolName,
 			ControlPlane: plane,
 			SubnetID:     args.SubnetIDs[poolName],
-		}, opts...)
+		}, inGroup, opts...)
 		if err == nil {
 			err = pool.finish(ctx)
 		}
@@ -56,7 +56,7 @@ func NewNodePools(
 		group.ByName[poolName], pools = pool, append(pools, pool)
 	}
 	var err error
-	if group.Rollout, err = newRollout(ctx, name+"-rollout", groupOwner, plane.pools, pools,
+	if group.Rollout, err = newRollout(ctx, name+"-rollout", groupOwner, plane.pools, pools, nil,
 		pulumi.Composite(opts...)); err != nil {
 		return nil, err
 	}

@@ -21,6 +21,8 @@ type poolHost struct {
 	preflight      *Preflight
 	gates          *gates
 	removals       *poolRemovals
+	// isGuest says that the cluster is in another stack.
+	isGuest bool
 	// isNew says that the control plane has never run.
 	isNew bool
 
@@ -42,7 +44,7 @@ type poolHost struct {
 }
 
 // hostPools is for once the control plane has settled.
-func (c *ControlPlane) hostPools(ctx *pulumi.Context) (err error) {
+func (c *ControlPlane) hostPools(ctx *pulumi.Context) {
 	args, workers := c.scope.args, c.identities.workers
 	c.pools = &poolHost{
 		configBase:      c.configs.base,
@@ -68,8 +70,7 @@ func (c *ControlPlane) hostPools(ctx *pulumi.Context) (err error) {
 		grant:           c.identities.grantForPool,
 		names:           map[string]bool{},
 	}
-	c.pools.removals, err = watchOwnRemovals(ctx, c.pools)
-	return err
+	c.pools.removals = watchOwnRemovals(ctx, c.pools)
 }
 
 // publishWorkersAgent also records the release of a platform that the members are not of.

@@ -16,7 +16,7 @@ import (
 
 // ClusterReference is a cluster of another stack, to which [NewNodePool] can add pools. It is no resource.
 //
-// It drains a pool that is removed, so keep it in the program for that update.
+// It waits for the drain of a pool that is removed, so keep it in the program for that update.
 type ClusterReference struct{ pools *poolHost }
 
 // NewClusterReference finds the cluster that has output this [ControlPlane.Reference].
@@ -80,6 +80,7 @@ func findPoolHost(ctx *pulumi.Context, given pulumi.StringInput, opts []pulumi.I
 		memberConfigURL: pulumi.String(r.MemberConfigURL),
 		agentURL:        r.agentURL,
 		grant:           checked.warnOfGrants,
+		isGuest:         true,
 		names:           map[string]bool{},
 	}
 	if host.gates, err = r.gates(at, checked.monitor); err != nil {

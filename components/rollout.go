@@ -1,17 +1,22 @@
 package components
 
 import (
+	"slices"
+	"sync/atomic"
+
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
-// newRollout registers the gate that gives an owner's pools their workers, and empties the sets
+// newRollout registers the gate that gives an owner's pools their workers, and drains and deletes the sets
 // that the owner no longer wants. It waits for the members, so no worker outruns the control plane.
 func newRollout(
-	ctx *pulumi.Context, name, owner string, host *poolHost, pools []*NodePool, parent pulumi.ResourceOption,
+	ctx *pulumi.Context, name, owner string, host *poolHost, pools []*NodePool, after []pulumi.Resource,
+	parent pulumi.ResourceOption,
 ) (pulumi.Resource, error) {
 	settings := map[string]spec.NodePool{}
 	for _, pool := range pools {
@@ -23,16 +28,33 @@ func newRollout(
 			return nil, err
 		}
 	}
-	rolled, err := newRolloutGate(ctx, name, owner, host, pools, parent)
+	g, err := planRollout(ctx, name, owner, host, pools, parent)
 	if err != nil {
 		return nil, err
 	}
-	return rolled, host.secrets.recordOutline(ctx, name, owner, outlined, rolled, parent)
+	former := findFormerSets(host, owner, pools)
+	g.force, g.after = g.force || former.areLeft(), slices.Concat(host.beforeRollout, after)
+	rolled, err := host.gates.register(ctx, name, g, parent)
+	if err != nil {
+		return nil, err
+	}
+	finished := pulumi.DependsOnInputs(rolled.URN().ApplyT(func(pulumi.URN) ([]pulumi.Resource, error) {
+		if !engine.IsLive(ctx) {
+			return nil, nil
+		}
+		failed, err := hasFailed(ctx, rolled)
+		if err != nil {
+			return nil, err
+		}
+		return nil, former.finish(g.hasBegun.Load() && !failed)
+	}).(pulumi.ResourceArrayOutput))
+	return rolled, host.secrets.recordOutline(ctx, name, owner, outlined, rolled, pulumi.Composite(parent, finished))
 }
 
-func newRolloutGate(
+// planRollout stores what a rollout is to do, and returns its gate.
+func planRollout(
 	ctx *pulumi.Context, name, owner string, host *poolHost, pools []*NodePool, parent pulumi.ResourceOption,
-) (pulumi.Resource, error) {
+) (gate, error) {
 	// Workers must be usable after any change to the members, and a restored backup may know other sets.
 	triggers, watch := pulumi.StringArray{host.memberConfigURL}, host.preflight.monitor
 	lacksWorkers := watch.Before.Shortfall() != ""
@@ -40,10 +62,10 @@ func newRolloutGate(
 	for i, pool := range pools {
 		inputs[&configURLs[i]] = pool.configURL
 		for _, set := range pool.sets {
-			triggers = append(triggers, set.UniqueId) // A set that was lost comes back empty.
+			triggers = append(triggers, set.uniqueID(ctx)) // A set that was lost comes back empty.
 			isShort, err := watch.IsShort(set.name, set.fewest)
 			if err != nil {
-				return nil, err
+				return gate{}, err
 			}
 			lacksWorkers = lacksWorkers || isShort
 		}
@@ -59,19 +81,17 @@ func newRolloutGate(
 	})
 	blob, err := host.nodes.putDocument(ctx, name, encoded, parent)
 	if err != nil {
-		return nil, err
+		return gate{}, err
 	}
-	return host.gates.register(ctx, name, gate{
-		command:     rolloutCommand(owner),
+	return gate{
+		command:     "lazuli-" + owner + "-roll",
 		task:        bootscript.Roll,
 		documentURL: blob.Url,
 		rerunOn:     triggers,
 		force:       lacksWorkers,
-		after:       host.beforeRollout,
-	}, parent)
+		hasBegun:    new(atomic.Bool),
+	}, nil
 }
-
-func rolloutCommand(owner string) string { return "lazuli-" + owner + "-roll" }
 
 func (p *NodePool) wanted(set scaleSet, configURL string) nodeconfig.WantedSet {
 	pace := p.settings.Rollout

@@ -1,6 +1,7 @@
 package components
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/ownership"
 	"github.com/lazuli-k8s/lazuli/internal/contract/rotation"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/outline"
@@ -25,6 +27,26 @@ type scaleSet struct {
 	name         string
 	zones        []int
 	fewest, most int
+}
+
+// uniqueID is empty for a set that this update has not made. Its rollout then fails before it drains anything.
+func (s scaleSet) uniqueID(ctx *pulumi.Context) pulumi.StringOutput {
+	return engine.IsMade(ctx, s.VirtualMachineScaleSet).ApplyT(func(isMade bool) pulumi.StringOutput {
+		if !isMade {
+			return pulumi.String("").ToStringOutput()
+		}
+		return s.UniqueId
+	}).(pulumi.StringOutput)
+}
+
+// dependency is on a set that this update has not left out.
+func (s scaleSet) dependency(ctx *pulumi.Context) pulumi.ResourceOption {
+	return pulumi.DependsOnInputs(engine.IsMade(ctx, s.VirtualMachineScaleSet).ApplyT(func(isMade bool) []pulumi.Resource {
+		if !isMade {
+			return nil
+		}
+		return []pulumi.Resource{s.VirtualMachineScaleSet}
+	}).(pulumi.ResourceArrayOutput))
 }
 
 func shareOut(settings spec.NodePool) (sets []scaleSet) {
@@ -46,10 +68,22 @@ func (p *NodePool) tags(set scaleSet, configURL string) map[string]string {
 			p.settings.Labels, p.settings.Taints))
 	}
 	maps.Copy(tags, p.host.at.Tags)
+	// The rollouts of earlier node releases stay as they were, so that none runs for a new version of Lazuli.
+	if p.host.preflight.release.GuardsData() {
+		p.withOwner(tags)
+	}
 	for _, hint := range p.hints {
 		if len(tags) < naming.MostTags {
 			tags[hint.name] = hint.value
 		}
+	}
+	return tags
+}
+
+// withOwner adds the tag of a retained set, if there is room.
+func (p *NodePool) withOwner(tags map[string]string) map[string]string {
+	if p.isRetained && len(tags) < naming.MostTags {
+		tags[ownership.Tag] = p.owner
 	}
 	return tags
 }
@@ -90,16 +124,27 @@ func (p *NodePool) newScaleSet(
 	if p.host.isNew && !p.isWindows() && len(p.settings.Extensions) == 0 {
 		capacity = float64(set.fewest)
 	}
-	guard, err := p.guardWorkers(ctx, set)
-	if err != nil {
+	guard, guardErr := p.guardWorkers(ctx, set)
+	adoption, refusal, adoptionErr := p.adopt(ctx, set.name)
+	if err := errors.Join(guardErr, adoptionErr); err != nil {
 		return nil, err
 	}
+	if p.isRetained {
+		// The control plane deletes it once it is drained, and a destroy deletes it with its group.
+		opts = append(opts, pulumi.RetainOnDelete(true))
+	}
+	opts = append(opts, pulumi.Parent(p), pulumi.DependsOn(p.host.beforeSets), adoption,
+		pulumi.ResourceHooks(&pulumi.ResourceHookBinding{
+			BeforeCreate: refusal,
+			BeforeUpdate: guard,
+			BeforeDelete: p.host.removals.beforeSet,
+		}))
 	return compute.NewVirtualMachineScaleSet(ctx, name, &compute.VirtualMachineScaleSetArgs{
 		ResourceGroupName: p.host.at.ResourceGroupName,
 		Location:          p.host.at.Location,
 		VmScaleSetName:    pulumi.String(set.name),
 		Tags: p.configURL.ApplyT(func(url string) map[string]string {
-			tags := p.tags(set, url)
+			tags := p.withOwner(p.tags(set, url))
 			delete(tags, naming.AutoscaledTag) // The rollout adds it, so that no worker outruns the control plane.
 			return tags
 		}).(pulumi.StringMapOutput),
@@ -116,14 +161,14 @@ func (p *NodePool) newScaleSet(
 		},
 		VirtualMachineProfile: profile,
 		// Any update would send the capacity above, and Azure would delete the workers to match.
-	}, append(opts, pulumi.Parent(p), pulumi.IgnoreChanges([]string{"*"}), guard, pulumi.DependsOn(p.host.beforeSets))...)
+	}, append(opts, pulumi.IgnoreChanges([]string{"*"}))...)
 }
 
 // guardWorkers stops an update that would delete workers. Ignoring changes does not prevent all: a provider can add an
 // input of its own, and Pulumi writes a resource again whose creation has failed.
-func (p *NodePool) guardWorkers(ctx *pulumi.Context, set scaleSet) (pulumi.ResourceOption, error) {
+func (p *NodePool) guardWorkers(ctx *pulumi.Context, set scaleSet) ([]*pulumi.ResourceHook, error) {
 	if !engine.IsLive(ctx) {
-		return pulumi.Composite(), nil
+		return nil, nil
 	}
 	hook, err := ctx.RegisterResourceHook(p.host.gates.hookName("keep the workers of "+set.name),
 		func(args *pulumi.ResourceHookArgs) error {
@@ -143,5 +188,5 @@ func (p *NodePool) guardWorkers(ctx *pulumi.Context, set scaleSet) (pulumi.Resou
 			}
 			return nil
 		}, nil)
-	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{BeforeUpdate: []*pulumi.ResourceHook{hook}}), err
+	return []*pulumi.ResourceHook{hook}, err
 }

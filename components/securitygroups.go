@@ -96,8 +96,10 @@ func newFirewalls(ctx *pulumi.Context, s planeScope) (f firewalls, err error) {
 	if err != nil {
 		return f, err
 	}
-	// The cloud controller writes to this one, so it lives in the group that it may change.
-	f.workers, err = newSecurityGroup(ctx, s.name+"-workers", s.nodesPlacement(), s.parent, everyNode)
+	// The cloud controller writes to this one, so it lives in the group that it may change. A destroy deletes it with that
+	// group, as it does the scale sets that use it.
+	f.workers, err = newSecurityGroup(ctx, s.name+"-workers", s.nodesPlacement(), s.parent, everyNode,
+		pulumi.RetainOnDelete(true))
 	if err != nil {
 		return f, err
 	}
@@ -106,6 +108,7 @@ func newFirewalls(ctx *pulumi.Context, s planeScope) (f firewalls, err error) {
 
 func newSecurityGroup(
 	ctx *pulumi.Context, name string, at Placement, parent pulumi.ResourceOption, rules []inboundRule,
+	opts ...pulumi.ResourceOption,
 ) (group securityGroup, err error) {
 	group = securityGroup{name: name, at: at, parent: parent}
 	// Rules stay unset here: the provider would delete any that a list lacks.
@@ -113,7 +116,7 @@ func newSecurityGroup(
 		ResourceGroupName: at.ResourceGroupName,
 		Location:          at.Location,
 		Tags:              at.tags(),
-	}, parent)
+	}, append(opts, parent)...)
 	if err != nil {
 		return group, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/ownership"
 	"github.com/lazuli-k8s/lazuli/internal/contract/restore"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/outline"
@@ -15,9 +16,9 @@ import (
 )
 
 // The owners of outlines. A pool by itself is one too.
-const planeOwner, groupOwner = "control-plane", "cluster"
+const planeOwner, groupOwner = "control-plane", ownership.Group
 
-func outlineBlob(owner string) string { return "outline-" + owner + ".json" }
+func outlineBlob(owner string) string { return ownership.Outline(owner).Name }
 
 // outlined is the cluster as this update leaves it.
 func (p *Preflight) outlined(settings spec.Cluster) outline.Cluster {

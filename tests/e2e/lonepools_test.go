@@ -3,6 +3,7 @@ package e2e_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,19 +21,31 @@ func TestPoolsByThemselves(t *testing.T) {
 
 	rig.Step(t, "one that is taken out of the program is drained, and stays while a budget blocks that", func(t *testing.T) {
 		worker := rig.Names(c.Nodes(t, naming.PoolLabel+"=lone"))[0]
-		c.Apply(t, fmt.Sprintf(stubborn, worker))
-		c.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "pod/stubborn").Must(t)
+		release := c.holdWorker(t, worker)
 		c.Kubectl("cordon", worker).Must(t)
 		assert.Contains(t, c.Lazuli("status").MustFail(t), "pod default/stubborn blocks the drain of "+worker)
 		c.Kubectl("uncordon", worker).Must(t)
 		c.Pulumi("config", "rm", "poolSize").Must(t)
-		assert.Regexp(t, `(?s)pool lone is not drained.*Node: +`+worker+`.*pod default/stubborn`, c.Up().MustFail(t))
+		c.Up().Must(t)
+		c.awaitStatus(t, "pool lone is being removed, and the last try failed: drain node "+worker)
 		require.NoError(t, c.CheckNodes(t, anyPool, 2))
-		c.Kubectl("delete", "pod/stubborn", "pdb/stubborn").Must(t)
+
+		c.Pulumi("config", "set", "poolSize", "Standard_D2s_v5").Must(t)
+		c.Up().Must(t)
+		c.awaitStatus(t, "")
+		release()
 
 		drained := c.expectDrained(t, worker)
+		c.Pulumi("config", "rm", "poolSize").Must(t)
 		c.Up().Must(t)
+		rig.Eventually(t, 4*time.Minute, func() error {
+			if sets := c.Resources(t, "/virtualMachineScaleSets"); len(sets) > 1 {
+				return fmt.Errorf("%d scale sets are left", len(sets))
+			}
+			return nil
+		})
 		drained()
+		c.awaitStatus(t, "")
 	})
 	rig.Step(t, "one in another stack joins, and is drained by that stack's destroy", func(t *testing.T) {
 		guest := c.Project(t, "examples/otherstack", "reports", "config: {clusterStack: organization/lazuli/sandbox}")

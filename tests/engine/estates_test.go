@@ -171,6 +171,7 @@ func TestEveryKindOfPool(t *testing.T) {
 	stack.Edit(t,
 		"{nodePools: {general: {subnetCIDR: 10.0.2.0/24}, auto: {zones: [1, 2]}, paid: {size: Standard_D8s_v5}, "+
 			"rich: null, arm: null}, network: {securityRules: {nfs: {priority: 301}, smtp: {priority: 300}}}}")
+	emptySets(t, stack)
 	stack.Up().Must(t)
 	made = stack.Snapshot(t)
 	assert.Equal(t, []int{2, 0, 0}, []int{

@@ -43,6 +43,7 @@ func TestUpgradingLazuli(t *testing.T) {
 	rig.Step(t, "nodeRelease takes the next, members first", func(t *testing.T) {
 		stack.Edit(t, rig.NextSetting)
 		stack.Edit(t, "nodeRelease: "+offered)
+		emptySets(t, stack)
 		changes := stack.Changes(t, "up", "--yes", "--skip-preview")
 		assert.Less(t, find(t, changes, apitype.OpCreateReplacement, gateType, "cluster-control-plane-settle").Ended,
 			find(t, changes, apitype.OpCreateReplacement, gateType, "cluster-rollout").Began)
@@ -58,6 +59,7 @@ func TestUpgradingLazuli(t *testing.T) {
 	})
 	rig.Step(t, "it goes back when asked, to the very sets that it had", func(t *testing.T) {
 		stack.Edit(t, "nodeRelease: "+first)
+		emptySets(t, stack)
 		for _, change := range stack.Changes(t, "up", "--yes", "--skip-preview") {
 			assert.NotContains(t, change.Name, "-agent-", "both agents stay in the state store")
 		}

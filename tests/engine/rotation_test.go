@@ -47,6 +47,7 @@ func TestAProtectedStackRotatesItsKeysAndSurvivesTheLossOfItsState(t *testing.T)
 		published int
 	}{{nodeconfig.Trusting, true, 2}, {nodeconfig.Using, true, 2}, {nodeconfig.Rotated, false, 1}} {
 		h.postKeys(t, keys, keys != nodeconfig.Keys{})
+		emptySets(t, stack)
 		before, rolled := output("kubeconfig"), false
 		for _, change := range stack.Changes(t, "up", "--yes", "--skip-preview") {
 			rolled = rolled || strings.HasSuffix(change.Type, ":VirtualMachineScaleSet")

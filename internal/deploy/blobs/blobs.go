@@ -60,7 +60,8 @@ func (a Account) call(use func(context.Context, *azblob.Client) error) error {
 	if client == nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(a.run.Context(), patience)
+	// An inline program's context ends before the hooks on its deletions run.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.run.Context()), patience)
 	defer cancel()
 	if err := use(ctx, client); !bloberror.HasCode(err, bloberror.BlobNotFound, bloberror.ContainerNotFound) {
 		return err

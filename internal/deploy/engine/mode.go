@@ -3,7 +3,6 @@ package engine
 
 import (
 	"context"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
@@ -18,12 +17,6 @@ func MarkOffline(ctx context.Context) context.Context {
 // IsOffline is true in lazuli plan, and in a user's test with mocks.
 func IsOffline(ctx *pulumi.Context) bool {
 	return ctx.RunningWithMocks() || ctx.Context().Value(offlineKey{}) != nil
-}
-
-// HasEnded recognises the error of a call to a provider from a hook on a deletion. Pulumi deletes once the program has
-// ended.
-func HasEnded(callErr error) bool {
-	return callErr != nil && strings.Contains(callErr.Error(), "RPC after program completion")
 }
 
 // IsLive is false where there is no cluster to wait for or to call.

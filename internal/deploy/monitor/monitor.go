@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
-	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/blobs"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
@@ -33,10 +33,14 @@ type Monitor struct {
 
 	blobs    blobs.Account
 	vms      map[string]*subscription.VM
-	sets     map[string]subscription.ScaleSet
 	checks   *preflight.Checker
 	source   health.Source
 	progress progress
+
+	// foundSets are Azure's scale sets, by name. sets has them too, once the cluster has run.
+	foundSets, sets map[string]subscription.ScaleSet
+	// retiring has the members that are to get new VMs.
+	retiring sync.Map
 }
 
 func look(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monitor, error) {
@@ -115,17 +119,6 @@ func (m *Monitor) await(limit time.Duration, check func(health.State) error) err
 		}
 		return err
 	})
-}
-
-// WhenRetired holds the replacement of a member's VM back until the member has read its target and left service.
-// It hangs on no input of the VM: the engine deletes at once what takes an input from a replaced blob.
-func (m *Monitor) WhenRetired(member string, target pulumi.Resource) pulumi.ResourceOption {
-	const drainTimeout = 15 * time.Minute
-	return pulumi.DependsOnInputs(target.URN().ApplyT(func(pulumi.URN) ([]pulumi.Resource, error) {
-		return []pulumi.Resource{target}, m.await(drainTimeout, func(state health.State) error {
-			return state.CheckRetired(member, heartbeat.Target(m.Wanted.Machine))
-		})
-	}).(pulumi.ResourceArrayOutput))
 }
 
 // CheckRepaired fails an update that began with a damaged control plane, unless it has repaired it.

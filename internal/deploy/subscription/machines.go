@@ -30,6 +30,8 @@ const NameServersTag = naming.TagPrefix + "dns-servers"
 // VM is a standalone one.
 type VM struct {
 	Shape
+	// ID differs from that of any other VM of its name.
+	ID                string
 	Stopped           bool
 	DataLUNs          []int
 	AvailabilitySetID string
@@ -39,6 +41,7 @@ type vmDocument struct {
 	Plan       *struct{}
 	Tags       map[string]string
 	Properties struct {
+		VMID            string
 		HardwareProfile struct{ VMSize string }
 		AvailabilitySet struct{ ID string }
 		SecurityProfile struct{ SecurityType string }
@@ -71,7 +74,7 @@ func (c Client) VM(ctx context.Context, group, name string) (*VM, error) {
 		return nil, fmt.Errorf("read the VM %s: %w", name, err)
 	}
 	given, image := found.Properties, found.Properties.StorageProfile.ImageReference
-	vm := &VM{AvailabilitySetID: given.AvailabilitySet.ID, Shape: Shape{
+	vm := &VM{ID: given.VMID, AvailabilitySetID: given.AvailabilitySet.ID, Shape: Shape{
 		Size: given.HardwareProfile.VMSize,
 		Image: cmp.Or(image.ID, image.CommunityGalleryImageID, image.SharedGalleryImageID,
 			strings.Join([]string{image.Publisher, image.Offer, image.SKU, image.Version}, ":")),
@@ -111,9 +114,9 @@ func (c Client) Capacity(ctx context.Context, setID string) (int, error) {
 
 // ScaleSet is the part of one that is read.
 type ScaleSet struct {
-	Name string
-	Tags map[string]string
-	SKU  struct{ Capacity int }
+	ID, Name string
+	Tags     map[string]string
+	SKU      struct{ Capacity int }
 }
 
 // ScaleSets has those in a group, by name.
@@ -128,4 +131,12 @@ func (c Client) ScaleSets(ctx context.Context, group string) (map[string]ScaleSe
 		err = nil
 	}
 	return byName, err
+}
+
+// DeleteScaleSet waits until it is gone.
+func (c Client) DeleteScaleSet(ctx context.Context, setID string) error {
+	if err := c.delete(ctx, c.Endpoint+setID+computeVersion, "a former scale set"); !errors.Is(err, errNotFound) {
+		return err
+	}
+	return nil
 }

@@ -26,8 +26,7 @@ type Client struct{ Endpoint, ID, Token string }
 
 var errNotFound = errors.New("not found")
 
-// ErrSignedOut is for a token that Azure no longer takes.
-var ErrSignedOut = errors.New("the Azure provider's token is refused; if it has expired, run the command again")
+var errSignedOut = errors.New("the Azure provider's token is refused; if it has expired, run the command again")
 
 func (c Client) get(ctx context.Context, address string, answer any) error {
 	return c.call(ctx, http.MethodGet, address, nil, func(response *http.Response) error {
@@ -64,7 +63,7 @@ func (c Client) call(ctx context.Context, method, address string, body []byte, r
 		case response.StatusCode == http.StatusNotFound:
 			return retry.Stop(errNotFound)
 		case response.StatusCode == http.StatusUnauthorized:
-			return retry.Stop(fmt.Errorf("%w: %w", ErrSignedOut, err))
+			return retry.Stop(fmt.Errorf("%w: %w", errSignedOut, err))
 		case response.StatusCode == http.StatusTooManyRequests,
 			response.StatusCode >= http.StatusInternalServerError && time.Since(start) < 5*time.Second:
 			return err

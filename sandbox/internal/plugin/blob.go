@@ -45,9 +45,10 @@ func (m Management) readBlob(ctx context.Context, id string) (object, error) {
 	if err != nil {
 		return nil, describe(err)
 	}
+	// As with the real provider, the keys come back as Go spells headers: pool as Pool.
 	metadata := object{}
 	for key, value := range found.Metadata {
-		metadata[strings.ToLower(key)] = *value
+		metadata[http.CanonicalHeaderKey(key)] = *value
 	}
 	return object{
 		"name":        name,

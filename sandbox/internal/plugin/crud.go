@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -171,6 +172,10 @@ func (a *azureProvider) Read(ctx context.Context, request *rpc.ReadRequest) (*rp
 		return nil, err
 	}
 	folded, _ := fold(plain.Mappable(), before.Mappable(), after).(object)
+	if len(before) == 0 {
+		// An import has nothing but the ID, and what Azure shows. That is never a secret, such as custom data.
+		maps.Copy(folded, t.parametersOf(request.Id))
+	}
 	refreshed := resource.NewPropertyMapFromMap(folded)
 	for key, value := range refreshed {
 		if !plain.HasValue(key) && slices.Contains(t.maintains, string(key)) {

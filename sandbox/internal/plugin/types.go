@@ -173,3 +173,14 @@ func (t azureType) isLocated() bool {
 	_, located := t.model.FieldByName("Location")
 	return located
 }
+
+// parametersOf returns the inputs that name the resource with this ID.
+func (t azureType) parametersOf(id string) object {
+	found, segments := object{}, strings.Split(id, "/")
+	for i, part := range strings.Split(t.path, "/") {
+		if name, isParameter := strings.CutPrefix(part, "{"); isParameter && i < len(segments) {
+			found[strings.TrimSuffix(name, "}")] = segments[i]
+		}
+	}
+	return found
+}

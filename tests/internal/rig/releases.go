@@ -71,16 +71,22 @@ func (r Release) Kubernetes(t testing.TB) string {
 // the sandbox is too, until [Stack.LeaveRelease].
 func (r Release) Stack(t testing.TB, s Sandbox, name string) Stack {
 	t.Helper()
-	dir := r.Dir(t)
-	program := filepath.Join(dir, "bin", "program")
-	// Inside the sandbox Go could not download the agent's modules.
-	s.Program("go", "-C", dir, "mod", "download").Once(t)
-	s.Program("go", "-C", dir, "build", "-ldflags=-s -w", "-o", program, "./cmd/program").Once(t)
 	stack := Stack{Sandbox: s, Name: name, Dir: t.TempDir()}
-	stack.writeProject(t, filepath.Join(dir, "cmd", "program"), program)
+	r.UseProgram(t, stack, "cmd/program")
 	stack.create(t, r.stackFile(t, name))
 	s.Command("fault", "--lucky").Must(t)
 	return stack
+}
+
+// UseProgram has a stack run the program in one of the release's folders from now on.
+func (r Release) UseProgram(t testing.TB, stack Stack, folder string) {
+	t.Helper()
+	dir := r.Dir(t)
+	program := filepath.Join(dir, "bin", filepath.Base(folder))
+	// Inside the sandbox Go could not download the agent's modules.
+	stack.Program("go", "-C", dir, "mod", "download").Once(t)
+	stack.Program("go", "-C", dir, "build", "-ldflags=-s -w", "-o", program, "./"+folder).Once(t)
+	stack.writeProject(t, filepath.Join(dir, folder), program)
 }
 
 // LeaveRelease moves a release's stack to today's program, in a sandbox that is as harsh as ever.

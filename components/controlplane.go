@@ -293,7 +293,7 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 	c.usable = settled.URN().ApplyT(func(pulumi.URN) (string, error) {
 		return "", monitor.CheckRepaired()
 	}).(pulumi.StringOutput)
-	engine.FailOn(ctx, c, settled.URN(), monitor.CheckWorkers)
+	engine.GuardAfter(ctx, settled.URN(), monitor.CheckWorkers)
 	store := c.scope.args.StateStore
 	err = store.in(store.secrets).recordOutline(ctx, c.scope.name, planeOwner, c.preflight.planeOutline, settled, c.scope.parent)
 	if err != nil {

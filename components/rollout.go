@@ -28,11 +28,14 @@ func newRollout(
 			return nil, err
 		}
 	}
+	former := findFormerSets(host, owner, pools)
+	if err := checkVolumesInReach(former, pools); err != nil {
+		return nil, err
+	}
 	g, err := planRollout(ctx, name, owner, host, pools, parent)
 	if err != nil {
 		return nil, err
 	}
-	former := findFormerSets(host, owner, pools)
 	g.force, g.after = g.force || former.areLeft(), slices.Concat(host.beforeRollout, after)
 	rolled, err := host.gates.register(ctx, name, g, parent)
 	if err != nil {

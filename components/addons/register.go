@@ -53,7 +53,7 @@ func register(
 			content, err := json.Marshal(installed)
 			return string(content), err
 		})
-		engine.FailOn(ctx, component, encoded, func() error { return check(ctx, access, installed) })
+		engine.GuardAfter(ctx, encoded, func() error { return check(ctx, access, installed) })
 		return ctx.RegisterResourceOutputs(component, pulumi.Map{summary.AddonOutput: pulumi.ToSecret(encoded)})
 	}
 	return finish, ctx.RegisterComponentResourceV2(summary.AddonPrefix+kind, name, nil, component,

@@ -27,10 +27,11 @@ import (
 type Set struct {
 	Name string
 	// UniqueID differs from that of an earlier set of the same name.
-	UniqueID       string
-	Size           string
-	Zonal, Windows bool
-	Tags           map[string]string
+	UniqueID string
+	Size     string
+	Zones    []string
+	Windows  bool
+	Tags     map[string]string
 	// Capacity falls with each worker that is deleted or evicted.
 	Capacity int
 
@@ -131,7 +132,7 @@ func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
 						Name:          value(set.Name),
 						UniqueID:      value(value(set.Properties).UniqueID),
 						Size:          value(value(set.SKU).Name),
-						Zonal:         len(set.Zones) > 0,
+						Zones:         values(set.Zones),
 						Tags:          tags,
 						Windows:       value(profile.OSProfile).WindowsConfiguration != nil,
 						hasExtensions: len(value(profile.ExtensionProfile).Extensions) > 0,
@@ -147,7 +148,7 @@ func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
 // Instances lists a set's machines, oldest first, without their addresses.
 func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
 	options := &armcompute.VirtualMachineScaleSetVMsClientListOptions{}
-	if !set.Zonal || set.hasExtensions || f.showsPower {
+	if len(set.Zones) == 0 || set.hasExtensions || f.showsPower {
 		options.Expand = new("instanceView")
 	}
 	var machines []Machine

@@ -45,7 +45,7 @@ func TestNoCallerRepeatsAThrottledCallEarly(t *testing.T) {
 		require.ErrorIs(t, listWithin(10*time.Second, Set{Name: "busy"}), context.DeadlineExceeded)
 		require.NoError(t, listWithin(time.Second, Set{Name: "other"}))
 		require.ErrorIs(t, listWithin(10*time.Second, Set{Name: "busy"}), context.DeadlineExceeded)
-		require.NoError(t, listWithin(time.Minute, Set{Name: "busy", Zonal: true}))
+		require.NoError(t, listWithin(time.Minute, Set{Name: "busy", Zones: []string{"1"}}))
 		assert.Equal(t, map[string][]time.Duration{"busy": {0, 40 * time.Second}, "other": {10 * time.Second}}, asked)
 	})
 }

@@ -19,6 +19,7 @@ func TestDrains(t *testing.T) {
 	c.scenario(t, "Records", cluster.mendSetRecords)
 	c.scenario(t, "Roll", cluster.rollWithoutRecords)
 	c.scenario(t, "Repair", cluster.repairAWorkerWithAVolume)
+	c.scenario(t, "Zones", cluster.refuseToStrandAVolume)
 }
 
 func (c cluster) setRecords(verb string, flags ...string) rig.Command {
@@ -96,4 +97,15 @@ func (c cluster) repairAWorkerWithAVolume(t *testing.T) {
 	ledger.CheckMoved(t, before)
 	assert.Less(t, time.Since(begun), 2*time.Minute)
 	t.Logf("the pod ran again %s after the repair began", time.Since(begun).Round(time.Second))
+}
+
+func (c cluster) refuseToStrandAVolume(t *testing.T) {
+	workers := rig.Names(c.Nodes(t, general))
+	for _, edit := range []string{"zones: [2]", "zones: null", "count: 0"} {
+		c.Try(t, func() {
+			assert.Regexp(t, "nodePools: the volume pvc-.* is in use on .*; keep a pool in zone 1", c.Up().MustFail(t))
+		}, "nodePools: {general: {"+edit+"}}")
+	}
+	assert.Len(t, c.Resources(t, "/virtualMachineScaleSets"), 1)
+	assert.Subset(t, rig.Names(c.Nodes(t, general)), workers)
 }

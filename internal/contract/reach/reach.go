@@ -23,19 +23,15 @@ type Worker struct {
 	// Zone is empty for one in no zone.
 	Zone    string
 	Volumes []Volume
-	Leaves  bool
 }
 
-// Growth is a scale set that is to get more workers, or that the autoscaler may give some.
-type Growth struct {
-	Zones []string
-	// Most is its largest size.
+// Set is a scale set, with its workers as they are, oldest first.
+type Set struct {
+	Workers []Worker
+	// Most is the largest size that it is to have, also by the autoscaler's doing. It is 0 for a set that leaves.
 	Most int
-}
-
-// isSureOf is false for a set with fewer workers than zones, since Azure then chooses among them.
-func (g Growth) isSureOf(zone string) bool {
-	return g.Most >= max(1, len(g.Zones)) && (slices.Contains(g.Zones, zone) || (zone == "" && len(g.Zones) == 0))
+	// Zones matter only to a set that can grow.
+	Zones []string
 }
 
 // Needed picks, among a set's workers, the first of each zone that has volumes. A set that shrinks removes them last.
@@ -49,18 +45,30 @@ func Needed(workers []Worker) (names []string) {
 	return names
 }
 
-// Check names a volume that would be left with no worker, and says what to do.
-func Check(workers []Worker, growing []Growth) error {
-	for _, worker := range workers {
-		for _, volume := range worker.Volumes {
-			stays := slices.ContainsFunc(workers, func(other Worker) bool {
-				return !other.Leaves && (other.Zone == worker.Zone || volume.isInEveryZone())
-			})
-			comes := slices.ContainsFunc(growing, func(set Growth) bool {
-				return set.isSureOf(worker.Zone) || (volume.isInEveryZone() && set.Most > 0)
-			})
-			if !stays && !comes {
-				return stranded(worker, volume)
+func (s Set) staying() []Worker {
+	needed := Needed(s.Workers)
+	isNeeded := func(worker Worker) bool { return slices.Contains(needed, worker.Name) }
+	first := slices.DeleteFunc(slices.Clone(s.Workers), func(worker Worker) bool { return !isNeeded(worker) })
+	return append(first, slices.DeleteFunc(slices.Clone(s.Workers), isNeeded)...)[:min(s.Most, len(s.Workers))]
+}
+
+// serves reports whether the set keeps or gets a worker in a zone. With fewer workers than zones, Azure chooses among them.
+func (s Set) serves(zone string) bool {
+	grows := s.Most > len(s.Workers) && s.Most >= len(s.Zones)
+	return (grows && (slices.Contains(s.Zones, zone) || (zone == "" && len(s.Zones) == 0))) ||
+		slices.ContainsFunc(s.staying(), func(worker Worker) bool { return worker.Zone == zone })
+}
+
+// Check takes all of a cluster's sets. It names a volume that would be left with no worker, and says what to do.
+func Check(sets []Set) error {
+	for _, set := range sets {
+		for _, worker := range set.Workers {
+			for _, volume := range worker.Volumes {
+				if !slices.ContainsFunc(sets, func(other Set) bool {
+					return other.Most > 0 && (volume.isInEveryZone() || other.serves(worker.Zone))
+				}) {
+					return stranded(worker, volume)
+				}
 			}
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob"
-	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/bloberror"
 	"github.com/pulumi/pulumi-azure-native-sdk/storage/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -109,13 +108,4 @@ func (a Account) Delete(container, name string) error {
 		_, err := client.DeleteBlob(ctx, container, name, nil)
 		return err
 	})
-}
-
-// Client is for what this package has no function for.
-func (a Account) Client(container, name string) (*blob.Client, error) {
-	client, err := a.client()
-	if client == nil {
-		return nil, errors.Join(errors.New("the storage account does not exist"), err)
-	}
-	return client.ServiceClient().NewContainerClient(container).NewBlobClient(name), nil
 }

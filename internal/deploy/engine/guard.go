@@ -18,6 +18,19 @@ func Guard(ctx *pulumi.Context, check func() error) {
 	}()
 }
 
+// GuardAfter is [Guard] for an update, once after has resolved. Nothing else waits for check.
+func GuardAfter(ctx *pulumi.Context, after pulumi.Output, check func() error) {
+	if !IsLive(ctx) {
+		return
+	}
+	Guard(ctx, func() error {
+		if _, _, err := Await[any](ctx, after); err != nil {
+			return nil //nolint:nilerr // The update fails anyway.
+		}
+		return check()
+	})
+}
+
 // GuardAtEnd is [Guard] for once the program's function has returned, also with an error. The SDK has no hook for that,
 // but only then does it look at the stack's outputs, and it leaves out one that is nil. name must be unique.
 func GuardAtEnd(ctx *pulumi.Context, name string, check func() error) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/contract/reach"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 )
@@ -50,6 +51,15 @@ func (m *Monitor) ScaleSets() []subscription.ScaleSet { return byName(m.foundSet
 func (m *Monitor) ScaleSetsNow() ([]subscription.ScaleSet, error) {
 	sets, err := m.listSets()
 	return byName(sets), err
+}
+
+// Workers are those that a set has now.
+func (m *Monitor) Workers(set subscription.ScaleSet) ([]reach.Worker, error) {
+	client, err := m.checks.Client()
+	if err != nil {
+		return nil, err
+	}
+	return client.Workers(m.checks.Run.Context(), m.Before.Group, set.Name)
 }
 
 // DeleteScaleSet deletes one with any workers that it has.

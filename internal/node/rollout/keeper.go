@@ -113,6 +113,9 @@ func (k *Keeper) remove(ctx context.Context, set azure.Set, record kube.SetRecor
 	r.takeFromAutoscaler(ctx, set)
 	workers, err := r.workers(ctx, set)
 	if err == nil {
+		err = r.checkReach(ctx, nil, workers)
+	}
+	if err == nil {
 		err = r.remove(ctx, workers, nil, time.Duration(record.DrainTimeoutSeconds)*time.Second)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/contract/reach"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -43,9 +44,10 @@ type move struct {
 // Count-MaxUnavailable usable ones.
 func nextMove(wanted limits, current, outdated []worker) move {
 	if surplus := len(current) - wanted.Count; surplus > 0 {
+		needed := reach.Needed(withVolumes(current))
 		current = slices.Clone(current)
 		slices.Reverse(current) // The newest have the least on them.
-		current = unusableFirst(current)
+		current = unusableFirst(neededLast(current, needed))
 		outdated = append(slices.Clone(outdated), current[:surplus]...)
 		current = current[surplus:]
 	}

@@ -67,7 +67,7 @@ func (r Roller) Run(ctx context.Context, plan nodeconfig.Rollout) (err error) {
 		failures := make([]error, len(stage))
 		for i, goal := range stage {
 			group.Go(func() {
-				if err := r.converge(ctx, goal); err != nil {
+				if err := r.converge(ctx, goal, found.largestSizes()); err != nil {
 					failures[i] = fmt.Errorf("pool %s: %w", goal.record.Pool, err)
 				}
 			})
@@ -94,7 +94,7 @@ func (r Roller) retag(ctx context.Context, found ownedSets) (err error) {
 	return err
 }
 
-func (r Roller) converge(ctx context.Context, goal *setGoal) error {
+func (r Roller) converge(ctx context.Context, goal *setGoal, sizes map[string]int) error {
 	if len(goal.former) > 0 {
 		// One zone at a time keeps the whole pool within its surge.
 		goal.turn.Lock()
@@ -126,7 +126,10 @@ func (r Roller) converge(ctx context.Context, goal *setGoal) error {
 		case next.growTo > 0:
 			err = r.grow(ctx, goal, current, next.growTo)
 		case len(next.remove) > 0:
-			if len(outdated) > 0 {
+			if slices.ContainsFunc(slices.Concat(current, outdated), func(each worker) bool { return len(each.Volumes) > 0 }) {
+				err = r.checkReach(ctx, sizes, next.remove)
+			}
+			if err == nil && len(outdated) > 0 {
 				err = r.awaitDiskSpace(ctx, current, 0)
 			}
 			if err == nil {

@@ -33,6 +33,7 @@ func TestAStateFromBeforeARotationGetsTheRealKeysBack(t *testing.T) {
 	h, stale := newHeartbeats(t, stack), export(t, stack)
 	h.post(t, 0)
 	stack.Edit(t, "rotate: {secretsKey: 1, serviceAccountKey: 1, certificateAuthorities: 1}")
+	emptySets(t, stack)
 	stack.Up().Must(t)
 	begun := nodeconfig.Rotation{To: 1, Phase: nodeconfig.Trusting}
 	keys := nodeconfig.Keys{Secrets: 1, ServiceAccounts: begun, Authorities: begun}

@@ -150,9 +150,6 @@ var nodeParts = map[string]struct{ damage, check string }{
 	"/usr/local/bin":      {"sha256sum /usr/local/bin/* >/root/bin && cd /usr/local/bin && rm -f $(readlink lazuli-node) lazuli-node etcdctl containerd runc kube*", "sha256sum -c /root/bin"},
 	"/opt/cni/bin":        {"sha256sum /opt/cni/bin/* >/root/cni && : >/opt/cni/bin/bridge", "sha256sum -c /root/cni"},
 	"/etc/cni/net.d/10-containerd-net.conflist": {"rm /etc/cni/net.d/*", "test -s /etc/cni/net.d/10-containerd-net.conflist"},
-	"/var/lib/kubelet/pki/kubelet-client-current.pem": {
-		"rm /var/lib/kubelet/pki/kubelet-client-current.pem", "test -s /var/lib/kubelet/pki/kubelet-client-current.pem",
-	},
 }
 
 func (c cluster) damageNodes(t *testing.T) {

@@ -27,7 +27,7 @@ const (
 	installedVersion = 1
 )
 
-// installed is what an apply has left on the machine. It has a member's keys.
+// installed is what an apply has left on the machine. It has the node's keys.
 type installed struct {
 	Version int `json:"version"`
 	// Agent is the program that the agent's links lead to.
@@ -68,7 +68,7 @@ func (n node) recordInstalled(context.Context) error {
 		// Installers of other runtimes, such as those for GPUs, add theirs to containerd's settings.
 		files = append(files, fileCopy{Path: file.Path, Service: file.Service, MayChange: file.Path == render.ContainerdConfig})
 	}
-	files = append(files, fileCopy{Path: layout.Config})
+	files = append(files, fileCopy{Path: layout.Config}, fileCopy{Path: layout.KubeletCredential, MayChange: true})
 	for i := range files {
 		content, contentErr := os.ReadFile(n.Path(files[i].Path))
 		file, err := os.Stat(n.Path(files[i].Path))

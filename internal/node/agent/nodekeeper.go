@@ -14,7 +14,6 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/node/host"
-	"github.com/lazuli-k8s/lazuli/internal/node/pki"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -89,9 +88,7 @@ func (k *nodeKeeper) keepFiles(ctx context.Context, record installed) (found []f
 		// kubeadm rewrites a file in place, so it is empty for a moment.
 		case file.MayChange && err == nil && host.Exists(k.Path(renewalBegun)):
 		default:
-			if err = k.checkMayPutBack(ctx, file); err == nil {
-				err = host.WriteFile(k.Path(file.Path), file.Content, file.Mode)
-			}
+			err = k.putFileBack(ctx, file)
 			if found = append(found, damaged(file.Path, err)); err == nil && file.Service != "" {
 				outdated = append(outdated, file.Service)
 			}
@@ -105,11 +102,20 @@ func (k *nodeKeeper) keepFiles(ctx context.Context, record installed) (found []f
 	return found, outdated
 }
 
-// checkMayPutBack keeps etcd from starting on no data, which would found a second cluster, or on that from before a restore.
-func (k *nodeKeeper) checkMayPutBack(ctx context.Context, file fileCopy) error {
-	if file.Path != etcdPod.manifestFile() {
-		return nil
+func (k *nodeKeeper) putFileBack(ctx context.Context, file fileCopy) error {
+	switch file.Path {
+	case layout.KubeletCredential:
+		return k.installForKubelet(file.Path, file.Content)
+	case etcdPod.manifestFile():
+		if err := k.checkEtcdMayStart(ctx); err != nil {
+			return err
+		}
 	}
+	return host.WriteFile(k.Path(file.Path), file.Content, file.Mode)
+}
+
+// checkEtcdMayStart keeps it from starting on no data, which would found a second cluster, or on that from before a restore.
+func (k *nodeKeeper) checkEtcdMayStart(ctx context.Context) error {
 	entry := k.etcdEntry(nil)
 	if !entry.Disk.HasData() {
 		return errors.New("etcd's data is gone")
@@ -181,10 +187,6 @@ func (k *nodeKeeper) keepServices(ctx context.Context, record installed, outdate
 func (k *nodeKeeper) keepNetwork(ctx context.Context) (found []fault) {
 	if err := k.mapAPIHost(k.config); err != nil {
 		found = append(found, damaged("the hosts file", err))
-	}
-	// A member renews this with its other certificates.
-	if k.config.ControlPlane == nil && !pki.IsCurrent(k.Path(layout.KubeletCredential)) {
-		found = append(found, damaged("the kubelet's certificate", k.join(ctx)))
 	}
 	// A node that registers again is without it for a moment.
 	const cniPatience = 30 * time.Second

@@ -65,7 +65,7 @@ func TestEachFileOfAMemberIsPutBack(t *testing.T) {
 	withKeeper(t, func(t *testing.T, m testMember, k *nodeKeeper) {
 		files := filesOf(t, m.host)
 		require.Contains(t, files, scheduler.manifestFile())
-		for _, file := range files {
+		for _, file := range append(files, layout.KubeletCredential) {
 			original, err := os.ReadFile(m.Path(file))
 			require.NoError(t, err)
 			if len(original) == 0 {

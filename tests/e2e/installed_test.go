@@ -199,6 +199,9 @@ func (c cluster) signalProxy(t *testing.T, node, signal string) {
 
 func (c cluster) damageWhatIsNotPutBack(t *testing.T) {
 	member, worker := members(1)[0], rig.Names(c.Nodes(t, general))[0]
+	// A settle takes away the annotation of an earlier restart, and would so replace the stopped kube-proxy.
+	c.asRoot(`patch daemonset/kube-proxy --patch='{"spec": {"template": {"metadata": {"annotations": null}}}}'`).Must(t)
+	c.asRoot("rollout status --timeout=3m daemonset/kube-proxy").Must(t)
 	c.signalProxy(t, worker, "STOP")
 	c.Shell(member, "cd /etc/kubernetes/manifests && rm /var/lib/lazuli/installed.json kube-scheduler.yaml cloud-*").Must(t)
 	c.awaitStatus(t, "kube-scheduler, cloud-controller-manager")

@@ -24,7 +24,7 @@ func (h *heartbeats) postKeys(t *testing.T, keys nodeconfig.Keys, settled bool) 
 // become protected.
 func checkPhaseStays(t *testing.T, stack rig.Stack, flags ...string) {
 	for _, change := range stack.Changes(t, append([]string{"up", "--yes", "--skip-preview"}, flags...)...) {
-		assert.Regexp(t, gateType+` cluster-rollout$|^same tls:\S+ \S+-1$`, change.String())
+		assert.Regexp(t, gateType+` cluster-rollout$|^same (tls:\S+|pulumi:index:Stash) \S+-1$`, change.String())
 	}
 }
 

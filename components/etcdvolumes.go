@@ -99,7 +99,7 @@ func NewEtcdVolumes(
 			}
 			volumes.former = append(volumes.former, i)
 		}
-		imported := pulumi.ResourceOption(pulumi.Composite())
+		imported := pulumi.Composite()
 		if i > 0 && size > 0 {
 			imported, err = volumes.importIfLacking(diskType, diskName, func() (string, error) { return found.id, nil })
 			if err != nil {

@@ -167,7 +167,9 @@ func (ids *identities) diskGrants(ctx *pulumi.Context) (grants []grant, err erro
 	}
 	group := pulumi.Sprintf("/subscriptions/%s/resourceGroups/%s", ids.subscriptionID, ids.args.volumesGroup())
 	if ids.expiry != nil {
-		actions = slices.DeleteFunc(slices.Clone(actions), func(action string) bool { return strings.HasSuffix(action, "/delete") })
+		actions = slices.DeleteFunc(slices.Clone(actions), func(action string) bool {
+			return strings.HasSuffix(action, "/delete")
+		})
 		role, err := ids.newRole(ctx, "deleted-volumes", expiryActions, pulumi.StringArray{group})
 		if err != nil {
 			return nil, err

@@ -89,7 +89,9 @@ func newClusterKeys(ctx *pulumi.Context, s planeScope, watch *monitor.Monitor) (
 }
 
 // newAuthorities registers one generation's, and returns their [authorityParts].
-func (s storedKeys) newAuthorities(ctx *pulumi.Context, generation int, opts pulumi.ResourceOption) ([]pulumi.StringOutput, error) {
+func (s storedKeys) newAuthorities(
+	ctx *pulumi.Context, generation int, opts pulumi.ResourceOption,
+) ([]pulumi.StringOutput, error) {
 	var made []pulumi.StringOutput
 	for _, role := range authorityRoles {
 		commonName := role + "-ca" + rotation.Suffix(generation)

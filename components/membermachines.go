@@ -118,8 +118,8 @@ func (m memberMachines) imports(
 		return *pointer.OrEmpty(pointer.OrEmpty(live).Id), err
 	})
 	vm, vmErr := disks.importIfLacking("azure-native:compute:VirtualMachine", name, func() (string, error) {
-		live, err := compute.LookupVirtualMachine(ctx, &compute.LookupVirtualMachineArgs{ResourceGroupName: group, VmName: member},
-			m.parent)
+		live, err := compute.LookupVirtualMachine(ctx,
+			&compute.LookupVirtualMachineArgs{ResourceGroupName: group, VmName: member}, m.parent)
 		return pointer.OrEmpty(live).Id, err
 	})
 	return nic, vm, errors.Join(nicErr, vmErr)

@@ -187,9 +187,8 @@ func (m *members) guardSurplus(ctx *pulumi.Context, settled *gateCommand) {
 			continue
 		}
 		engine.Guard(ctx, func() error {
-			// An error fails the program by itself.
 			if failed, err := hasFailed(ctx, settled); !failed || err != nil {
-				return nil
+				return nil //nolint:nilerr // An error fails the program by itself.
 			}
 			return fmt.Errorf("%s has not been taken out of service, so this update deletes nothing", member)
 		})

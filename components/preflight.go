@@ -210,8 +210,8 @@ func (p *Preflight) wanted(settings spec.Cluster, agent agentSource) health.Want
 		Rotate:      settings.Rotate,
 	}
 	if !p.release.GuardsData() {
-		wanted.RestoreRefusal = fmt.Sprintf("a restore on node release %s can give a pod another pod's disk; also set nodeRelease "+
-			"to %s, and this update does both, with the API up or down", p.release.Name, noderelease.Newest().Name)
+		wanted.RestoreRefusal = fmt.Sprintf("a restore on node release %s can give a pod another pod's disk; also set "+
+			"nodeRelease to %s, and this update does both, with the API up or down", p.release.Name, noderelease.Newest().Name)
 	}
 	for i := range settings.ControlPlane.Count {
 		wanted.Members = append(wanted.Members, naming.Member(settings.Name, i))

@@ -38,7 +38,8 @@ type Set struct {
 func Needed(workers []Worker) (names []string) {
 	var zones []string
 	for _, worker := range workers {
-		if !slices.Contains(zones, worker.Zone) && slices.ContainsFunc(worker.Volumes, func(v Volume) bool { return !v.isInEveryZone() }) {
+		needsZone := slices.ContainsFunc(worker.Volumes, func(v Volume) bool { return !v.isInEveryZone() })
+		if needsZone && !slices.Contains(zones, worker.Zone) {
 			zones, names = append(zones, worker.Zone), append(names, worker.Name)
 		}
 	}

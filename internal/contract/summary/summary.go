@@ -18,8 +18,11 @@ import (
 // TypePrefix starts the type of each component.
 const TypePrefix = "lazuli:index:"
 
-// AddonPrefix starts the type of each add-on, and AddonOutput names its output that holds an [Addon] in JSON.
-const AddonPrefix, AddonOutput = "lazuli:addons:", "installed"
+// AddonPrefix starts the type of each add-on.
+const AddonPrefix = "lazuli:addons:"
+
+// AddonOutput names an add-on's output that holds an [Addon] in JSON.
+const AddonOutput = "installed"
 
 // Addon is what an update has installed of one. It is secret.
 type Addon struct {

@@ -46,12 +46,14 @@ func (m *Monitor) chooseRestore() error {
 	names, err := m.blobs.List(layout.BackupsContainer, backup)
 	switch exists := slices.Contains(names, backup); {
 	case err != nil:
-		return m.checks.Warn("whether the backup " + backup + " exists, or has been restored before, is not checked: " + err.Error())
+		return m.checks.Warn("whether the backup " + backup + " exists, or has been restored before, is not checked: " +
+			err.Error())
 	case !exists && len(m.Before.Beats) == 0:
 		return restoreProblem(backup, "the cluster "+m.checks.Cluster+" has no such backup, and a backup restores only into "+
 			"the cluster that made it; remove etcd.restoreFrom")
 	case !exists:
-		return restoreProblem(backup, "the cluster "+m.checks.Cluster+" has no such backup; give a name that lazuli backups lists")
+		return restoreProblem(backup,
+			"the cluster "+m.checks.Cluster+" has no such backup; give a name that lazuli backups lists")
 	case recordErr != nil:
 		return m.checks.Warn("whether the backup " + backup + " has been restored before is not checked: " + recordErr.Error())
 	}

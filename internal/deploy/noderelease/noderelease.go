@@ -80,9 +80,9 @@ func (r Release) Dangers() string {
 	if r.GuardsData() {
 		return ""
 	}
-	return fmt.Sprintf("node release %s can lose data: a deleted claim's disk is deleted at once, a roll can skip a drain if its "+
-		"ConfigMaps are lost, and its nodes take any key; it cannot restore a backup, and it may report a broken cluster as well; "+
-		"set nodeRelease to %s", r.Name, Newest().Name)
+	return fmt.Sprintf("node release %s can lose data: a deleted claim's disk is deleted at once, a roll can skip a "+
+		"drain if its ConfigMaps are lost, and its nodes take any key; it cannot restore a backup, and a broken cluster "+
+		"can look healthy; set nodeRelease to %s", r.Name, Newest().Name)
 }
 
 // Changes lists what differs in another release for a cluster of this Kubernetes version.

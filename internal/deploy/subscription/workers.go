@@ -25,11 +25,14 @@ func (c Client) Workers(ctx context.Context, group, set string) (workers []reach
 	instances, err := list[instanceDocument](ctx, c,
 		"/resourceGroups/"+group+"/providers/Microsoft.Compute/virtualMachineScaleSets/"+set+"/virtualMachines"+computeVersion)
 	for _, instance := range instances {
-		worker := reach.Worker{Name: strings.ToLower(instance.Properties.OSProfile.ComputerName), Zone: strings.Join(instance.Zones, "")}
+		worker := reach.Worker{
+			Name: strings.ToLower(instance.Properties.OSProfile.ComputerName),
+			Zone: strings.Join(instance.Zones, ""),
+		}
 		for _, attached := range instance.Properties.StorageProfile.DataDisks {
 			// The pool's own disks are made empty.
-			if attached.CreateOption == "Attach" {
-				worker.Volumes = append(worker.Volumes, reach.Volume{ID: attached.ManagedDisk.ID, SKU: attached.ManagedDisk.StorageAccountType})
+			if disk := attached.ManagedDisk; attached.CreateOption == "Attach" {
+				worker.Volumes = append(worker.Volumes, reach.Volume{ID: disk.ID, SKU: disk.StorageAccountType})
 			}
 		}
 		workers = append(workers, worker)

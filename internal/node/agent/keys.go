@@ -107,7 +107,8 @@ func (n node) installKeys(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(n.installSecretsKey(secrets, seeds), writeState(n.system, secretsKeyFile, seeds), n.recordHeldKeys(secrets))
+	return errors.Join(n.installSecretsKey(secrets, seeds), writeState(n.system, secretsKeyFile, seeds),
+		n.recordHeldKeys(secrets))
 }
 
 func (s system) removeLeaves() (err error) {

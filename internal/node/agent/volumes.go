@@ -44,8 +44,8 @@ func (n node) forgetAttachments(ctx context.Context, members etcdCluster) error 
 			return volumes.Restored{
 				Keys:   keys,
 				Prefix: n.keyPrefix(),
-				SetsID: naming.ProviderID("/subscriptions/" + place.SubscriptionID + "/resourceGroups/" + place.NodeResourceGroup +
-					"/providers/Microsoft.Compute/virtualMachineScaleSets/"),
+				SetsID: naming.ProviderID("/subscriptions/" + place.SubscriptionID + "/resourceGroups/" +
+					place.NodeResourceGroup + "/providers/Microsoft.Compute/virtualMachineScaleSets/"),
 				Workers:   workers,
 				RunScript: fleet.RunScript,
 			}.ForgetAttachments(ctx)

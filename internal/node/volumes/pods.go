@@ -78,7 +78,8 @@ func Waiting(ctx context.Context, client kubernetes.Interface) (problem string, 
 		}
 		text, failure := cause(ctx, client, pod, condition)
 		if err = errors.Join(err, failure); text != "" {
-			return fmt.Sprintf("pod %s/%s cannot get its volume; see kubectl describe pod: %s", pod.Namespace, pod.Name, text), nil
+			return fmt.Sprintf("pod %s/%s cannot get its volume; see kubectl describe pod: %s",
+				pod.Namespace, pod.Name, text), nil
 		}
 	}
 	return "", err

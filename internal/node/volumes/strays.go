@@ -99,7 +99,8 @@ func (s *Strays) detachUnmounted(ctx context.Context) (awaited string, err error
 			if unmounted {
 				failure = s.detach(ctx, worker.Name, handle)
 			} else {
-				awaited = fmt.Sprintf("after the restore no disk is attached until %s has unmounted %s", worker.Name, path.Base(id))
+				awaited = fmt.Sprintf("after the restore no disk is attached until %s has unmounted %s",
+					worker.Name, path.Base(id))
 			}
 			err = errors.Join(err, failure)
 		}

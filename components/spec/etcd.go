@@ -35,9 +35,9 @@ type Backup struct {
 
 // RestoreFrom puts the cluster back to a backup, and loses all that was written since.
 type RestoreFrom struct {
-	// Backup names one, such as 20261225T101500Z. Each name is restored only once, so it may stay in the settings.
+	// Backup names one, such as 20261225T101500Z. It is restored once for each attempt, so it may stay in the settings.
 	Backup string `json:"backup"`
-	// Attempt restores a backup again, if it is higher than in each earlier restore of that backup. Default: 1.
+	// Attempt restores a backup again, if it is higher than in each earlier restore of that backup. Default: the first.
 	Attempt int `json:"attempt" since:"3"`
 }
 

@@ -50,6 +50,8 @@ func (c cluster) mendSetRecords(t *testing.T) {
 	awaitPrinted(t, time.Minute, read, before)
 	rig.Eventually(t, 5*time.Minute, func() error { return c.CheckNodes(t, general, 2) })
 	c.awaitStatus(t, "")
+	// Its pods get addresses of its new range.
+	c.Kubectl("rollout", "status", "deployment/shop", "--timeout=3m").Must(t)
 }
 
 func (c cluster) rollWithoutRecords(t *testing.T) {
@@ -78,7 +80,7 @@ func (c cluster) repairAWorkerWithAVolume(t *testing.T) {
 	before := ledger.Nodes(t)
 	broken, repairs := before[0], c.Kubectl("get", "events", "--field-selector=reason=Repairing")
 	c.Kubectl("annotate", "node/"+broken, repair.OptOutAnnotation+"=false").Must(t)
-	c.Shell(broken, "systemctl stop kubelet").Must(t)
+	c.Shell(broken, "systemctl stop lazuli-node kubelet").Must(t)
 	c.awaitStatus(t, broken+" is not repaired while it has the annotation")
 	time.Sleep(95 * time.Second) // That is the pool's repair.after, and one more round.
 	require.NotContains(t, repairs.Must(t), broken)

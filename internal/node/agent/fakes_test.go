@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -131,6 +132,8 @@ func (m *fakeMachine) StaticContainers(_ context.Context, component string) ([]s
 }
 
 func (*fakeMachine) StopContainer(context.Context, string) error { return nil }
+
+func (*fakeMachine) RestartNetworkedPods(context.Context, time.Time) error { return nil }
 
 func (m *fakeMachine) CheckHealth(_ context.Context, url string) error {
 	for _, pod := range kubernetesPods {

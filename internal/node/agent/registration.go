@@ -41,10 +41,13 @@ func (r *registration) mend(ctx context.Context, s system, needed bool) error {
 		r.neededSince = time.Time{}
 		slog.Warn("registering again")
 		err := os.RemoveAll(s.Path(layout.CNIConfig))
-		if host.Exists(s.Path("/sys/class/net/" + layout.PodBridge)) {
-			err = errors.Join(err, s.Do(ctx, "ip", "link", "delete", layout.PodBridge))
+		if !host.Exists(s.Path("/sys/class/net/" + layout.PodBridge)) {
+			return errors.Join(err, s.takePodRange(ctx))
 		}
-		return errors.Join(err, s.takePodRange(ctx))
+		err = errors.Join(err, s.Do(ctx, "ip", "link", "delete", layout.PodBridge))
+		// The pods that were on that bridge would run on, with no network.
+		cutOff := time.Now()
+		return errors.Join(err, s.takePodRange(ctx), s.RestartNetworkedPods(ctx, cutOff))
 	}
 	return nil
 }

@@ -188,6 +188,7 @@ func (c *Cluster) newControlPlane(
 		Snapshots:           *settings.Addons.Snapshots.Enabled,
 		Preflight:           checked,
 		OwnRouteTable:       !settings.Network.IsBorrowed(),
+		ownsVolumesGroup:    true,
 	}, parent)
 	return err
 }

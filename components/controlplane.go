@@ -56,6 +56,10 @@ type ControlPlaneArgs struct {
 	OwnRouteTable bool
 	// Preflight is optional, and must be of the same settings. With it the control plane does not ask Azure again.
 	Preflight *Preflight
+
+	// ownsVolumesGroup says that the group has only Lazuli's disks. Deleted volumes are then looked after whatever Volumes
+	// says, so they expire while the driver is off, and switching it restarts no member.
+	ownsVolumesGroup bool
 }
 
 // ControlPlane is the VMs that run etcd and the API, with the load balancers, keys, identities and
@@ -240,7 +244,8 @@ func (c *ControlPlane) newSharedParts(ctx *pulumi.Context) (err error) {
 	if c.scope.nodesGroup, err = newNodesGroup(ctx, c.scope); err != nil {
 		return err
 	}
-	if c.identities, err = newIdentities(ctx, c.scope, c.scope.args.Volumes && c.preflight.release.GuardsData()); err != nil {
+	hasVolumes := c.scope.args.Volumes || c.scope.args.ownsVolumesGroup
+	if c.identities, err = newIdentities(ctx, c.scope, hasVolumes && c.preflight.release.GuardsData()); err != nil {
 		return err
 	}
 	if c.firewalls, err = newFirewalls(ctx, c.scope); err != nil {

@@ -162,9 +162,6 @@ func (ids *identities) diskGrants(ctx *pulumi.Context) (grants []grant, err erro
 	if ids.args.Snapshots {
 		actions = slices.Concat(actions, snapshotActions)
 	}
-	if len(actions) == 0 {
-		return grants, nil
-	}
 	group := pulumi.Sprintf("/subscriptions/%s/resourceGroups/%s", ids.subscriptionID, ids.args.volumesGroup())
 	if ids.expiry != nil {
 		actions = slices.DeleteFunc(slices.Clone(actions), func(action string) bool {
@@ -175,6 +172,9 @@ func (ids *identities) diskGrants(ctx *pulumi.Context) (grants []grant, err erro
 			return nil, err
 		}
 		grants = append(grants, grant{"expire-volumes", ids.expiry, role, group})
+	}
+	if len(actions) == 0 {
+		return grants, nil
 	}
 	role, err := ids.newRole(ctx, "volumes", actions, pulumi.StringArray{group})
 	return append(grants, grant{"manage-volumes", &ids.members, role, group}), err

@@ -60,8 +60,11 @@ func NewNodePool(ctx *pulumi.Context, name string, args *NodePoolArgs, opts ...p
 			Remedy: "only a Network makes a pool's subnet; name one that exists, in SubnetID alone",
 		}})
 	}
-	pool, err := newEmptyPool(ctx, name, &given, byItself, opts...)
+	pool, err := planPool(ctx, name, &given, byItself, opts...)
 	if err != nil {
+		return nil, err
+	}
+	if err := newScaleSets(ctx, pool.host, pool.owner, []*NodePool{pool}); err != nil {
 		return nil, err
 	}
 	claim, err := pool.newClaim(ctx, name)
@@ -156,8 +159,8 @@ func (p *NodePool) canRetain(kind poolKind, subnetID pulumi.StringInput) bool {
 	return p.host.isGuest || subnetID == p.host.subnetID || p.settings.SubnetID != ""
 }
 
-// newEmptyPool registers a pool's config and its scale sets, which its owner's rollout then fills.
-func newEmptyPool(
+// planPool registers a pool and its config, and describes its scale sets for [newScaleSets].
+func planPool(
 	ctx *pulumi.Context, name string, args *NodePoolArgs, kind poolKind, opts ...pulumi.ResourceOption,
 ) (*NodePool, error) {
 	pool := &NodePool{name: cmp.Or(args.Name, name)}
@@ -196,12 +199,8 @@ func newEmptyPool(
 			return nil, err
 		}
 		set.name = naming.ScaleSet(host.common.Name, pool.name, generation)
-		profile := pool.profile(*set, subnetID, script(config.encoded, config.url, bootscript.CustomData))
-		set.VirtualMachineScaleSet, err = pool.newScaleSet(ctx, name+"-"+generation, *set, profile,
-			pulumi.DependsOn(grants))
-		if err != nil {
-			return nil, err
-		}
+		set.resourceName, set.grants = name+"-"+generation, grants
+		set.profile = pool.profile(*set, subnetID, script(config.encoded, config.url, bootscript.CustomData))
 	}
 	return pool, nil
 }

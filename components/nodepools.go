@@ -41,19 +41,24 @@ func NewNodePools(
 	plane.pools.hasGroup = true
 	var pools []*NodePool
 	for _, poolName := range sortedKeys(args.Specs) {
-		pool, err := newEmptyPool(ctx, name+"-pool-"+poolName, &NodePoolArgs{
+		pool, err := planPool(ctx, name+"-pool-"+poolName, &NodePoolArgs{
 			Spec:         args.Specs[poolName],
 			Name:         poolName,
 			ControlPlane: plane,
 			SubnetID:     args.SubnetIDs[poolName],
 		}, inGroup, opts...)
-		if err == nil {
-			err = pool.finish(ctx)
-		}
 		if err != nil {
 			return nil, err
 		}
 		group.ByName[poolName], pools = pool, append(pools, pool)
+	}
+	if err := newScaleSets(ctx, plane.pools, groupOwner, pools); err != nil {
+		return nil, err
+	}
+	for _, pool := range pools {
+		if err := pool.finish(ctx); err != nil {
+			return nil, err
+		}
 	}
 	var err error
 	if group.Rollout, err = newRollout(ctx, name+"-rollout", groupOwner, plane.pools, pools, nil,

@@ -29,9 +29,6 @@ func newRollout(
 		}
 	}
 	former := findFormerSets(host, owner, pools)
-	if err := checkVolumesInReach(former, pools); err != nil {
-		return nil, err
-	}
 	g, err := planRollout(ctx, name, owner, host, pools, parent)
 	if err != nil {
 		return nil, err

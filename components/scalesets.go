@@ -27,6 +27,11 @@ type scaleSet struct {
 	name         string
 	zones        []int
 	fewest, most int
+
+	// resourceName is Pulumi's for it.
+	resourceName string
+	profile      compute.VirtualMachineScaleSetVMProfileArgs
+	grants       []pulumi.Resource
 }
 
 // uniqueID is empty for a set that this update has not made. Its rollout then fails before it drains anything.
@@ -110,13 +115,22 @@ func autoscalerHints(pool string, settings spec.NodePool, offers subscription.Of
 	return hints
 }
 
-func (p *NodePool) newScaleSet(
-	ctx *pulumi.Context,
-	name string,
-	set scaleSet,
-	profile compute.VirtualMachineScaleSetVMProfileArgs,
-	opts ...pulumi.ResourceOption,
-) (*compute.VirtualMachineScaleSet, error) {
+// newScaleSets registers those of an owner's pools, which its rollout then fills, unless that would strand a volume.
+func newScaleSets(ctx *pulumi.Context, host *poolHost, owner string, pools []*NodePool) (err error) {
+	if err := checkVolumesInReach(findFormerSets(host, owner, pools), pools); err != nil {
+		return err
+	}
+	for _, pool := range pools {
+		for i, set := range pool.sets {
+			if pool.sets[i].VirtualMachineScaleSet, err = pool.newScaleSet(ctx, set); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *NodePool) newScaleSet(ctx *pulumi.Context, set scaleSet) (*compute.VirtualMachineScaleSet, error) {
 	// A new cluster's workers boot and download beside its members. Later, the rollout fills a set at its pace.
 	// So it does for Windows, where Azure waits for the boot script, which would wait long for a control plane that has
 	// failed, and for a pool with extensions, whose workers the rollout takes away again if one fails.
@@ -129,6 +143,7 @@ func (p *NodePool) newScaleSet(
 	if err := errors.Join(guardErr, adoptionErr); err != nil {
 		return nil, err
 	}
+	opts := []pulumi.ResourceOption{pulumi.DependsOn(set.grants)}
 	if p.isRetained {
 		// The control plane deletes it once it is drained, and a destroy deletes it with its group.
 		opts = append(opts, pulumi.RetainOnDelete(true))
@@ -139,7 +154,7 @@ func (p *NodePool) newScaleSet(
 			BeforeUpdate: guard,
 			BeforeDelete: p.host.removals.beforeSet,
 		}))
-	return compute.NewVirtualMachineScaleSet(ctx, name, &compute.VirtualMachineScaleSetArgs{
+	return compute.NewVirtualMachineScaleSet(ctx, set.resourceName, &compute.VirtualMachineScaleSetArgs{
 		ResourceGroupName: p.host.at.ResourceGroupName,
 		Location:          p.host.at.Location,
 		VmScaleSetName:    pulumi.String(set.name),
@@ -159,7 +174,7 @@ func (p *NodePool) newScaleSet(
 			Type:                   compute.ResourceIdentityTypeUserAssigned,
 			UserAssignedIdentities: pulumi.StringArray{p.host.identityID},
 		},
-		VirtualMachineProfile: profile,
+		VirtualMachineProfile: set.profile,
 		// Any update would send the capacity above, and Azure would delete the workers to match.
 	}, append(opts, pulumi.IgnoreChanges([]string{"*"}))...)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -89,7 +90,11 @@ func (d *decoder) decode(at place, node *yaml.Node, target reflect.Value, right 
 		}
 	case reflect.Pointer:
 		target.Set(reflect.New(target.Type().Elem()))
-		d.decode(at, node, target.Elem(), right)
+		// Only behind a pointer can a time of zero be told from none.
+		duration, err := scalar.Duration(node.Value)
+		if target.Type() != reflect.TypeFor[*time.Duration]() || err != nil || duration != 0 {
+			d.decode(at, node, target.Elem(), right)
+		}
 	case reflect.Struct:
 		if enabled := target.FieldByName("Enabled"); enabled.IsValid() && isBoolean(node.Value) {
 			d.decode(at.key("enabled"), node, enabled, right.Key("enabled"))

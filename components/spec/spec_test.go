@@ -198,3 +198,15 @@ func TestAliasesCannotExpandWithoutEnd(t *testing.T) {
 		"lazuli:cluster: the settings expand to over 100,000 values; use fewer aliases",
 	}, problems(t, text))
 }
+
+func TestDeletedVolumesMayBeKeptForNoTime(t *testing.T) {
+	for text, kept := range map[string]time.Duration{"0s": 0, "0d": 0, "2d": 48 * time.Hour} {
+		cluster, err := spec.Parse([]byte(minimal + "volumes: {keepDeleted: " + text + "}"))
+		require.NoError(t, err)
+		assert.Equal(t, &kept, cluster.Volumes.KeepDeleted, text)
+	}
+	for _, text := range []string{`""`, "[]", "never", "-1h", "7"} {
+		_, err := spec.Parse([]byte(minimal + "volumes: {keepDeleted: " + text + "}"))
+		assert.ErrorContains(t, err, "volumes.keepDeleted", text)
+	}
+}

@@ -102,6 +102,7 @@ func (c cluster) repairAWorkerWithAVolume(t *testing.T) {
 }
 
 func (c cluster) refuseToStrandAVolume(t *testing.T) {
+	c.StartLedger(t, "zoned", "", "")
 	workers := rig.Names(c.Nodes(t, general))
 	for _, edit := range []string{"zones: [2]", "zones: null", "count: 0"} {
 		c.Try(t, func() {

@@ -137,7 +137,7 @@ var (
 			effects: []string{reapplied, rolledOut, reconnected}},
 		{path: "etcd.restoreFrom.attempt", value: "2", beside: "etcd: {restoreFrom: {backup: 20260102T030405Z}}",
 			effects: []string{reapplied, rolledOut, reconnected}},
-		{path: "volumes.keepDeleted", value: "0s", beside: "addons: {azureDisk: {enabled: true}}", effects: []string{reapplied}},
+		{path: "volumes.keepDeleted", value: "0s", effects: []string{reapplied}},
 		{path: "controlPlane.certificateLifetime", value: "1h", effects: []string{reapplied}},
 		{
 			path:  "protect",

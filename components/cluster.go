@@ -185,10 +185,10 @@ func (c *Cluster) newControlPlane(
 		DiskEncryptionSetID: encryptionSet,
 		Volumes:             *settings.Addons.AzureDisk.Enabled,
 		VolumesGroupName:    c.VolumesGroupName,
+		OwnVolumesGroup:     true,
 		Snapshots:           *settings.Addons.Snapshots.Enabled,
 		Preflight:           checked,
 		OwnRouteTable:       !settings.Network.IsBorrowed(),
-		ownsVolumesGroup:    true,
 	}, parent)
 	return err
 }

@@ -48,6 +48,9 @@ type ControlPlaneArgs struct {
 	// VolumesGroupName is optional, and names a group for volumes alone. Give one if Placement's has any other disks.
 	// Default: Placement's group.
 	VolumesGroupName pulumi.StringInput
+	// OwnVolumesGroup says that this group has only the cluster's disks. Deleted volumes are then looked after whatever
+	// Volumes says, so they expire while the driver is off, and switching it restarts no member.
+	OwnVolumesGroup bool
 	// Snapshots lets them do the same with snapshots of those disks.
 	Snapshots bool
 
@@ -56,10 +59,6 @@ type ControlPlaneArgs struct {
 	OwnRouteTable bool
 	// Preflight is optional, and must be of the same settings. With it the control plane does not ask Azure again.
 	Preflight *Preflight
-
-	// ownsVolumesGroup says that the group has only Lazuli's disks. Deleted volumes are then looked after whatever Volumes
-	// says, so they expire while the driver is off, and switching it restarts no member.
-	ownsVolumesGroup bool
 }
 
 // ControlPlane is the VMs that run etcd and the API, with the load balancers, keys, identities and
@@ -244,7 +243,7 @@ func (c *ControlPlane) newSharedParts(ctx *pulumi.Context) (err error) {
 	if c.scope.nodesGroup, err = newNodesGroup(ctx, c.scope); err != nil {
 		return err
 	}
-	hasVolumes := c.scope.args.Volumes || c.scope.args.ownsVolumesGroup
+	hasVolumes := c.scope.args.Volumes || c.scope.args.OwnVolumesGroup
 	if c.identities, err = newIdentities(ctx, c.scope, hasVolumes && c.preflight.release.GuardsData()); err != nil {
 		return err
 	}

@@ -25,8 +25,11 @@ cloud_final_modules: [scripts_user]
 `
 
 // Machines share the host's control groups, and from 1.35 a kubelet refuses their first version unless told otherwise.
+// This adds a flag to the unit's own command, since a program under test may mind an edit to its files.
 const allowCgroupV1 = `[Service]
-ExecStartPre=/bin/sed -i -e "1i failCgroupV1: false" -e "/^failCgroupV1:/d" /etc/kubernetes/kubelet.yaml
+SyslogIdentifier=kubelet
+ExecStart=
+ExecStart=/bin/sh -c 'exec $$(sed -n s/^ExecStart=//p /etc/systemd/system/kubelet.service) --fail-cgroupv1=false'
 `
 
 //go:embed losetup.sh

@@ -48,7 +48,7 @@ func TestVolumesThroughRestores(t *testing.T) {
 		c.AwaitVolumes(t, map[string]string{"shop/data-stock-0": "deleted", "shop/early": "deleted"})
 		m.Restore(t)
 		c.AwaitVolumes(t, map[string]string{"shop/early": "present"})
-		assert.Contains(t, c.Lazuli("status").Must(t), "2 disks or snapshots that the cluster does not know are kept")
+		awaitPrinted(t, 3*time.Minute, c.Lazuli("status"), "2 disks or snapshots that the cluster does not know are kept")
 		assert.Regexp(t, `a destroy deletes these volumes[^:]*:\s+default/data-orders-0 `,
 			c.Pulumi("destroy", "--run-program", "--preview-only").Must(t))
 	})

@@ -60,7 +60,12 @@ func TestReleasedStateLosesNothingThatLasts(t *testing.T) {
 			if change.Op != apitype.OpCreate && change.Op != apitype.OpUpdate {
 				assert.Regexp(t, followsTheAgent, change.String())
 			}
-			assert.NotEqual(t, vmType, change.Type, "no member may be rebooted")
+			// A cluster that takes today's node release gets a second identity, which Azure adds to a running VM.
+			if change.Type == vmType && release != rig.WithNodeRelease {
+				assert.Equal(t, "update identity", string(change.Op)+" "+change.Differs, "no member may be rebooted")
+			} else {
+				assert.NotEqual(t, vmType, change.Type, "no member may be rebooted")
+			}
 		}
 		stack.Up().Must(t)
 		stack.Pulumi("preview", "--expect-no-changes").Must(t)

@@ -16,6 +16,8 @@ import (
 type Change struct {
 	Op         apitype.OpType
 	Type, Name string
+	// Differs lists the properties that an update changes.
+	Differs string
 	// Began and Ended are places in the order of the engine's events.
 	Began, Ended int
 }
@@ -60,5 +62,10 @@ func isChange(step apitype.StepEventMetadata) bool {
 }
 
 func changeOf(step apitype.StepEventMetadata) Change {
-	return Change{Op: step.Op, Type: step.Type, Name: step.URN[strings.LastIndex(step.URN, "::")+2:]}
+	return Change{
+		Op:      step.Op,
+		Type:    step.Type,
+		Name:    step.URN[strings.LastIndex(step.URN, "::")+2:],
+		Differs: strings.Join(step.Diffs, ","),
+	}
 }

@@ -14,8 +14,8 @@ import (
 // chooseKeys decides on this update's phase of each rotation.
 func (m *Monitor) chooseKeys() (heldBy string, refusals spec.Problems) {
 	authorities := map[string]string{}
-	for name, set := range m.sets {
-		if set.Tags[naming.ClusterTag] != "" {
+	if m.HasRun() {
+		for name, set := range m.sets {
 			authorities[name] = naming.AuthoritiesIn(set.Tags[naming.ConfigTag])
 		}
 	}
@@ -59,4 +59,4 @@ func (m *Monitor) StoredKeys() (documents []nodeconfig.PKI, err error) {
 var documentName = regexp.MustCompile(`^[0-9a-f]{64}\.json$`)
 
 // IsNew reports whether the control plane has neither a VM nor a heartbeat.
-func (m *Monitor) IsNew() bool { return !m.HasVMs() && len(m.Before.Beats) == 0 }
+func (m *Monitor) IsNew() bool { return !m.HasVMs() && !m.HasRun() }

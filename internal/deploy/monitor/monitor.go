@@ -37,8 +37,8 @@ type Monitor struct {
 	source   health.Source
 	progress progress
 
-	// foundSets are Azure's scale sets, by name. sets has them too, once the cluster has run.
-	foundSets, sets map[string]subscription.ScaleSet
+	// sets are Azure's scale sets, by name.
+	sets map[string]subscription.ScaleSet
 	// retiring has the members that are to get new VMs.
 	retiring sync.Map
 }
@@ -60,7 +60,7 @@ func look(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monito
 	var err error
 	source.found = m.vms
 	m.Before, err = health.Read(checks.Run.Context(), source, checks.Cluster)
-	if err == nil && len(m.vms) > 0 && len(m.Before.Beats) == 0 {
+	if err == nil && m.HasVMs() && !m.HasRun() {
 		err = source.checkStore()
 	}
 	return m, cmp.Or(err, m.readSets())

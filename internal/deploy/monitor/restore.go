@@ -48,7 +48,7 @@ func (m *Monitor) chooseRestore() error {
 	case err != nil:
 		return m.checks.Warn("whether the backup " + backup + " exists, or has been restored before, is not checked: " +
 			err.Error())
-	case !exists && len(m.Before.Beats) == 0:
+	case !exists && !m.HasRun():
 		return restoreProblem(backup, "the cluster "+m.checks.Cluster+" has no such backup, and a backup restores only into "+
 			"the cluster that made it; remove etcd.restoreFrom")
 	case !exists:

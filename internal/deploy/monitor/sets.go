@@ -13,9 +13,7 @@ import (
 
 // readSets asks Azure, which knows of a lost worker before the members do, and of sets that Pulumi's state lacks.
 func (m *Monitor) readSets() (err error) {
-	if m.foundSets, err = m.listSets(); m.HasRun() {
-		m.sets = m.foundSets
-	}
+	m.sets, err = m.listSets()
 	return err
 }
 
@@ -40,12 +38,12 @@ func byName(sets map[string]subscription.ScaleSet) []subscription.ScaleSet {
 
 // ScaleSet is the named one as this run found it.
 func (m *Monitor) ScaleSet(name string) (set subscription.ScaleSet, exists bool) {
-	set, exists = m.foundSets[name]
+	set, exists = m.sets[name]
 	return set, exists
 }
 
 // ScaleSets are the cluster's as this run found them.
-func (m *Monitor) ScaleSets() []subscription.ScaleSet { return byName(m.foundSets) }
+func (m *Monitor) ScaleSets() []subscription.ScaleSet { return byName(m.sets) }
 
 // ScaleSetsNow asks Azure again.
 func (m *Monitor) ScaleSetsNow() ([]subscription.ScaleSet, error) {
@@ -73,9 +71,12 @@ func (m *Monitor) DeleteScaleSet(set subscription.ScaleSet) error {
 
 // IsShort reports whether a running cluster lacks a scale set or some of its workers, and warns of the latter.
 func (m *Monitor) IsShort(set string, fewest int) (bool, error) {
+	if !m.HasRun() {
+		return false, nil
+	}
 	found, exists := m.sets[set]
 	if exists && found.SKU.Capacity < fewest {
 		return true, m.checks.Warn(health.DescribeShort(set, found.SKU.Capacity, fewest))
 	}
-	return m.HasRun() && !exists, nil
+	return !exists, nil
 }

@@ -128,8 +128,8 @@ func (r Restored) put(ctx context.Context, key string, object runtime.Object) er
 	return err
 }
 
-// unmountScript leaves the kubelet stopped. The worker's agent starts it when it finds that it has no Node. The slice
-// itself must stay, or no kubelet could start.
+// unmountScript stops the kubelet, which the worker's agent then starts again. With no API it has no pods to restart. The
+// slice itself must stay, or no kubelet could start.
 const unmountScript = `systemctl stop kubelet
 for signal in TERM KILL; do
 	systemctl kill --signal=$signal kubepods.slice

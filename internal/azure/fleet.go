@@ -20,6 +20,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/contract/reach"
+	"github.com/lazuli-k8s/lazuli/internal/retry"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -103,6 +104,7 @@ func InspectFleet(cluster, subscription, location string, credential azcore.Toke
 
 func (f *Fleet) connect(subscription string, credential azcore.TokenCredential, common policy.ClientOptions) error {
 	common.PerRetryPolicies = append(common.PerRetryPolicies, &throttling{retryAt: map[string]time.Time{}})
+	common.Retry.ShouldRetry = retry.IsTransient
 	options := &arm.ClientOptions{ClientOptions: common, DisableRPRegistration: true}
 	var errs [8]error
 	f.vms, errs[0] = armcompute.NewVirtualMachinesClient(subscription, credential, options)

@@ -38,10 +38,7 @@ func (c Cluster) Backups(ctx context.Context) ([]Backup, error) {
 	}
 	client, err := container.NewClientWithSharedKeyCredential(
 		"https://"+account+".blob.core.windows.net/"+layout.BackupsContainer, key,
-		&container.ClientOptions{ClientOptions: azcore.ClientOptions{Retry: policy.RetryOptions{
-			MaxRetries: 1,
-			TryTimeout: 20 * time.Second,
-		}}})
+		&container.ClientOptions{ClientOptions: azcore.ClientOptions{Retry: policy.RetryOptions{TryTimeout: 20 * time.Second}}})
 	if err != nil {
 		return nil, err
 	}

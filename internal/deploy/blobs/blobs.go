@@ -19,7 +19,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 )
 
-const patience = 10 * time.Second
+// A store whose firewall drops packets must not hold an update up for long.
+var retries = policy.RetryOptions{MaxRetries: 4, TryTimeout: 10 * time.Second}
 
 // Account takes an account, a container or a blob that does not exist for an empty one. So it does offline, and while
 // the account's group is not known.
@@ -50,7 +51,7 @@ func Open(ctx *pulumi.Context, group, name string, opts ...pulumi.InvokeOption) 
 			return nil, err
 		}
 		return azblob.NewClientWithSharedKeyCredential(url, key,
-			&azblob.ClientOptions{ClientOptions: azcore.ClientOptions{Retry: policy.RetryOptions{MaxRetries: 1}}})
+			&azblob.ClientOptions{ClientOptions: azcore.ClientOptions{Retry: retries}})
 	})}
 }
 
@@ -60,8 +61,7 @@ func (a Account) call(use func(context.Context, *azblob.Client) error) error {
 		return err
 	}
 	// An inline program's context ends before the hooks on its deletions run.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(a.run.Context()), patience)
-	defer cancel()
+	ctx := context.WithoutCancel(a.run.Context())
 	if err := use(ctx, client); !bloberror.HasCode(err, bloberror.BlobNotFound, bloberror.ContainerNotFound) {
 		return err
 	}
@@ -78,8 +78,9 @@ func (a Account) Read(container, name string) (content []byte, err error) {
 		if err != nil {
 			return err
 		}
-		defer response.Body.Close()
-		content, err = io.ReadAll(response.Body)
+		body := response.NewRetryReader(ctx, nil)
+		defer body.Close()
+		content, err = io.ReadAll(body)
 		return err
 	})
 	return content, err

@@ -9,7 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/authorization/v2"
@@ -36,8 +36,7 @@ type Checker struct {
 
 	// offers has nil for a location whose sizes could not be read.
 	offers map[string]*subscription.Offers
-	// token is the latest that the provider has given.
-	token atomic.Pointer[token]
+	client func() (subscription.Client, error)
 }
 
 // New finds out who the deployer is signed in as.
@@ -54,14 +53,16 @@ func New(ctx *pulumi.Context, cluster string, opts ...pulumi.InvokeOption) (*Che
 		return nil, spec.Problems{advice.AnotherCloud(advice.EnvironmentKey, environment)}
 	}
 	caller, err := authorization.GetClientConfig(ctx, opts...)
-	return &Checker{
+	c := &Checker{
 		Run:     ctx,
 		Options: opts,
 		Parent:  options.Parent,
 		Cluster: cluster,
 		Caller:  caller,
 		offers:  map[string]*subscription.Offers{},
-	}, err
+	}
+	c.client = sync.OnceValues(c.connect)
+	return c, err
 }
 
 // Warn tells the user of something that does not stop an update.

@@ -1,13 +1,9 @@
 package subscription
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"net/http"
+	"fmt"
 	"time"
-
-	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
 // LongestCommand is how long Azure lets a Run Command take.
@@ -18,31 +14,16 @@ func (c Client) DeleteRunCommands(ctx context.Context, group, vm string, matches
 	path := "virtualMachines/" + vm + "/runCommands"
 	commands, err := list[struct{ Name string }](ctx, c,
 		"/resourceGroups/"+group+"/providers/Microsoft.Compute/"+path+computeVersion)
+	if isNotFound(err) {
+		return nil
+	}
 	for _, command := range commands {
-		if err != nil || !matches(command.Name) {
+		if !matches(command.Name) {
 			continue
 		}
-		err = c.delete(ctx, c.computeURL(group, path+"/"+command.Name)+computeVersion, "the Run Command "+command.Name)
-	}
-	if errors.Is(err, errNotFound) {
-		return nil
+		if err := c.delete(ctx, c.computeURL(group, path+"/"+command.Name)+computeVersion); err != nil {
+			return fmt.Errorf("delete the Run Command %s from %s: %w", command.Name, vm, err)
+		}
 	}
 	return err
 }
-
-// delete waits until the resource is gone.
-func (c Client) delete(ctx context.Context, address, what string) error {
-	if err := c.call(ctx, http.MethodDelete, address, nil, ignoreReply); err != nil {
-		return err
-	}
-	// Compute allows few reads of a VM.
-	return retry.Every(ctx, 10*time.Second, 15*time.Minute, func() error {
-		err := c.call(ctx, http.MethodGet, address, nil, ignoreReply)
-		if errors.Is(err, errNotFound) {
-			return nil
-		}
-		return cmp.Or(err, errors.New(what+" is still being deleted"))
-	})
-}
-
-func ignoreReply(*http.Response) error { return nil }

@@ -2,7 +2,6 @@ package subscription
 
 import (
 	"context"
-	"errors"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/disk"
 )
@@ -12,7 +11,7 @@ func (c Client) Disks(ctx context.Context, group string) (all []disk.Disk, err e
 	for _, kind := range []string{"disks", "snapshots"} {
 		found, err := list[disk.Disk](ctx, c,
 			"/resourceGroups/"+group+"/providers/Microsoft.Compute/"+kind+"?api-version=2023-04-02")
-		if err != nil && !errors.Is(err, errNotFound) {
+		if err != nil && !isNotFound(err) {
 			return nil, err
 		}
 		all = append(all, found...)

@@ -3,7 +3,6 @@ package subscription
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -67,7 +66,7 @@ func (c Client) computeURL(group, path string) string {
 func (c Client) VM(ctx context.Context, group, name string) (*VM, error) {
 	var found vmDocument
 	err := c.get(ctx, c.computeURL(group, "virtualMachines/"+name)+computeVersion+"&$expand=instanceView", &found)
-	if errors.Is(err, errNotFound) {
+	if isNotFound(err) {
 		return nil, nil
 	}
 	if err != nil {
@@ -106,7 +105,7 @@ func (c Client) FitsAvailabilitySet(ctx context.Context, setID, size string) (bo
 // Capacity is the number of a scale set's workers, and 0 if it does not exist.
 func (c Client) Capacity(ctx context.Context, setID string) (int, error) {
 	var set struct{ SKU struct{ Capacity int } }
-	if err := c.get(ctx, c.Endpoint+setID+computeVersion, &set); !errors.Is(err, errNotFound) {
+	if err := c.get(ctx, c.Endpoint+setID+computeVersion, &set); !isNotFound(err) {
 		return set.SKU.Capacity, err
 	}
 	return 0, nil
@@ -127,7 +126,7 @@ func (c Client) ScaleSets(ctx context.Context, group string) (map[string]ScaleSe
 	for _, set := range sets {
 		byName[set.Name] = set
 	}
-	if errors.Is(err, errNotFound) {
+	if isNotFound(err) {
 		err = nil
 	}
 	return byName, err
@@ -135,8 +134,5 @@ func (c Client) ScaleSets(ctx context.Context, group string) (map[string]ScaleSe
 
 // DeleteScaleSet waits until it is gone.
 func (c Client) DeleteScaleSet(ctx context.Context, setID string) error {
-	if err := c.delete(ctx, c.Endpoint+setID+computeVersion, "a former scale set"); !errors.Is(err, errNotFound) {
-		return err
-	}
-	return nil
+	return c.delete(ctx, c.Endpoint+setID+computeVersion)
 }

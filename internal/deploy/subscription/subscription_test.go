@@ -3,7 +3,6 @@ package subscription_test
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,7 +12,7 @@ import (
 )
 
 const (
-	firstPage = `{"nextLink": "http://%s/more", "value": [
+	firstPage = `{"nextLink": "https://%s/more", "value": [
 		{"resourceType": "disks", "name": "Standard_D1"},
 		{"resourceType": "virtualMachines", "name": "Standard_D2s_v3", "locationInfo": [{"zones": ["3", "2", "1"]}],
 		 "restrictions": [{"type": "Zone", "restrictionInfo": {"zones": ["2"]}}],
@@ -26,16 +25,14 @@ const (
 )
 
 func TestOffers(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	offers, err := connect(t, func(w http.ResponseWriter, r *http.Request) {
 		assert.Equal(t, "Bearer token", r.Header.Get("Authorization"))
 		if r.URL.Query().Get("$filter") == "location eq 'here'" {
 			fmt.Fprintf(w, firstPage, r.Host)
 		} else {
 			fmt.Fprint(w, secondPage)
 		}
-	}))
-	defer server.Close()
-	offers, err := subscription.Client{Endpoint: server.URL, ID: "s", Token: "token"}.Offers(t.Context(), "here")
+	}).Offers(t.Context(), "here")
 	require.NoError(t, err)
 
 	type demand = subscription.Demand

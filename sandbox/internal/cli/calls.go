@@ -106,9 +106,9 @@ func faultCommand(h home.Home) *cobra.Command {
 			if !slices.Contains([]string{"", "1", "2", "3"}, faults.Outage.Zone) {
 				return fmt.Errorf("--cut-zone: %q: use 1, 2 or 3", faults.Outage.Zone)
 			}
-			if (calls == "") != (fault.Status == 0 && fault.Delay == 0) ||
+			if (calls == "") != (fault.Status == 0 && fault.Delay == 0 && !fault.HangUp) ||
 				(fault.Status != 0 && (fault.Status < 400 || fault.Status > 599)) {
-				return errors.New("give --calls together with --delay, or with a --status from 400 to 599")
+				return errors.New("give --calls together with --delay, --hang-up, or a --status from 400 to 599")
 			}
 			if calls != "" {
 				faults.Calls = []*cloud.Fault{&fault}
@@ -137,6 +137,8 @@ func faultCommand(h home.Home) *cobra.Command {
 	flags.StringVar(&corrupt, "corrupt", "", "damage the downloads whose HOST/PATH matches this pattern")
 	flags.StringVar(&faults.Outage.Zone, "cut-zone", "", "cut this zone's machines off from the network")
 	flags.BoolVar(&faults.Outage.Blobs, "no-blobs", false, "take the blob service away")
+	flags.DurationVar(&faults.Outage.SignInAfter, "oidc-lifetime", 0,
+		"refuse a provider's sign-ins once it has run this long, as if its OIDC token had expired")
 	flags.BoolVar(&faults.Lucky, "lucky", false,
 		"leave out what strikes only now and then on Azure, so that an earlier release can make its cluster")
 	flags.Float64Var(&faults.Pace.Scale, "slow", 0,
@@ -145,6 +147,7 @@ func faultCommand(h home.Home) *cobra.Command {
 	flags.StringVar(&calls, "calls", "", `spoil the Resource Manager calls whose "METHOD PATH" matches this pattern`)
 	flags.IntVar(&fault.Status, "status", 0, "fail those calls with this HTTP status")
 	flags.DurationVar(&fault.Delay, "delay", 0, "hold those calls this long")
+	flags.BoolVar(&fault.HangUp, "hang-up", false, "break the connections of those calls")
 	flags.IntVar(&fault.Times, "times", 0, "spoil only this many of them")
 	return command
 }

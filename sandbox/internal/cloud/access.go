@@ -3,6 +3,7 @@ package cloud
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"net/http"
 	"regexp"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/authorization/armauthorization/v2"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/msi/armmsi"
+	"github.com/golang-jwt/jwt/v5"
 	"github.com/google/uuid"
 )
 
@@ -53,12 +55,21 @@ func (c *Cloud) issueToken(to principal, audience string) (string, time.Time) {
 
 var deployer = principal{id: DeployerID, owner: true}
 
-// DeployerToken is for calling Resource Manager from outside the sandbox's socket.
-func (c *Cloud) DeployerToken() string {
+// DeployerToken is for calling Resource Manager from outside the sandbox's socket. Like Entra ID's, it is a JWT that says
+// when it expires. Each is a new sign-in, with a credential of that age.
+func (c *Cloud) DeployerToken(credentialAge time.Duration) (string, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	token, _ := c.issueToken(deployer, managementAudiences[0])
-	return token
+	if lifetime := c.outage.SignInAfter; lifetime > 0 && credentialAge > lifetime {
+		return "", errors.New("AADSTS700024: Client assertion is not within its valid time range")
+	}
+	expires := time.Now().Add(75 * time.Minute)
+	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.RegisteredClaims{
+		Subject:   DeployerID,
+		ExpiresAt: jwt.NewNumericDate(expires),
+	}).SignedString([]byte(rand.Text()))
+	c.tokens[token] = grant{deployer, managementAudiences[0], expires}
+	return token, err
 }
 
 func (c *Cloud) authenticate(r *http.Request, audiences []string) (principal, error) {

@@ -12,8 +12,10 @@ type Fault struct {
 	// Times is how many calls it spoils; 0 means all.
 	Times int           `json:"times"`
 	Delay time.Duration `json:"delay"`
-	// Status fails the call. 429 comes with Retry-After.
+	// Status fails the call. 429 and 503 come with Retry-After, and 409 says that another operation is in progress.
 	Status int `json:"status"`
+	// HangUp breaks the connection in place of an answer.
+	HangUp bool `json:"hangUp"`
 }
 
 // Outage is the parts of Azure that are down.
@@ -21,6 +23,8 @@ type Outage struct {
 	// Zone has its machines cut off from the network. They go on running.
 	Zone  string `json:"zone"`
 	Blobs bool   `json:"blobs"`
+	// SignInAfter, unless it is 0, is how long the OIDC token lasts that a provider starts with.
+	SignInAfter time.Duration `json:"signInAfter"`
 }
 
 // SetFaults replaces the faults in force.
@@ -50,10 +54,15 @@ func (c *Cloud) injectFault(w http.ResponseWriter, r *http.Request) error {
 	case <-r.Context().Done():
 		return r.Context().Err()
 	}
-	if due.Status == 0 {
-		return nil
+	if due.HangUp {
+		panic(http.ErrAbortHandler)
 	}
-	if due.Status == http.StatusTooManyRequests {
+	switch due.Status {
+	case 0:
+		return nil
+	case http.StatusConflict:
+		return refuse(due.Status, "AnotherOperationInProgress", "The sandbox was told that another operation is in progress.")
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "2")
 	}
 	return refuse(due.Status, "InjectedFault", "The sandbox was told to fail this call: %s.", http.StatusText(due.Status))

@@ -156,8 +156,10 @@ func (d *daemon) control() http.Handler {
 		}
 		return d.machines.PID(id)
 	})
-	handle("GET "+home.ControlHost+"/token", func(*http.Request) (any, error) {
-		return map[string]string{"token": d.cloud.DeployerToken()}, nil
+	handle("GET "+home.ControlHost+"/token", func(r *http.Request) (any, error) {
+		age, _ := time.ParseDuration(r.URL.Query().Get("age")) // The Azure CLI gives none.
+		token, err := d.cloud.DeployerToken(age)
+		return map[string]string{"token": token}, err
 	})
 	handle("PUT "+home.ControlHost+"/faults", func(r *http.Request) (any, error) {
 		var faults Faults

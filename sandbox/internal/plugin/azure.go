@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
@@ -26,6 +27,7 @@ type azureProvider struct {
 	management Management
 	engine     rpc.EngineClient
 	location   string
+	started    time.Time
 	// isV3 and usesMSI follow the provider's own inputs. No sign-in takes place either way.
 	isV3, usesMSI bool
 }
@@ -40,6 +42,7 @@ func newAzure(engine string) (*azureProvider, error) {
 		provider:   provider{version: "2.92.3"},
 		management: NewManagement(h),
 		engine:     rpc.NewEngineClient(connection),
+		started:    time.Now(),
 	}, err
 }
 
@@ -126,7 +129,9 @@ func (a *azureProvider) invoke(ctx context.Context, request *rpc.InvokeRequest) 
 			"clientId":       cloud.DeployerID,
 		}, nil
 	case "azure-native:authorization:getClientToken":
-		token, _, err := a.management.send(ctx, http.MethodGet, home.ControlURL+"/token", nil)
+		// The real provider signs in anew for this, and not for its own calls.
+		age := time.Since(a.started).Round(time.Millisecond)
+		token, _, err := a.management.send(ctx, http.MethodGet, home.ControlURL+"/token?age="+age.String(), nil)
 		return token, err
 	}
 	const keysFunction = ":listStorageAccountKeys"

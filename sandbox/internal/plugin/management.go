@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -93,6 +94,10 @@ func describe(err error) error {
 	}
 	var body struct{ Error cloud.Error }
 	_ = runtime.UnmarshalAsJSON(failed.RawResponse, &body) // The blob service answers in XML; its code says enough.
+	if strings.HasPrefix(failed.RawResponse.Header.Get("Content-Type"), "text/plain") {
+		text, _ := runtime.Payload(failed.RawResponse) // It has been read already.
+		body.Error.Message = strings.TrimSpace(string(text))
+	}
 	return refusal{failed.StatusCode, failed.ErrorCode, body.Error.Message}
 }
 

@@ -22,7 +22,7 @@ import (
 
 // TestWhatIsInstalled finds the parts on the cluster itself, so one that is added is tested, and must be in the manual.
 func TestWhatIsInstalled(t *testing.T) {
-	c := cluster{Stack: newSandbox(t, "--kubernetes="+rig.Kubernetes, "--network-policy").Stack(t, "sandbox")}
+	c := cluster{Stack: newSandbox(t, "--kubernetes="+rig.Kubernetes).Stack(t, "sandbox")}
 	c.Edit(t, `{controlPlane: {count: 1, zones: [1]}, network: {policy: true}, workloadIdentity: {enabled: true},
 		addons: {snapshots: true}, nodePools: {general: {count: null, minCount: 1, maxCount: 2, zones: [1]}}}`)
 	c.BuildCLI(t)

@@ -24,7 +24,7 @@ const (
 )
 
 func newSandboxForWorkloads(t *testing.T) rig.Sandbox {
-	s := newSandbox(t, "--kubernetes="+rig.Kubernetes, "--network-policy")
+	s := newSandbox(t, "--kubernetes="+rig.Kubernetes)
 	s.MakeEstate(t)
 	s.LoadProgram(t, "tests/e2e/reader", publicReader, azureReader, privateCAsReader)
 	return s

@@ -97,12 +97,10 @@ func startCommand(h home.Home) *cobra.Command {
 		"get these versions now, rather than while a machine waits for its download")
 	command.Flags().BoolVar(&options.Suite, "suite", false,
 		"also get Kubernetes' own tests, as e2e.test and ginkgo, and their images")
-	command.Flags().BoolVar(&options.NetworkPolicy, "network-policy", false, "also get the image that network.policy needs")
 	command.Flags().StringVar(&options.OwnKernel, "own-kernel", "",
 		"run the machines whose names match this pattern under QEMU, slowly, with a kernel of their own")
 	command.MarkFlagsMutuallyExclusive("no-machines", "own-kernel")
 	command.MarkFlagsMutuallyExclusive("no-machines", "kubernetes")
 	command.MarkFlagsMutuallyExclusive("no-machines", "suite")
-	command.MarkFlagsMutuallyExclusive("no-machines", "network-policy")
 	return command
 }

@@ -92,17 +92,16 @@ func (p project) programDir() string {
 	return filepath.Join(p.dir, p.Main)
 }
 
-func (p project) needs() (kubernetes string, networkPolicy bool) {
+func (p project) kubernetesVersion() string {
 	var file struct {
 		Config struct {
 			Cluster struct {
 				Version string `yaml:"kubernetesVersion"`
-				Network struct{ Policy string }
 			} `yaml:"lazuli:cluster"`
 		}
 	}
 	_ = yaml.Unmarshal(p.settings, &file) // The program explains what is wrong with it.
-	return file.Config.Cluster.Version, strings.EqualFold(file.Config.Cluster.Network.Policy, "true")
+	return file.Config.Cluster.Version
 }
 
 // rehearsal returns the folder to run Pulumi in. For a stack that is meant for Azure it is a copy of the project's files,

@@ -63,12 +63,11 @@ func pulumiCommand(h home.Home) *cobra.Command {
 }
 
 func up(ctx context.Context, h home.Home, p project) error {
-	version, hasPolicy := p.needs()
-	if err := daemon.Start(ctx, h, daemon.Options{NetworkPolicy: hasPolicy}, os.Stderr); err != nil {
+	if err := daemon.Start(ctx, h, daemon.Options{}, os.Stderr); err != nil {
 		return err
 	}
 	// Without a version in the file, the sandbox gets the one that a machine asks for.
-	if version != "" {
+	if version := p.kubernetesVersion(); version != "" {
 		if _, err := daemon.GetKubernetes(ctx, h, version, os.Stderr); err != nil {
 			return fmt.Errorf("kubernetesVersion: %w", err)
 		}

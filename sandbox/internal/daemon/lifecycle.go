@@ -35,8 +35,6 @@ type Options struct {
 	NoMachines bool
 	// Suite adds Kubernetes' own tests and their images.
 	Suite bool
-	// NetworkPolicy adds the image that enforces those.
-	NetworkPolicy bool
 	// OwnKernel is a pattern for the names of the machines that run under QEMU.
 	OwnKernel string
 }
@@ -46,7 +44,6 @@ func Start(ctx context.Context, h home.Home, options Options, progress io.Writer
 	withMachines := !options.NoMachines
 	if state, err := h.State(); err == nil && IsRunning(h) {
 		if state.HasMachines() != withMachines || (options.Suite && !exists(h.Path("bin", "ginkgo"))) ||
-			(options.NetworkPolicy && !state.HasRouter) ||
 			(options.OwnKernel != "" && fmt.Sprint(state.OwnKernel) != options.OwnKernel) {
 			return errors.New("a sandbox of another kind is running; stop it first")
 		}
@@ -127,16 +124,6 @@ func gather(
 		if state.BootableRoot, err = tools.BootableRoot(ctx); err != nil {
 			return state, nil, err
 		}
-	}
-	if state.HasRouter = options.NetworkPolicy; state.HasRouter {
-		router, err := tools.Router(ctx)
-		if err == nil {
-			err = nameStandIns(progress, router)
-		}
-		if err != nil {
-			return state, nil, err
-		}
-		state.Sites = append(state.Sites, string(router))
 	}
 	if options.Suite {
 		suite, err := tools.Suite(ctx)

@@ -73,8 +73,6 @@ type State struct {
 	// The rest is empty without machines.
 	Root  string
 	Sites []string
-	// HasRouter says that a site has the image which enforces network policies.
-	HasRouter bool
 	// OwnKernel, if set, matches the names of the machines that boot BootableRoot under QEMU.
 	OwnKernel    *regexp.Regexp
 	BootableRoot string

@@ -35,6 +35,9 @@ ExecStart=/bin/sh -c 'exec $$(sed -n s/^ExecStart=//p /etc/systemd/system/kubele
 //go:embed losetup.sh
 var losetup []byte
 
+//go:embed nft.sh
+var nft []byte
+
 // These would call out, or only waste the host's cores.
 var idleUnits = []string{
 	"systemd-timesyncd.service", "systemd-logind.service", "getty.target",
@@ -69,6 +72,9 @@ func (h *Hardware) writeImage(m world.Machine, nic world.Port) error {
 		"etc/hostname":   m.Name + "\n",
 		"etc/hosts":      "127.0.0.1 localhost\n",
 
+		// From Ubuntu's package unattended-upgrades.
+		"usr/lib/systemd/logind.conf.d/unattended-upgrades-logind-maxdelay.conf": "[Login]\nInhibitDelayMaxSec=30\n",
+
 		"etc/cloud/cloud.cfg.d/90-sandbox.cfg": cloudInit,
 		"var/lib/cloud/seed/nocloud/meta-data": fmt.Sprintf("instance-id: %s\nlocal-hostname: %s\n", m.ID, m.Name),
 		"var/lib/cloud/seed/nocloud/user-data": string(m.CustomData),
@@ -76,6 +82,8 @@ func (h *Hardware) writeImage(m world.Machine, nic world.Port) error {
 			"[Resolve]\nDNS=%s\nFallbackDNS=\nLLMNR=no\nMulticastDNS=no\n",
 			cmp.Or(strings.Join(nic.NameServers, " "), world.Platform.String())),
 	}
+	wrapper := prepare("usr/local/sbin/nft")
+	err = errors.Join(err, os.WriteFile(wrapper, nft, 0o755))
 	masked := idleUnits
 	if h.hasOwnKernel(m) {
 		files["etc/systemd/network/nic.network"] = fmt.Sprintf(guestNetwork, nic.Address, nic.Gateway)

@@ -10,8 +10,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/google/go-containerregistry/pkg/registry"
 	"github.com/google/go-containerregistry/pkg/v1/types"
@@ -21,6 +23,7 @@ import (
 type Registry struct {
 	handler http.Handler
 	hosts   sync.Map
+	limited atomic.Pointer[regexp.Regexp]
 }
 
 func newRegistry(blobs string) *Registry {
@@ -45,11 +48,20 @@ func (g *Registry) ServePush(w http.ResponseWriter, r *http.Request) {
 	g.handler.ServeHTTP(w, r)
 }
 
+// LimitPulls refuses the images whose HOST/REPOSITORY matches, if a pattern is given, as Docker Hub does once an address
+// has had its share.
+func (g *Registry) LimitPulls(pattern *regexp.Regexp) { g.limited.Store(pattern) }
+
 func (g *Registry) servePull(w http.ResponseWriter, r *http.Request) {
 	// containerd tells a mirror which registry it means.
 	host := cmp.Or(r.URL.Query().Get("ns"), strings.Replace(r.Host, "registry-1.docker.io", "docker.io", 1))
 	if rest := strings.TrimPrefix(r.URL.Path, "/v2/"); rest != "" {
 		r.URL.Path = "/v2/" + host + "/" + rest
+	}
+	if pattern := g.limited.Load(); pattern != nil && pattern.MatchString(strings.TrimPrefix(r.URL.Path, "/v2/")) {
+		http.Error(w, `{"errors": [{"code": "TOOMANYREQUESTS", "message": "You have reached your pull rate limit."}]}`,
+			http.StatusTooManyRequests)
+		return
 	}
 	g.handler.ServeHTTP(w, r)
 }

@@ -17,8 +17,8 @@ var routerTool = tool{
 	programs: map[string]string{"kube-router": "github.com/cloudnativelabs/kube-router/v2/cmd/kube-router"},
 }
 
-// Router gets the image that enforces network policies.
-func (c Cache) Router(ctx context.Context) (Site, error) {
+// router gets the image that enforces network policies.
+func (c Cache) router(ctx context.Context) (Site, error) {
 	const name, version = "docker.io/cloudnativelabs/kube-router:v2.11.1", "2.1.0"
 	flags := []string{"--variant=extract", "--include=iptables,ipset,busybox-static", "--skip=output/dev"}
 	programs, programsErr := c.tool(ctx, routerTool)

@@ -52,12 +52,13 @@ func (c Cache) Machines(ctx context.Context) (Machines, error) {
 		return Machines{}, err
 	}
 	addons, addonsErr := c.addons(ctx)
+	router, routerErr := c.router(ctx)
 	ownBuilds, err := runtime.read(ownBuildsFile)
 	return Machines{
 		Root:      filepath.Join(debian, "root"),
-		Sites:     []Site{runtime, addons},
+		Sites:     []Site{runtime, addons, router},
 		OwnBuilds: ownBuilds,
-	}, errors.Join(addonsErr, err)
+	}, errors.Join(addonsErr, routerErr, err)
 }
 
 // siteLayout changes when the code here lays out a site differently.

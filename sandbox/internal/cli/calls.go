@@ -135,6 +135,11 @@ func faultCommand(h home.Home) *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&corrupt, "corrupt", "", "damage the downloads whose HOST/PATH matches this pattern")
+	flags.Func("limit-pulls", "answer 429 to pulls of the images whose HOST/REPOSITORY matches this pattern",
+		func(pattern string) (err error) {
+			faults.LimitedPulls, err = regexp.Compile(pattern)
+			return err
+		})
 	flags.StringVar(&faults.Outage.Zone, "cut-zone", "", "cut this zone's machines off from the network")
 	flags.BoolVar(&faults.Outage.Blobs, "no-blobs", false, "take the blob service away")
 	flags.DurationVar(&faults.Outage.SignInAfter, "oidc-lifetime", 0,

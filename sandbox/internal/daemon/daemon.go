@@ -39,6 +39,8 @@ type Faults struct {
 	Pace   cloud.Pace     `json:"pace"`
 	// Corrupt matches the downloads to damage.
 	Corrupt *regexp.Regexp `json:"corrupt"`
+	// LimitedPulls matches the images whose registry has had enough of this address.
+	LimitedPulls *regexp.Regexp `json:"limitedPulls"`
 	// Lucky spares a caller what strikes only now and then on Azure, and always here.
 	Lucky bool `json:"lucky"`
 }
@@ -56,6 +58,7 @@ type machines interface {
 	PID(machineID string) (int, error)
 	LinkLocalPackets() (int, error)
 	SetFaults(corrupt *regexp.Regexp, lucky bool)
+	LimitPulls(images *regexp.Regexp)
 	ServePush(w http.ResponseWriter, r *http.Request)
 }
 
@@ -168,7 +171,8 @@ func (d *daemon) control() http.Handler {
 		}
 		if d.machines != nil {
 			d.machines.SetFaults(faults.Corrupt, faults.Lucky)
-		} else if faults.Corrupt != nil || faults.Outage.Zone != "" {
+			d.machines.LimitPulls(faults.LimitedPulls)
+		} else if faults.Corrupt != nil || faults.LimitedPulls != nil || faults.Outage.Zone != "" {
 			return nil, errNoMachines
 		}
 		d.cloud.Lucky.Store(faults.Lucky)

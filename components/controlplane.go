@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
@@ -13,6 +12,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/preflight"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
@@ -88,7 +88,8 @@ type ControlPlane struct {
 	Reference pulumi.StringOutput
 	// NodeRelease names the one that the cluster runs after this update.
 	NodeRelease string
-	// AddonVersions are that release's. An add-on that is not given them follows the version of Lazuli.
+	// AddonVersions are that release's, with Common's Images. An add-on that is not given them follows the version of
+	// Lazuli.
 	AddonVersions addons.Versions
 
 	// OIDCIssuerURL is the issuer of service accounts' tokens, for federated credentials. It is empty without workload
@@ -106,6 +107,8 @@ type ControlPlane struct {
 	configs    *nodeConfigs
 	members    *members
 	sshKeys    sshKeys
+	// shape is that of a new member's VM, apart from its keys.
+	shape subscription.Shape
 	// usable resolves once the control plane has settled, and any damage is repaired.
 	usable pulumi.StringOutput
 
@@ -128,7 +131,8 @@ func NewControlPlane(
 	if err != nil {
 		return nil, err
 	}
-	c.NodeRelease, c.AddonVersions = c.preflight.release.Name, addons.Versions(maps.Clone(c.preflight.release.Pins))
+	release := c.preflight.release
+	c.NodeRelease, c.AddonVersions = release.Name, addons.Versions(release.PinsWith(resolved.Common.Images))
 	if err := c.check(ctx); err != nil {
 		return nil, err
 	}
@@ -204,6 +208,7 @@ func settingsOf(common spec.Common) spec.Cluster {
 		Addons:      spec.Addons{Cilium: common.Cilium},
 		CloudConfig: common.CloudConfig,
 		Software:    common.Software,
+		Images:      common.Images,
 		Mirrors:     common.Mirrors,
 		Agent:       common.Agent,
 
@@ -217,12 +222,16 @@ func settingsOf(common spec.Common) spec.Cluster {
 }
 
 // check ends with the guard, or a first update would fix for good the settings that it then refuses.
-func (c *ControlPlane) check(ctx *pulumi.Context) error {
+func (c *ControlPlane) check(ctx *pulumi.Context) (err error) {
 	args := c.scope.args
 	caller := c.preflight.checks.Caller
 	c.scope.tenantID, c.scope.subscriptionID = caller.TenantId, caller.SubscriptionId
 	demand := preflight.MemberDemand(args.Spec, args.EtcdVolumes.settings)
 	if _, err := c.preflight.checkSize(ctx, args.Placement, demand); err != nil {
+		return err
+	}
+	c.shape = c.preflight.release.memberShape(args.settings())
+	if c.shape.Image, err = c.preflight.useImage(ctx, args.Placement, c.preflight.membersImage(args.settings())); err != nil {
 		return err
 	}
 	if err := c.tellOfVolumes(ctx); err != nil {
@@ -247,6 +256,11 @@ func (c *ControlPlane) newSharedParts(ctx *pulumi.Context) (err error) {
 	if c.identities, err = newIdentities(ctx, c.scope, hasVolumes && c.preflight.release.GuardsData()); err != nil {
 		return err
 	}
+	if c.preflight.release.RenewsImages() {
+		if err := c.identities.grantCatalog(ctx); err != nil {
+			return err
+		}
+	}
 	if c.firewalls, err = newFirewalls(ctx, c.scope); err != nil {
 		return err
 	}
@@ -256,7 +270,7 @@ func (c *ControlPlane) newSharedParts(ctx *pulumi.Context) (err error) {
 	if c.APIEndpoint, err = newRecords(ctx, c.scope, c.balancers.mainAddress()); err != nil {
 		return err
 	}
-	c.configs = newNodeConfigs(c.scope, c.keys, c.preflight.release.Pins)
+	c.configs = newNodeConfigs(c.scope, c.keys, c.preflight.monitor.Wanted.Pins)
 	c.sshKeys, err = newSSHKeys(ctx, c.scope)
 	return err
 }
@@ -282,6 +296,7 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 		firewall:     c.firewalls.members,
 		backendPools: c.balancers.backendPools,
 		keys:         c.sshKeys,
+		shape:        c.shape,
 	})
 	if err != nil {
 		return err
@@ -298,8 +313,9 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 		return "", monitor.CheckRepaired()
 	}).(pulumi.StringOutput)
 	engine.GuardAfter(ctx, settled.URN(), monitor.CheckWorkers)
-	store := c.scope.args.StateStore
-	err = store.in(store.secrets).recordOutline(ctx, c.scope.name, planeOwner, c.preflight.planeOutline, settled, c.scope.parent)
+	store, outlined := c.scope.args.StateStore, c.preflight.planeOutline
+	outlined.Images = c.preflight.images.RecordOf(c.scope.args.Spec.Image)
+	err = store.in(store.secrets).recordOutline(ctx, c.scope.name, planeOwner, outlined, settled, c.scope.parent)
 	if err != nil {
 		return err
 	}

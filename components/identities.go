@@ -116,6 +116,18 @@ func (ids *identities) grantRoles(ctx *pulumi.Context) error {
 	return nil
 }
 
+// grantCatalog lets the members read what Azure offers, which belongs to no resource group.
+func (ids *identities) grantCatalog(ctx *pulumi.Context) error {
+	subscription := pulumi.String("/subscriptions/" + ids.subscriptionID)
+	role, err := ids.newRole(ctx, "catalog", catalogActions, pulumi.StringArray{subscription})
+	if err != nil {
+		return err
+	}
+	assignment, err := ids.newAssignment(ctx, grant{"read-catalog", &ids.members, role, subscription})
+	ids.members.grants = append(ids.members.grants, assignment)
+	return err
+}
+
 func (ids *identities) registryGrants() (grants []grant) {
 	for _, id := range ids.args.Common.ContainerRegistryIDs {
 		name := "workers-pull-" + digest.Short(strings.ToLower(id))

@@ -63,6 +63,7 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 			RestoreFrom:  wanted.RestoreFrom,
 		},
 	}
+	own.EtcdRepository, _ = pins.SplitEtcdImage(n.args.Common.Images.Etcd)
 	if policy := n.args.Spec.APIServer.AuditPolicy; len(policy) > 0 {
 		own.AuditPolicy, _ = json.Marshal(policy) // The settings have checked it.
 	}

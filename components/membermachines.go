@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi-azure-native-sdk/network/v2"
@@ -29,6 +28,7 @@ type memberMachines struct {
 	firewall     securityGroup
 	backendPools network.BackendAddressPoolArray
 	keys         sshKeys
+	shape        subscription.Shape
 	// customData is nil unless the cluster is new.
 	customData pulumi.StringPtrInput
 }
@@ -75,34 +75,28 @@ var shapeOfVM = []string{
 func (m memberMachines) allowedChanges(
 	ctx *pulumi.Context, watch *monitor.Monitor, member string, target pulumi.Resource,
 ) (pulumi.ResourceOption, error) {
-	live, settings := watch.VM(member), m.args.Spec
+	live := watch.VM(member)
 	if live == nil {
 		return pulumi.Composite(pulumi.ReplaceOnChanges(shapeOfVM), pulumi.IgnoreChanges([]string{"osProfile.customData"})), nil
 	}
 	// Keys that a preview does not know yet are new ones.
 	keys, _, err := engine.Await[[]string](ctx, pulumi.StringArray(m.keys).ToStringArrayOutput())
-	wanted := subscription.Shape{
-		Size:          settings.Size,
-		Image:         settings.Image,
-		DiskGB:        settings.OSDisk.SizeGB,
-		HasPlan:       settings.ImagePlan,
-		TrustedLaunch: settings.TrustedLaunch,
-		Keys:          keys,
-		NameServers:   m.nameServers(),
-	}
+	wanted := m.shape
+	wanted.Keys = keys
 	if watch.Before.NeedsNewVM(member, live.Shape, wanted, heartbeat.Target(watch.Wanted.Machine)) {
 		// New DNS servers change only a tag.
 		return pulumi.Composite(pulumi.ReplaceOnChanges(append([]string{"tags"}, shapeOfVM...)),
 			watch.WhenRetired(member, target)), err
 	}
 	ignored := slices.Clone(shapeOfVM)
-	if slices.Contains(live.DataLUNs, layout.EtcdLUN) {
+	// A refresh copies the etcd disk's size into the state, and Azure refuses a VM that gives it another than it has. So
+	// until the member has come up on settings that may grow the disk, that copy must not be kept.
+	beat, hasRun := watch.Before.Beats[member]
+	if slices.Contains(live.DataLUNs, layout.EtcdLUN) && (!hasRun || beat.Settings == watch.Wanted.Settings) {
 		ignored = append(ignored, "storageProfile.dataDisks")
 	}
 	return pulumi.IgnoreChanges(ignored), err
 }
-
-func (m memberMachines) nameServers() string { return strings.Join(m.args.Common.DNSServers, " ") }
 
 // imports take in a member's NIC and VM if the stack's state is from before they were made.
 func (m memberMachines) imports(
@@ -160,7 +154,7 @@ func (m memberMachines) newVM(
 ) (*compute.VirtualMachine, error) {
 	at, settings := m.nodesPlacement(), m.args.Spec
 	host := pulumi.String(naming.Member(m.args.Common.Name, index))
-	if servers := m.nameServers(); servers != "" {
+	if servers := m.shape.NameServers; servers != "" {
 		at.Tags = spec.Tags{subscription.NameServersTag: servers}
 		maps.Copy(at.Tags, m.args.Placement.Tags)
 	}
@@ -204,7 +198,7 @@ func (m memberMachines) newVM(
 			},
 		},
 		StorageProfile: compute.StorageProfileArgs{
-			ImageReference: imageReference(settings.Image),
+			ImageReference: imageReference(m.shape.Image),
 			OsDisk:         system,
 			DataDisks: compute.DataDiskArray{compute.DataDiskArgs{
 				Lun:          pulumi.Int(layout.EtcdLUN),

@@ -90,6 +90,7 @@ func (p *NodePool) finish(ctx *pulumi.Context, awaited ...pulumi.Resource) error
 	return ctx.RegisterResourceOutputs(p, pulumi.Map{
 		"cluster":       pulumi.String(p.host.common.Name),
 		"scaleSetNames": wanted,
+		"image":         pulumi.String(p.settings.Image),
 		"fewestWorkers": fewest,
 	})
 }
@@ -177,6 +178,7 @@ func planPool(
 	}
 	if pool.owner, pool.isRetained = groupOwner, pool.canRetain(kind, subnetID); kind == byItself {
 		pool.owner = host.removals.ownerPrefix + pool.name
+		host.preflight.recallImages(pool.owner)
 	}
 	// Hashes in the resources' names make a change create new ones, and leave the old until the rollout is over.
 	config, configHash, err := pool.publishConfig(ctx, name, agent, subnetID)
@@ -200,6 +202,9 @@ func planPool(
 		}
 		set.name = naming.ScaleSet(host.common.Name, pool.name, generation)
 		set.resourceName, set.grants = name+"-"+generation, grants
+		if set.image, err = pool.chooseSetImage(ctx, *set); err != nil {
+			return nil, err
+		}
 		set.profile = pool.profile(*set, subnetID, script(config.encoded, config.url, bootscript.CustomData))
 	}
 	return pool, nil

@@ -15,6 +15,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/fingerprint"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/machineimage"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/noderelease"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/outline"
@@ -46,6 +47,7 @@ type Preflight struct {
 	checks  *preflight.Checker
 	monitor *monitor.Monitor
 	release *nodeRelease
+	images  machineimage.Chooser
 
 	// givenBackup is the settings' own backup to restore.
 	givenBackup string
@@ -115,13 +117,16 @@ func (p *Preflight) start(
 	if p.monitor, err = monitor.Start(p.checks, wanted, store); err != nil {
 		return err
 	}
+	if err := p.checkImages(settings, location); err != nil {
+		return err
+	}
 	cluster := p.outlined(settings)
 	if p.planeOutline = cluster.OfControlPlane(); p.hasGroup {
 		err = p.announce(ctx, cluster.Whole(), planeOwner, groupOwner)
 	} else {
 		err = p.announce(ctx, p.planeOutline, planeOwner)
 	}
-	return errors.Join(err, p.checks.Advise(settings, location), p.release.announce(settings, p.monitor.HasVMs()))
+	return errors.Join(err, p.checks.Advise(settings, location), p.release.announce(settings, p.monitor))
 }
 
 // isOf allows for a backup to restore that has come from the stack's config.
@@ -200,13 +205,14 @@ func (p *Preflight) checkSize(
 // wanted sums up resolved settings as the members' heartbeats do.
 func (p *Preflight) wanted(settings spec.Cluster, agent agentSource) health.Wanted {
 	kubernetes, _ := version.Parse(settings.KubernetesVersion) // Resolve has checked it.
+	pinned := p.release.PinsWith(settings.Images)
 	wanted := health.Wanted{
 		Kubernetes:  kubernetes,
 		Size:        settings.ControlPlane.Size,
 		RestoreFrom: restore.Name(settings.Etcd.RestoreFrom.Backup, settings.Etcd.RestoreFrom.Attempt),
 		Machine:     fingerprint.Machine(settings),
-		Settings:    fingerprint.InPlace(settings, agent.prebuilt, agent.built.SourceID, p.release.Pins),
-		Pins:        p.release.Pins,
+		Settings:    fingerprint.InPlace(settings, agent.prebuilt, agent.built.SourceID, pinned),
+		Pins:        pinned,
 		Rotate:      settings.Rotate,
 	}
 	if !p.release.GuardsData() {

@@ -58,7 +58,7 @@ func findPoolHost(ctx *pulumi.Context, given pulumi.StringInput, opts []pulumi.I
 	host := &poolHost{
 		configBase: configBase{
 			common:         r.Common,
-			pins:           checked.release.Pins,
+			pins:           checked.release.PinsWith(r.Common.Images),
 			authorities:    r.Keys.Authorities,
 			subscriptionID: azure.SubscriptionID,
 			location:       at.Location,
@@ -108,6 +108,9 @@ func (r reference) preflight(ctx *pulumi.Context, settings spec.Cluster, opts []
 	}
 	p.release.isBorrowed = true
 	p.monitor, err = monitor.Attach(p.checks, health.Wanted{Members: r.Members, Settings: r.Settings}, r.Keys, store)
+	if err == nil {
+		p.recallImages(planeOwner, groupOwner)
+	}
 	return p, err
 }
 

@@ -70,10 +70,10 @@ func (r *nodeRelease) completePool(
 }
 
 // announce tells the user of a release that this update takes, and of a newer one that it does not.
-func (r *nodeRelease) announce(settings spec.Cluster, hasVMs bool) (err error) {
+func (r *nodeRelease) announce(settings spec.Cluster, watch *monitor.Monitor) (err error) {
 	kubernetes, _ := version.Parse(settings.KubernetesVersion) // Resolve has checked it.
 	switch {
-	case len(r.before) == 0 && hasVMs:
+	case len(r.before) == 0 && watch.HasVMs():
 		err = r.checks.Warn("the state store records no node release, so this update takes " + r.Name +
 			"; if the nodes run another agent, it restarts the control-plane nodes in turn and rolls the pools")
 	case len(r.before) > 0 && r.before[0].Name != r.Name:
@@ -81,7 +81,7 @@ func (r *nodeRelease) announce(settings spec.Cluster, hasVMs bool) (err error) {
 			r.before[0].Name, r.Name, r.before[0].Changes(r.Release, kubernetes)))
 	}
 	if newest := noderelease.Newest(); err == nil && r.Name != newest.Name && !r.IsLaterThan(newest) {
-		err = r.checks.Warn(r.Offer(newest, kubernetes, settings.ControlPlane.Image, time.Now()))
+		err = r.checks.Warn(r.Offer(newest, kubernetes, watch.Image(), time.Now()))
 	}
 	if dangers := r.Dangers(); err == nil && dangers != "" {
 		err = r.checks.Warn(dangers)

@@ -85,6 +85,10 @@ var (
 	expiryActions = slices.Concat(volumeActions[:3], snapshotActions, []string{
 		"Microsoft.Compute/locations/operations/read", "Microsoft.Compute/locations/diskOperations/read",
 	})
+	// The agent looks images up, and the autoscaler sizes.
+	catalogActions = []string{
+		"Microsoft.Compute/locations/publishers/artifacttypes/offers/skus/versions/read", "Microsoft.Compute/skus/read",
+	}
 	vaultActions = []string{"Microsoft.KeyVault/vaults/deploy/action"}
 )
 

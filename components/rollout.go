@@ -8,6 +8,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
+	"github.com/lazuli-k8s/lazuli/internal/contract/marketplace"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -19,10 +20,12 @@ func newRollout(
 	parent pulumi.ResourceOption,
 ) (pulumi.Resource, error) {
 	settings := map[string]spec.NodePool{}
+	var images []string
 	for _, pool := range pools {
-		settings[pool.name] = pool.settings
+		settings[pool.name], images = pool.settings, append(images, pool.settings.Image)
 	}
 	outlined := host.preflight.outlined(host.settings).OfPools(settings)
+	outlined.Images = host.preflight.images.RecordOf(images...)
 	if owner != groupOwner || !host.preflight.hasGroup {
 		if err := host.preflight.announce(ctx, outlined, owner); err != nil {
 			return nil, err
@@ -106,6 +109,7 @@ func (p *NodePool) wanted(set scaleSet, configURL string) nodeconfig.WantedSet {
 		DrainTimeoutSeconds: int(pace.DrainTimeout.Seconds()),
 		Extensions:          sortedKeys(p.settings.Extensions),
 		Refill:              true,
+		RenewImage:          marketplace.IsLatest(p.settings.Image),
 		Labels:              p.settings.Labels,
 		Taints:              p.settings.Taints,
 	}

@@ -27,7 +27,8 @@ func (p *Preflight) outlined(settings spec.Cluster) outline.Cluster {
 	if from := &settings.Etcd.RestoreFrom; p.monitor.Wanted.RestoreFrom != "" {
 		from.Backup, from.Attempt = restore.Split(p.monitor.Wanted.RestoreFrom)
 	}
-	return outline.Cluster{Settings: settings, Pins: p.release.Pins, AgentID: p.release.AgentID, Keys: p.monitor.Keys}
+	pinned := p.release.PinsWith(settings.Images)
+	return outline.Cluster{Settings: settings, Pins: pinned, AgentID: p.release.AgentID, Keys: p.monitor.Keys}
 }
 
 // formerOutline joins what the last updates that succeeded have recorded for these owners.

@@ -12,6 +12,7 @@ func (p *NodePool) profile(
 	set scaleSet, subnetID pulumi.StringInput, bootScript pulumi.StringOutput,
 ) compute.VirtualMachineScaleSetVMProfileArgs {
 	settings := p.settings
+	settings.Image = set.image
 	system := compute.VirtualMachineScaleSetOSProfileArgs{
 		ComputerNamePrefix: pulumi.String(naming.ComputerNamePrefix(set.name, p.isWindows())),
 		AdminUsername:      pulumi.String(adminUser),

@@ -32,6 +32,8 @@ type ControlPlane struct {
 	CloudControllerImage string `json:"cloudControllerImage"`
 	// EtcdTag is that of etcd's image. With none, kubeadm chooses.
 	EtcdTag string `json:"etcdTag,omitempty"`
+	// EtcdRepository has that image under the name etcd. Default: registry.k8s.io.
+	EtcdRepository string `json:"etcdRepository,omitempty"`
 	// EtcdDiskGB is the size that the etcd disk has in Azure, and that its file system grows to.
 	EtcdDiskGB int `json:"etcdDiskGB,omitempty"`
 	// EtcdQuotaGB limits etcd's database. With none, the agent chooses one that fits the disk.

@@ -32,6 +32,8 @@ type WantedSet struct {
 	Extensions []string `json:"extensions,omitempty"`
 	// Refill has the control plane replace the workers that are evicted or deleted, up to MinCount.
 	Refill bool `json:"refill,omitempty"`
+	// RenewImage has the control plane give the set a later version of its image once its own is withdrawn.
+	RenewImage bool `json:"renewImage,omitempty"`
 	// RepairAfterSeconds is how long a worker may be broken before the control plane replaces it. With 0 it never does.
 	RepairAfterSeconds int `json:"repairAfterSeconds,omitempty"`
 	// Labels go on each Node.

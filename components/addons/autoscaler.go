@@ -121,11 +121,7 @@ func newAutoscaler(ctx *pulumi.Context, name string, resolved AutoscalerArgs, pa
 	kubernetes, _ := version.Parse(common.KubernetesVersion) // Resolve has checked it.
 	container := signedIn(confined(autoscaler, pins.Set(resolved.Versions).AutoscalerImage(kubernetes), args))
 	container.Command = pulumi.ToStringArray([]string{"/cluster-autoscaler"})
-	// It would take azure.json's 30 seconds, which are meant for the cloud controller, and list every set that often.
-	container.Env = corev1.EnvVarArray{corev1.EnvVarArgs{
-		Name:  pulumi.String("AZURE_VMSS_VMS_CACHE_TTL"),
-		Value: pulumi.String("300"),
-	}}
+	container.Env = autoscalerEnvironment(pins.Set(resolved.Versions))
 	container.Resources = corev1.ResourceRequirementsArgs{
 		Requests: pulumi.StringMap{"cpu": pulumi.String("100m"), "memory": pulumi.String("300Mi")},
 	}
@@ -149,4 +145,20 @@ func newAutoscaler(ctx *pulumi.Context, name string, resolved AutoscalerArgs, pa
 		},
 	}, parent, pulumi.DependsOn(grants))
 	return err
+}
+
+func autoscalerEnvironment(pinned pins.Set) corev1.EnvVarArray {
+	// It would take azure.json's 30 seconds, which are meant for the cloud controller, and list every set that often.
+	variables := corev1.EnvVarArray{corev1.EnvVarArgs{
+		Name:  pulumi.String("AZURE_VMSS_VMS_CACHE_TTL"),
+		Value: pulumi.String("300"),
+	}}
+	// It never grows an empty set of a size that its built-in list lacks.
+	if pinned.Of(pins.AutoscalerSizes) != "" {
+		variables = append(variables, corev1.EnvVarArgs{
+			Name:  pulumi.String("AZURE_ENABLE_DYNAMIC_INSTANCE_LIST"),
+			Value: pulumi.String("true"),
+		})
+	}
+	return variables
 }

@@ -70,6 +70,8 @@ type Cluster struct {
 	CloudConfig CloudConfig `json:"cloudConfig" change:"restarts"`
 	// Software chooses the container runtime's versions.
 	Software Software `json:"software" change:"restarts,rolls"`
+	// Images take the place of pinned container images.
+	Images Images `json:"images"`
 	// Mirrors redirect nodes' downloads.
 	Mirrors Mirrors `json:"mirrors" change:"restarts,rolls"`
 	// Agent says where the node agent comes from.
@@ -97,6 +99,7 @@ func (c Cluster) Common() Common {
 		SecurityRules:     c.Network.SecurityRules,
 		CloudConfig:       c.CloudConfig,
 		Software:          c.Software,
+		Images:            c.Images,
 		Mirrors:           c.Mirrors,
 		Agent:             c.Agent,
 

@@ -37,6 +37,8 @@ type Common struct {
 	CloudConfig CloudConfig
 	// Software is [Cluster.Software].
 	Software Software
+	// Images is [Cluster.Images].
+	Images Images `json:",omitzero"`
 	// Mirrors is [Cluster.Mirrors].
 	Mirrors Mirrors
 	// Agent is [Cluster.Agent].
@@ -93,6 +95,7 @@ func (c *Common) resolveAllButNetwork(at place) {
 	c.API.DNS = resolveRecords(at.key("api").key("dns"), c.API.DNS, c.Name)
 	c.CloudConfig.check(at.key("cloudConfig"))
 	c.Software.resolve(at.key("software"))
+	c.Images.check(at.key("images"), c.KubernetesVersion)
 	c.Mirrors.resolve(at.key("mirrors"))
 	c.Agent.check(at.key("agent"))
 	c.WorkloadIdentity.check(at.key("workloadIdentity"), c.KubernetesVersion)

@@ -19,8 +19,8 @@ type ControlPlane struct {
 	Zones []int `json:"zones" change:"refused"`
 	// Addresses are the nodes' addresses, in order. Default: the five after the first usable one of their subnet.
 	Addresses []string `json:"addresses" change:"refused"`
-	// Image is a marketplace URN, or the ID of a managed image or of a version in a gallery. Default: a pinned Ubuntu
-	// 24.04 that fits the size.
+	// Image is a marketplace URN, whose version may be latest, or the ID of a managed image or of a version in a gallery.
+	// Default: the latest Ubuntu 24.04 that fits the size.
 	Image string `json:"image" change:"replaces"`
 	// ImagePlan says that the marketplace image has a purchase plan, whose terms the subscription has accepted.
 	// Default: false.

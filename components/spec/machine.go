@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/marketplace"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
@@ -40,7 +41,6 @@ func resolveSize(at place, size *string, least vmsize.Minimum) {
 }
 
 var (
-	imageURNPattern     = regexp.MustCompile(`^([\w.-]+):[\w.-]+:([\w.-]+):\d+\.\d+\.\d+$`)
 	sharedImagePattern  = regexp.MustCompile(`(?i)^/(Community|Shared)Galleries/[\w.-]+/Images/[\w.-]+/Versions/`)
 	exactVersionPattern = regexp.MustCompile(`(?i)/images/[^/]+/versions/\d+\.\d+\.\d+$`)
 )
@@ -48,25 +48,26 @@ var (
 // checkImage checks the settings under at that concern a machine's image.
 func checkImage(at place, image string, system OS, size string, hasPlan, trustedLaunch bool) {
 	architecture := vmsize.Architecture(size)
-	urn, managed := imageURNPattern.FindStringSubmatch(strings.ToLower(image)), naming.ManagedImage.Is(image)
+	urn, isURN := marketplace.Parse(strings.ToLower(image))
+	managed := naming.ManagedImage.Is(image)
 	inGallery := (naming.GalleryImageVersion.Is(image) || sharedImagePattern.MatchString(image)) &&
 		exactVersionPattern.MatchString(image)
 	switch {
-	case urn == nil && !managed && !inGallery:
+	case !isURN && !managed && !inGallery:
 		at.key("image").refuse(image,
-			"give publisher:offer:sku:version or an image's ID, with an exact version so that all nodes are alike")
-	case urn != nil && urn[1] == map[OS]string{Linux: "microsoftwindowsserver", Windows: "canonical"}[system]:
+			"give publisher:offer:sku:version, where the version may be latest, or the ID of an image or of its exact version")
+	case isURN && urn.Publisher == map[OS]string{Linux: "microsoftwindowsserver", Windows: "canonical"}[system]:
 		at.key("image").refuse(image,
 			"the machine is to run "+string(system)+" and this image does not; remove the image for a default that does")
-	case urn == nil && hasPlan:
+	case !isURN && hasPlan:
 		at.key("imagePlan").refuse("true", "only a marketplace image has a plan; remove this")
 	case managed && (trustedLaunch || architecture == vmsize.ARM64):
 		at.key("image").refuse(image,
 			"a managed image serves neither Trusted Launch nor an Arm size; put it in a gallery")
-	case urn != nil && urn[1] == "canonical" && strings.Contains(urn[2], vmsize.ARM64) != (architecture == vmsize.ARM64):
+	case isURN && urn.Publisher == "canonical" && strings.Contains(urn.SKU, vmsize.ARM64) != (architecture == vmsize.ARM64):
 		at.key("image").refuse(image,
 			"the size "+size+" is "+architecture+" and this image is not; remove the image for a default that fits")
-	case urn != nil && trustedLaunch && pins.Generation(image) == 1:
+	case isURN && trustedLaunch && pins.Generation(image) == 1:
 		at.key("image").refuse(image,
 			"Trusted Launch needs an image of generation 2; remove the image for a default that is")
 	}

@@ -28,8 +28,8 @@ type NodePool struct {
 	OS OS `json:"os" change:"rolls"`
 	// Windows has the settings that need os windows.
 	Windows WindowsServer `json:"windows"`
-	// Image is a marketplace URN, or the ID of a managed image or of a version in a gallery. Default: a pinned Ubuntu
-	// 24.04 that fits the size, or Windows Server Core.
+	// Image is a marketplace URN, whose version may be latest, or the ID of a managed image or of a version in a gallery.
+	// Default: the latest Ubuntu 24.04 that fits the size, or Windows Server Core.
 	Image string `json:"image" change:"rolls"`
 	// ImagePlan says that the marketplace image has a purchase plan, whose terms the subscription has accepted.
 	// Default: false.

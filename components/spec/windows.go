@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/marketplace"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/scalar"
@@ -47,7 +48,7 @@ func (p *NodePool) resolveWindows(pool place) {
 	case windows.Version == 0:
 	case image == "":
 		at.key("version").refuse(strconv.Itoa(windows.Version), "use 2022 or 2025")
-	case p.Image != image:
+	case !marketplace.AreOfOneSKU(p.Image, image):
 		at.key("version").refuse(strconv.Itoa(windows.Version), "the image decides the version; remove one of them")
 	}
 	checkPassword(at.key("adminPassword"), windows.AdminPassword)

@@ -18,6 +18,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/network/armnetwork/v9"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/marketplace"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/contract/reach"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
@@ -33,6 +34,8 @@ type Set struct {
 	Zones    []string
 	Windows  bool
 	Tags     map[string]string
+	// Image is that of its next workers. It is zero unless it is from the marketplace.
+	Image marketplace.URN
 	// Capacity falls with each worker that is deleted or evicted.
 	Capacity int
 
@@ -53,6 +56,8 @@ type Machine struct {
 	Zone    string
 	Address netip.Addr
 	Windows bool
+	// Image is set for a control-plane VM from the marketplace.
+	Image marketplace.URN
 	// Stopped is always false for a worker, except to [InspectFleet].
 	Stopped bool
 	// Creating says that Azure is still setting a worker up, of which its extensions are part.
@@ -68,11 +73,13 @@ type Machine struct {
 // Fleet reads and changes the machines in a cluster's nodes group.
 type Fleet struct {
 	cluster, group, location string
+	subscription             string
 	routeTableID             string
 	securityGroup            string
 	listings                 map[string]listing
 	showsPower               bool
 
+	manager        *arm.Client
 	vms            *armcompute.VirtualMachinesClient
 	sets           *armcompute.VirtualMachineScaleSetsClient
 	instances      *armcompute.VirtualMachineScaleSetVMsClient
@@ -93,7 +100,7 @@ func NewFleet(config nodeconfig.Config, credential azcore.TokenCredential) (*Fle
 		securityGroup: config.ControlPlane.NodeSecurityGroup,
 	}
 	return fleet, fleet.connect(config.Azure.SubscriptionID, credential,
-		clientOptions(`"Lazuli nodes" or "Lazuli network"`))
+		clientOptions(`"Lazuli nodes", "Lazuli network" or "Lazuli catalog"`))
 }
 
 // InspectFleet connects a person, who waits for no role and wants to know which machines are stopped.
@@ -106,7 +113,8 @@ func (f *Fleet) connect(subscription string, credential azcore.TokenCredential, 
 	common.PerRetryPolicies = append(common.PerRetryPolicies, &throttling{retryAt: map[string]time.Time{}})
 	common.Retry.ShouldRetry = retry.IsTransient
 	options := &arm.ClientOptions{ClientOptions: common, DisableRPRegistration: true}
-	var errs [8]error
+	var errs [9]error
+	f.subscription = subscription
 	f.vms, errs[0] = armcompute.NewVirtualMachinesClient(subscription, credential, options)
 	f.sets, errs[1] = armcompute.NewVirtualMachineScaleSetsClient(subscription, credential, options)
 	f.instances, errs[2] = armcompute.NewVirtualMachineScaleSetVMsClient(subscription, credential, options)
@@ -115,6 +123,7 @@ func (f *Fleet) connect(subscription string, credential azcore.TokenCredential, 
 	f.routeTables, errs[5] = armnetwork.NewRouteTablesClient(subscription, credential, options)
 	f.publicIPs, errs[6] = armnetwork.NewPublicIPAddressesClient(subscription, credential, options)
 	f.securityGroups, errs[7] = armnetwork.NewSecurityGroupsClient(subscription, credential, options)
+	f.manager, errs[8] = arm.NewClient("lazuli", "v1.0.0", credential, options)
 	return errors.Join(errs[:]...)
 }
 
@@ -136,6 +145,7 @@ func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
 						Size:          value(value(set.SKU).Name),
 						Zones:         values(set.Zones),
 						Tags:          tags,
+						Image:         urnOf(value(profile.StorageProfile).ImageReference),
 						Windows:       value(profile.OSProfile).WindowsConfiguration != nil,
 						hasExtensions: len(value(profile.ExtensionProfile).Extensions) > 0,
 						Capacity:      int(value(value(set.SKU).Capacity)),
@@ -200,6 +210,7 @@ func (f *Fleet) Member(ctx context.Context, member nodeconfig.Member) (Machine, 
 		Size:       string(value(value(properties.HardwareProfile).VMSize)),
 		Zone:       f.zone(vm.Zones, value(properties.InstanceView).PlatformFaultDomain),
 		Address:    member.Address,
+		Image:      urnOf(value(properties.StorageProfile).ImageReference),
 		Stopped:    isStopped(value(properties.InstanceView).Statuses),
 	}, nil
 }

@@ -82,6 +82,9 @@ func describe(status operate.Status, now time.Time) string {
 		text += fmt.Sprintf("\nNote: %d disks or snapshots that the cluster does not know are kept; lazuli volumes lists them\n",
 			status.UnclaimedDisks)
 	}
+	for _, withdrawal := range status.Withdrawals {
+		text += "\nWarning: " + withdrawal + "\n"
+	}
 	for _, rotation := range status.Rotations {
 		text += "\nUnder way: " + rotation + "\n"
 	}

@@ -110,3 +110,14 @@ func TestUpLooksAfterWorkersAndDisks(t *testing.T) {
 		assert.Contains(t, stack.Pulumi("preview").MustFail(t), `etcd.diskSizeGB: "12": a disk has 16, and cannot shrink`)
 	})
 }
+
+func TestAVMTakesAnEditAfterItsDiskHasGrownTwice(t *testing.T) {
+	stack := newStack(t, "sandbox")
+	stack.Up().Must(t)
+	for _, edit := range []string{"etcd: {diskSizeGB: 16}", "{etcd: {diskSizeGB: 32}, tags: {owner: a}}", "tags: {owner: b}"} {
+		newHeartbeats(t, stack).post(t, 0)
+		stack.Edit(t, edit)
+		stack.Up("--refresh").Must(t)
+	}
+	stack.CheckTagged(t, "owner", "b")
+}

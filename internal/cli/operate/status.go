@@ -41,6 +41,8 @@ type Status struct {
 	UnclaimedDisks int `json:"unclaimedDisks,omitempty"`
 	// Rotations describes each that is under way.
 	Rotations []string `json:"rotations,omitempty"`
+	// Withdrawals describes each image in use that its publisher has scheduled to go.
+	Withdrawals []string `json:"withdrawals,omitempty"`
 	// Problems each come with a remedy.
 	Problems []string `json:"problems"`
 }
@@ -103,9 +105,11 @@ func (c Cluster) Status(ctx context.Context, withSecrets summary.Cluster) (Statu
 			status.CertificatesExpire = beat.Expires
 		}
 	}
-	if err := c.describeRelease(ctx, &status); err != nil {
+	release, err := c.describeRelease(ctx, &status, c.membersImage(ctx, state))
+	if err != nil {
 		return Status{}, err
 	}
+	c.describeImages(ctx, &status, release)
 	status.Problems = append(status.Problems, c.shortSets(workers)...)
 	for _, each := range workers {
 		isGuest := !slices.ContainsFunc(c.wanted.ScaleSetNames, func(set string) bool { return ofOnePool(set, each.Set) })
@@ -165,7 +169,8 @@ func (c Cluster) shortSets(workers []worker) (problems []string) {
 	return problems
 }
 
-func (c Cluster) describeRelease(ctx context.Context, status *Status) error {
+// describeRelease returns the zero Release for a cluster that has none.
+func (c Cluster) describeRelease(ctx context.Context, status *Status, image string) (noderelease.Release, error) {
 	history, err := noderelease.Find(pins.Platforms[0], func(container string) (map[string]string, error) {
 		metadata, err := sdkSource(c).ContainerMetadata(ctx, container)
 		if isNotFound(err) {
@@ -174,18 +179,18 @@ func (c Cluster) describeRelease(ctx context.Context, status *Status) error {
 		return metadata, err
 	})
 	if len(history) == 0 {
-		return err
+		return noderelease.Release{}, err
 	}
 	running, newest := history[0].Release, noderelease.Newest()
 	status.NodeRelease = running.Name
 	if dangers := running.Dangers(); dangers != "" {
 		status.Problems = append(status.Problems, dangers)
 	}
-	status.ImageDate, _ = pins.ImageDate(c.wanted.Image)
+	status.ImageDate, _ = pins.ImageDate(image)
 	if kubernetes, _ := version.Parse(status.Nodes[0].Kubernetes); running.Name != newest.Name && !running.IsLaterThan(newest) {
-		status.NewerRelease = running.Offer(newest, kubernetes, c.wanted.Image, time.Now())
+		status.NewerRelease = running.Offer(newest, kubernetes, image, time.Now())
 	}
-	return nil
+	return running, nil
 }
 
 func (s *Status) askAPI(ctx context.Context, kubeconfig string) (cordoned []string, answers bool) {

@@ -52,6 +52,8 @@ type Cluster struct {
 	Settings string `json:"settings"`
 	// Image is the members'.
 	Image string `json:"image"`
+	// SetImages has the pools' images as their settings give them, by scale set. Earlier releases have left them out.
+	SetImages map[string]string `json:"-"`
 	// FewestWorkers is by scale set.
 	FewestWorkers map[string]int `json:"fewestWorkers"`
 	// Kubeconfig is empty unless secrets were asked for.
@@ -131,7 +133,7 @@ func find(state []byte, name string) (Cluster, error) {
 	var clusters []Cluster
 	var names []string
 	var addons []Addon
-	sets, fewest := map[Text][]string{}, map[string]int{}
+	sets, fewest, images := map[Text][]string{}, map[string]int{}, map[string]string{}
 	for _, resource := range export.Deployment.Resources {
 		if strings.HasPrefix(resource.Type, AddonPrefix) {
 			addon, err := readAddon(resource.Outputs)
@@ -149,6 +151,9 @@ func find(state []byte, name string) (Cluster, error) {
 			return Cluster{}, fmt.Errorf("read the outputs of a %s: %w", kind, err)
 		}
 		maps.Copy(fewest, part.FewestWorkers)
+		for _, set := range part.ScaleSetNames {
+			images[set] = part.Image
+		}
 		if sets[part.Name] = append(sets[part.Name], part.ScaleSetNames...); len(part.Members) > 0 {
 			clusters, names = append(clusters, part), append(names, string(part.Name))
 		}
@@ -169,6 +174,10 @@ func find(state []byte, name string) (Cluster, error) {
 	}
 	clusters[i].ScaleSetNames = sets[clusters[i].Name]
 	maps.DeleteFunc(fewest, func(set string, _ int) bool { return !slices.Contains(clusters[i].ScaleSetNames, set) })
+	maps.DeleteFunc(images, func(_, image string) bool { return image == "" })
+	if len(images) > 0 {
+		clusters[i].SetImages = images
+	}
 	if len(fewest) > 0 {
 		clusters[i].FewestWorkers = fewest
 	}

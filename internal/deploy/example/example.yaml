@@ -58,7 +58,7 @@ controlPlane:
   size: Standard_D4s_v5
   zones: [1, 2, 3]
   addresses: [10.0.0.5, 10.0.0.6, 10.0.0.7]
-  image: &image Canonical:ubuntu-24_04-lts:server:24.04.202606060
+  image: &image Canonical:ubuntu-24_04-lts:server:latest
   imagePlan: false
   trustedLaunch: true
   acceleratedNetworking: true
@@ -139,6 +139,20 @@ cloudConfig:
   backoff: {retries: 6, delay: 5s}
   useInstanceMetadata: false
 software: {containerd: 2.3.4, runc: 1.4.3, cniPlugins: 1.9.1}
+images:
+  etcd: registry.k8s.io/etcd:v3.7.3
+  cloudController: registry.example.com/azure-cloud-controller-manager:v1.37.6
+  pause: registry.k8s.io/pause:3.10.2
+  kubeRouter: registry.example.com/kube-router:v2.11.1
+  diskDriver: registry.example.com/azuredisk-csi:v1.34.11
+  csiProvisioner: registry.example.com/csi-provisioner:v6.3.0
+  csiAttacher: registry.example.com/csi-attacher:v4.12.0
+  csiResizer: registry.example.com/csi-resizer:v2.2.0
+  csiSnapshotter: registry.example.com/csi-snapshotter:v8.6.0
+  csiNodeDriverRegistrar: registry.example.com/csi-node-driver-registrar:v2.17.0
+  snapshotController: registry.example.com/snapshot-controller:v8.6.0
+  clusterAutoscaler: registry.example.com/cluster-autoscaler:v1.37.0
+  metricsServer: registry.example.com/metrics-server:v0.9.0
 mirrors:
   files: https://mirror.example.com/files
   registries:

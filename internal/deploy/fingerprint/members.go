@@ -1,6 +1,7 @@
 package fingerprint
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -33,11 +34,18 @@ func table[V any](entries map[string]V, write func(V) string) string {
 	return "map" + list(pairs...)
 }
 
+// Stored fingerprints have these images under the version that was once their default. So a control plane keeps its VMs
+// when its node release begins to leave the version open.
+var storedImages = map[string]string{
+	"Canonical:ubuntu-24_04-lts:server:latest":       "Canonical:ubuntu-24_04-lts:server:24.04.202606060",
+	"Canonical:ubuntu-24_04-lts:server-arm64:latest": "Canonical:ubuntu-24_04-lts:server-arm64:24.04.202606060",
+}
+
 // Machine sums up the resolved settings that give the members other VMs.
 func Machine(settings spec.Cluster) string {
 	members := settings.ControlPlane
 	return digest.Short(list(
-		quoted(members.Size, members.Image, strconv.Itoa(members.OSDisk.SizeGB)),
+		quoted(members.Size, cmp.Or(storedImages[members.Image], members.Image), strconv.Itoa(members.OSDisk.SizeGB)),
 		list(quoted(settings.SSH.PublicKeys...)),
 		quoted(strconv.FormatBool(members.ImagePlan), strconv.FormatBool(members.TrustedLaunch)),
 	) + added(settings, change.Replaces))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
+	"github.com/lazuli-k8s/lazuli/internal/contract/marketplace"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 )
 
@@ -20,7 +21,11 @@ func (s State) NeedsNewVM(member string, live, wanted subscription.Shape, target
 		return false
 	}
 	sameKey := func(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }
-	if !strings.EqualFold(live.Image, wanted.Image) || !slices.EqualFunc(live.Keys, wanted.Keys, sameKey) ||
+	// Only an edit, and no new version, takes a VM from an image whose version is left open.
+	isEdited := beat.Machine != "" && beat.Machine != string(target)
+	hasImage := strings.EqualFold(live.Image, wanted.Image) ||
+		(wanted.TakesAnyVersion && !isEdited && marketplace.AreOfOneSKU(live.Image, wanted.Image))
+	if !hasImage || !slices.EqualFunc(live.Keys, wanted.Keys, sameKey) ||
 		live.HasPlan != wanted.HasPlan || live.TrustedLaunch != wanted.TrustedLaunch {
 		return true
 	}

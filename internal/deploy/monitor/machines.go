@@ -15,6 +15,16 @@ func (m *Monitor) VM(member string) *subscription.VM { return m.vms[member] }
 // HasVMs reports whether this run found any member's.
 func (m *Monitor) HasVMs() bool { return len(m.vms) > 0 }
 
+// Image is that of the first member that has a VM, if any has.
+func (m *Monitor) Image() string {
+	for _, member := range m.Wanted.Members {
+		if vm := m.vms[member]; vm != nil {
+			return vm.Image
+		}
+	}
+	return ""
+}
+
 // checkSize refuses one that could not join the other members in their availability set, once one has left it.
 func (m *Monitor) checkSize() error {
 	i := slices.IndexFunc(m.Wanted.Members, func(member string) bool {

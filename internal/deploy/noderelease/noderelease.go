@@ -59,6 +59,14 @@ func (r Release) AgentID(platform pins.Platform) string { return r.Pins[agentFor
 // scale sets itself.
 func (r Release) GuardsData() bool { return r.Level >= guardingLevel }
 
+// RenewsImages reports whether its agent gives a scale set a later version of an image that is withdrawn.
+func (r Release) RenewsImages() bool { return r.Level >= guardingLevel }
+
+// IsDefaultImage reports whether an image is one of its own.
+func (r Release) IsDefaultImage(image string) bool {
+	return slices.Contains(slices.Collect(maps.Values(r.Pins)), image)
+}
+
 // IsLaterThan is false for two of one day and one level.
 func (r Release) IsLaterThan(other Release) bool {
 	day := func(name string) string { return strings.Split(name, "-")[0] }
@@ -95,6 +103,8 @@ func (r Release) Changes(to Release, kubernetes version.Version) string {
 		case was == next, strings.HasPrefix(part, pins.ChecksumOf), strings.Contains(name, " for Kubernetes "):
 		case strings.HasPrefix(part, agentFor):
 			changes = append(changes, "the agent")
+		case tag(was) == tag(next):
+			changes = append(changes, fmt.Sprintf("%s (%s to %s)", name, was, next))
 		default:
 			changes = append(changes, fmt.Sprintf("%s (%s to %s)", name, tag(was), tag(next)))
 		}

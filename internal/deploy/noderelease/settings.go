@@ -3,12 +3,14 @@ package noderelease
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/marketplace"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/change"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
@@ -37,6 +39,31 @@ func (r Release) Fill(resolved spec.Cluster) spec.Cluster {
 	return settings
 }
 
+// PinsWith are this release's pins, with the user's images in their places.
+func (r Release) PinsWith(images spec.Images) pins.Set {
+	pinned := maps.Clone(r.Pins)
+	for part, image := range map[string]string{
+		pins.Etcd:               images.Etcd,
+		pins.CloudController:    images.CloudController,
+		pins.Pause:              images.Pause,
+		pins.KubeRouter:         images.KubeRouter,
+		pins.DiskDriver:         images.DiskDriver,
+		pins.Provisioner:        images.CSIProvisioner,
+		pins.Attacher:           images.CSIAttacher,
+		pins.Resizer:            images.CSIResizer,
+		pins.Snapshotter:        images.CSISnapshotter,
+		pins.Registrar:          images.CSINodeDriverRegistrar,
+		pins.SnapshotController: images.SnapshotController,
+		pins.Autoscaler:         images.ClusterAutoscaler,
+		pins.MetricsServer:      images.MetricsServer,
+	} {
+		if image != "" {
+			pinned[part] = image
+		}
+	}
+	return pinned
+}
+
 // Check lists the filled settings that this release cannot honour.
 func (r Release) Check(settings spec.Cluster) spec.Problems {
 	problems := tooNew(r, settings)
@@ -44,6 +71,9 @@ func (r Release) Check(settings spec.Cluster) spec.Problems {
 		problems = append(problems, r.Lacks("kubernetesVersion", settings.KubernetesVersion))
 	}
 	for name, pool := range settings.NodePools {
+		if marketplace.IsLatest(pool.Image) && !r.RenewsImages() {
+			problems = append(problems, r.Lacks("nodePools."+name+".image", pool.Image))
+		}
 		if pool.Image == "" {
 			problems = append(problems, r.Lacks("nodePools."+name+".windows.version", strconv.Itoa(pool.Windows.Version)))
 		}

@@ -31,6 +31,8 @@ type Outline struct {
 	Version      int             `json:"version"`
 	ControlPlane *ControlPlane   `json:"controlPlane,omitempty"`
 	Pools        map[string]Pool `json:"pools,omitempty"`
+	// Images has the versions that were chosen for its machines.
+	Images map[string]string `json:"images,omitempty"`
 }
 
 // ControlPlane also has all the settings that are no pool's.

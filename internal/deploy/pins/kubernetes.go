@@ -1,6 +1,7 @@
 package pins
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -29,37 +30,63 @@ type minor struct {
 var minors = map[int]minor{
 	33: {"v3.5.33", "v1.33.17", "v1.33.5", "v0.8.1", "2026-06-28"},
 	34: {"v3.6.15", "v1.34.13", "v1.34.4", "v0.9.0", "2026-10-27"},
-	35: {"v3.6.15", "v1.35.8", "v1.35.1", "v0.9.0", "2027-02-28"},
-	36: {"v3.6.15", "v1.36.5", "v1.36.1", "v0.9.0", "2027-06-28"},
-	37: {"3.7.0-0", "v1.37.6", "v1.37.0", "v0.9.0", "2027-10-28"},
+	35: {"v3.6.15", "v1.35.9", "v1.35.1", "v0.9.0", "2027-02-28"},
+	36: {"v3.6.15", "v1.36.7", "v1.36.1", "v0.9.0", "2027-06-28"},
+	37: {"v3.7.3", "v1.37.6", "v1.37.0", "v0.9.0", "2027-10-28"},
 }
 
-// The names of these parts end in [ForMinor].
-const etcd, cloudController, autoscaler, metricsServer = "etcd", "the cloud controller", "the autoscaler", "metrics-server"
+// With [ForMinor] after it, each of these names a tag. By itself it names a whole image that a user has chosen.
+const (
+	Etcd            = "etcd"
+	CloudController = "the cloud controller"
+	Autoscaler      = "the autoscaler"
+	MetricsServer   = "metrics-server"
+)
 
 // ForMinor ends the names of the parts that go with a minor version of Kubernetes.
 func ForMinor(minor int) string { return fmt.Sprint(" for Kubernetes 1.", minor) }
 
-// EtcdTag returns the tag of registry.k8s.io/etcd. It is empty for a Kubernetes version that the set does not support.
+// EtcdTag is empty for a Kubernetes version that the set does not support.
 func (s Set) EtcdTag(kubernetes version.Version) string {
-	return s.Of(etcd + ForMinor(kubernetes.Minor))
+	pinned := s.Of(Etcd + ForMinor(kubernetes.Minor))
+	if _, chosen := SplitEtcdImage(s.Of(Etcd)); AreOfOneEtcdMinor(pinned, chosen) {
+		return chosen
+	}
+	return pinned
+}
+
+// SplitEtcdImage returns the parts in which kubeadm takes it. The tag is empty for an image that is not named etcd.
+func SplitEtcdImage(image string) (repository, tag string) {
+	repository, tag, _ = strings.Cut(image, "/etcd:")
+	return repository, tag
+}
+
+// AreOfOneEtcdMinor is false if either tag is no version.
+func AreOfOneEtcdMinor(a, b string) bool {
+	first, isFirstKnown := parseEtcdTag(a)
+	second, isSecondKnown := parseEtcdTag(b)
+	return isFirstKnown && isSecondKnown && first.Major == second.Major && first.Minor == second.Minor
+}
+
+func (s Set) imageForMinor(part, repository string, minor int) string {
+	return cmp.Or(s.Of(part), repository+":"+s.Of(part+ForMinor(minor)))
 }
 
 // CloudControllerImage returns Azure's cloud controller for a supported Kubernetes version.
 func (s Set) CloudControllerImage(kubernetes version.Version) string {
-	return "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager:" +
-		s.Of(cloudController+ForMinor(kubernetes.Minor))
+	return s.imageForMinor(CloudController, "mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager",
+		kubernetes.Minor)
 }
 
 // AutoscalerImage returns cluster-autoscaler for a supported Kubernetes version.
 func (s Set) AutoscalerImage(kubernetes version.Version) string {
-	return "registry.k8s.io/autoscaling/cluster-autoscaler:" + s.Of(autoscaler+ForMinor(kubernetes.Minor))
+	return s.imageForMinor(Autoscaler, "registry.k8s.io/autoscaling/cluster-autoscaler", kubernetes.Minor)
 }
 
 // MetricsServerImage returns metrics-server for a Kubernetes version. That of the zero version works with all.
 func (s Set) MetricsServerImage(kubernetes version.Version) string {
-	return "registry.k8s.io/metrics-server/metrics-server:" +
-		s.Of(metricsServer+ForMinor(min(max(kubernetes.Minor, OldestMinor), NewestMinor)))
+	return s.imageForMinor(MetricsServer, "registry.k8s.io/metrics-server/metrics-server",
+		min(max(kubernetes.Minor, OldestMinor), NewestMinor))
 }
 
 // SupportWarning is empty while a version still gets upstream's fixes, and for one that Lazuli does not know.

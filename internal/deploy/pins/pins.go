@@ -29,6 +29,8 @@ const (
 	Snapshotter        = "csi-snapshotter"
 	SnapshotController = "snapshot-controller"
 	Registrar          = "csi-node-driver-registrar"
+	// AutoscalerSizes is in the releases whose members may read Azure's list.
+	AutoscalerSizes = "the list of sizes that the autoscaler reads"
 )
 
 // Newest is what a new cluster gets.
@@ -42,7 +44,9 @@ func newest() Set {
 		CNIPlugins: "1.9.1",
 		Cilium:     "1.19.6",
 
-		Pause:              "registry.k8s.io/pause:3.10.1",
+		AutoscalerSizes: "Azure's",
+
+		Pause:              "registry.k8s.io/pause:3.10.2",
 		KubeRouter:         "docker.io/cloudnativelabs/kube-router:v2.11.1",
 		DiskDriver:         csiRegistry + "azuredisk-csi:v1.34.11",
 		Provisioner:        csiRegistry + "csi-provisioner:v6.3.0",
@@ -52,18 +56,19 @@ func newest() Set {
 		SnapshotController: csiRegistry + "snapshot-controller:v8.6.0",
 		Registrar:          csiRegistry + "csi-node-driver-registrar:v2.17.0",
 
-		Ubuntu(vmsize.AMD64): "Canonical:ubuntu-24_04-lts:server:24.04.202606060",
-		Ubuntu(vmsize.ARM64): "Canonical:ubuntu-24_04-lts:server-arm64:24.04.202606060",
-		WindowsServer(2022):  "MicrosoftWindowsServer:windowsserver2022:2022-datacenter-core-smalldisk-g2:20348.5499.260809",
-		WindowsServer(2025):  "MicrosoftWindowsServer:WindowsServer:2025-datacenter-core-smalldisk-g2:26100.33296.260809",
+		// No exact version would stay in the marketplace.
+		Ubuntu(vmsize.AMD64): "Canonical:ubuntu-24_04-lts:server:latest",
+		Ubuntu(vmsize.ARM64): "Canonical:ubuntu-24_04-lts:server-arm64:latest",
+		WindowsServer(2022):  "MicrosoftWindowsServer:windowsserver2022:2022-datacenter-core-smalldisk-g2:latest",
+		WindowsServer(2025):  "MicrosoftWindowsServer:WindowsServer:2025-datacenter-core-smalldisk-g2:latest",
 	}
 	for file, sum := range pinnedSums {
 		set[ChecksumOf+file] = sum
 	}
 	for number, own := range minors {
 		for part, pinned := range map[string]string{
-			etcd: own.etcdTag, cloudController: own.cloudControllerTag, autoscaler: own.autoscalerTag,
-			metricsServer: own.metricsServerTag,
+			Etcd: own.etcdTag, CloudController: own.cloudControllerTag, Autoscaler: own.autoscalerTag,
+			MetricsServer: own.metricsServerTag,
 		} {
 			set[part+ForMinor(number)] = pinned
 		}

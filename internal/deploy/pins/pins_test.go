@@ -39,7 +39,7 @@ func TestEtcdStepsOnlyFromASafeRelease(t *testing.T) {
 		{"1.36.8", "v3.6.11", "1.37.3", ""},
 		{
 			"1.36.8", "3.6.8-0", "1.37.3",
-			"runs etcd 3.6.8, and the step to etcd 3.7.0 is safe only from 3.6.11 or later; run pulumi up with 1.36.8 first",
+			"runs etcd 3.6.8, and the step to etcd 3.7.3 is safe only from 3.6.11 or later; run pulumi up with 1.36.8 first",
 		},
 		{"1.36.8", "", "1.37.3", "does not report its version of etcd"},
 		{"1.33.4", "v3.5.31", "1.34.3", "safe only from 3.5.32"},

@@ -1,7 +1,6 @@
 package subscription
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,6 +14,8 @@ const computeVersion = "?api-version=2023-03-01"
 // Shape is all of a member's VM that Lazuli replaces it for.
 type Shape struct {
 	Size, Image string
+	// TakesAnyVersion says of a wanted shape that a VM from another version of its image may stay.
+	TakesAnyVersion bool
 	// DiskGB is 0 while the VM is deallocated.
 	DiskGB                 int
 	HasPlan, TrustedLaunch bool
@@ -51,7 +52,7 @@ type vmDocument struct {
 			}
 		}
 		StorageProfile struct {
-			ImageReference struct{ Publisher, Offer, SKU, Version, ID, CommunityGalleryImageID, SharedGalleryImageID string }
+			ImageReference imageReference
 			OSDisk         struct{ DiskSizeGB int }
 			DataDisks      []struct{ LUN int }
 		}
@@ -72,11 +73,10 @@ func (c Client) VM(ctx context.Context, group, name string) (*VM, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the VM %s: %w", name, err)
 	}
-	given, image := found.Properties, found.Properties.StorageProfile.ImageReference
+	given := found.Properties
 	vm := &VM{ID: given.VMID, AvailabilitySetID: given.AvailabilitySet.ID, Shape: Shape{
-		Size: given.HardwareProfile.VMSize,
-		Image: cmp.Or(image.ID, image.CommunityGalleryImageID, image.SharedGalleryImageID,
-			strings.Join([]string{image.Publisher, image.Offer, image.SKU, image.Version}, ":")),
+		Size:          given.HardwareProfile.VMSize,
+		Image:         given.StorageProfile.ImageReference.String(),
 		DiskGB:        given.StorageProfile.OSDisk.DiskSizeGB,
 		NameServers:   found.Tags[NameServersTag],
 		HasPlan:       found.Plan != nil,
@@ -113,9 +113,10 @@ func (c Client) Capacity(ctx context.Context, setID string) (int, error) {
 
 // ScaleSet is the part of one that is read.
 type ScaleSet struct {
-	ID, Name string
-	Tags     map[string]string
-	SKU      struct{ Capacity int }
+	ID, Name   string
+	Tags       map[string]string
+	SKU        struct{ Capacity int }
+	Properties setProperties
 }
 
 // ScaleSets has those in a group, by name.

@@ -138,7 +138,7 @@ func (n node) awaitIfHealthy(ctx context.Context, check func(etcdCluster, contex
 // changesEtcd reports whether etcd runs from another image than the config's.
 func (n node) changesEtcd() bool {
 	manifest := n.manifest(etcdPod)
-	return manifest != nil && !bytes.Contains(manifest, []byte("/etcd:"+n.config.ControlPlane.EtcdTag))
+	return manifest != nil && !bytes.Contains(manifest, []byte(etcdImage(n.config.ControlPlane)))
 }
 
 func (n node) etcdFlags() []byte {

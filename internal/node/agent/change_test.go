@@ -60,6 +60,24 @@ func TestAHealthyMemberWaitsForOneThatIsDown(t *testing.T) {
 	})
 }
 
+func TestAnImageThatCannotBePulledStopsNothing(t *testing.T) {
+	for name, edit := range map[string]func(*nodeconfig.Config){
+		"the cloud controller": func(config *nodeconfig.Config) { config.ControlPlane.CloudControllerImage = "a.io/b:missing" },
+		"pause":                func(config *nodeconfig.Config) { config.Software.PauseImage = "a.io/b:missing" },
+	} {
+		withMember(t, func(t *testing.T, m testMember) {
+			err := m.apply(t, func(config *nodeconfig.Config) {
+				toVersion("1.37.3")(config)
+				edit(config)
+			})
+			assert.ErrorContains(t, err, "pull images: ", name)
+			assert.ErrorContains(t, err, "a.io/b:missing is not found\nthe node is back on its previous config", name)
+			assert.NotContains(t, strings.Join(m.host.events, "\n"), "kube-", name)
+			assert.Equal(t, "1.36.8", m.startedVersion().String(), name)
+		})
+	}
+}
+
 func TestAFailedProbeLetsNoHealthyMemberGoAhead(t *testing.T) {
 	withMember(t, func(t *testing.T, m testMember) {
 		m.etcd.down[other], m.etcd.failingProbes = true, 5

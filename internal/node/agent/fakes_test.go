@@ -97,7 +97,7 @@ func (m *fakeMachine) Do(_ context.Context, _ string, args ...string) error {
 		return host.WriteFile(m.Path(kubeconfigOf(args[3])), []byte("users: [{name: "+args[3]+", user: {}}]"), 0o600)
 	case strings.HasPrefix(command, "init phase etcd"):
 		return errors.Join(os.MkdirAll(m.Path(layout.EtcdDataDir+"/member/wal"), 0o700),
-			write(etcdPod, fmt.Sprint("/etcd:", config.ControlPlane.EtcdTag, config.ControlPlane.EtcdArgs)), m.logEtcdCrashes())
+			write(etcdPod, fmt.Sprint(etcdImage(config.ControlPlane), config.ControlPlane.EtcdArgs)), m.logEtcdCrashes())
 	case strings.HasPrefix(command, "init phase control-plane"):
 		kubernetes := config.Cluster.KubernetesVersion
 		return errors.Join(write(apiServer, fmt.Sprint(kubernetes, config.ControlPlane.APIServerArgs)),
@@ -129,6 +129,13 @@ func (m *fakeMachine) containers(pod staticPod) []string {
 
 func (m *fakeMachine) StaticContainers(_ context.Context, component string) ([]string, error) {
 	return m.containers(staticPod{name: component}), m.runtimeErr
+}
+
+func (*fakeMachine) PullImage(_ context.Context, image string) error {
+	if strings.HasSuffix(image, ":missing") {
+		return errors.New(image + " is not found")
+	}
+	return nil
 }
 
 func (*fakeMachine) StopContainer(context.Context, string) error { return nil }

@@ -30,18 +30,6 @@ func (n node) writeKubeadmConfig(joinedPeers string) error {
 	return host.WriteFile(n.Path(layout.KubeadmConfig), content, 0o644)
 }
 
-// pullImages comes before any restart, so that a missing image costs no downtime.
-func (n node) pullImages(ctx context.Context) error {
-	if err := n.writeKubeadmConfig(""); err != nil {
-		return err
-	}
-	return n.marks().Once("images", n.config.Cluster.KubernetesVersion+n.config.ControlPlane.EtcdTag, func() error {
-		return retry.Patiently(ctx, 2*time.Minute, func() error {
-			return n.Do(ctx, layout.BinDir+"/kubeadm", "config", "images", "pull", "--config", layout.KubeadmConfig)
-		})
-	})
-}
-
 var (
 	apiServer         = staticPod{name: "kube-apiserver", healthURL: localURL(layout.APIPort, "/readyz")}
 	controllerManager = staticPod{name: "kube-controller-manager", healthURL: localURL(10257, "/healthz")}

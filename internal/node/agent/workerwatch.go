@@ -42,6 +42,9 @@ func (w *workerWatch) lead(ctx context.Context, nodes kube.Nodes) {
 	go retry.Forever(ctx, "refill pools", azurePause, func(ctx context.Context) error {
 		return rollout.Refill(ctx, w.fleet, w.records)
 	})
+	go retry.Forever(ctx, "renew images", 2*azurePause, func(ctx context.Context) error {
+		return rollout.RenewImages(ctx, w.fleet, w.records)
+	})
 	go retry.Forever(ctx, "repair workers", azurePause, repairer.RunOnce)
 
 	publish := func(report repair.Report) {

@@ -17,9 +17,13 @@ import (
 // stopGrace is the kubelet's default, which outlasts the API server's warning to the load balancers.
 const stopGrace = 30 * time.Second
 
-func withRuntime(ctx context.Context, use func(context.Context, cri.RuntimeServiceClient) error) error {
-	connection, err := grpc.NewClient(layout.ContainerdSocket,
+func connectContainerd() (*grpc.ClientConn, error) {
+	return grpc.NewClient(layout.ContainerdSocket,
 		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.WaitForReady(true)))
+}
+
+func withRuntime(ctx context.Context, use func(context.Context, cri.RuntimeServiceClient) error) error {
+	connection, err := connectContainerd()
 	if err != nil {
 		return err
 	}

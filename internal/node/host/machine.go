@@ -22,6 +22,8 @@ type Machine interface {
 	// RestartNetworkedPods ends the pods from before a time that are not on the host's network. The kubelet starts them
 	// again, with new addresses.
 	RestartNetworkedPods(ctx context.Context, before time.Time) error
+	// PullImage does nothing if containerd has the image.
+	PullImage(ctx context.Context, image string) error
 	// CheckHealth fails unless a URL on loopback answers 200.
 	CheckHealth(ctx context.Context, url string) error
 	// Mount mounts a data disk.

@@ -33,6 +33,7 @@ type SetRecord struct {
 	// RefillTo is the size that the set returns to after losses. It is zero while a rollout has the pool.
 	RefillTo           int      `json:"refillTo,omitempty"`
 	RepairAfterSeconds int      `json:"repairAfterSeconds,omitempty"`
+	RenewImage         bool     `json:"renewImage,omitempty"`
 	Taints             []string `json:"taints,omitempty"`
 	// FormerLabels and FormerTaints are those that the pool no longer has, until no Node has them either. A Node's own
 	// annotations would not do, since its kubelet can write them.

@@ -52,6 +52,7 @@ type (
 	}
 	kubeadmComponent struct {
 		DataDir      string          `json:"dataDir,omitempty"`
+		Repository   string          `json:"imageRepository,omitempty"`
 		ImageTag     string          `json:"imageTag,omitempty"`
 		CertSANs     []string        `json:"certSANs,omitempty"`
 		ExtraArgs    []kubeadmArg    `json:"extraArgs,omitempty"`
@@ -131,6 +132,7 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 	cluster.Networking.PodSubnet = c.Cluster.PodCIDR.String()
 	cluster.Networking.ServiceSubnet = c.Cluster.ServiceCIDR.String()
 	cluster.Etcd.Local.DataDir, cluster.Etcd.Local.ImageTag = layout.EtcdDataDir, c.ControlPlane.EtcdTag
+	cluster.Etcd.Local.Repository = c.ControlPlane.EtcdRepository
 	etcdFlags := EtcdFlags(config, machine)
 	if joinedPeers != "" {
 		etcdFlags["initial-cluster"], etcdFlags["initial-cluster-state"] = joinedPeers, "existing"

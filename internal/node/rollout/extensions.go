@@ -45,7 +45,7 @@ func (r Roller) provisionedWorkers(ctx context.Context, goal *setGoal) (workers 
 // grow takes a new worker away again if an extension fails on it. So it serves no pods, and the next rollout tries anew.
 func (r Roller) grow(ctx context.Context, goal *setGoal, before []worker, capacity int) error {
 	slog.Info("growing", "set", goal.set.Name, "to", capacity)
-	growErr := r.Fleet.Grow(ctx, goal.set, capacity)
+	growErr := r.growOnALastingImage(ctx, goal, capacity)
 	if len(goal.wanted.Extensions) == 0 {
 		return growErr
 	}

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
+	"github.com/lazuli-k8s/lazuli/internal/contract/marketplace"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
@@ -30,6 +31,8 @@ type Fleet interface {
 	Addressed(ctx context.Context, set azure.Set) ([]azure.Machine, error)
 	Grow(ctx context.Context, set azure.Set, capacity int) error
 	Retag(ctx context.Context, set azure.Set, tags map[string]string) error
+	Marketplace() marketplace.Catalog
+	ChangeImage(ctx context.Context, set azure.Set, image marketplace.URN) error
 	Delete(ctx context.Context, set string, instanceIDs []string) error
 	DeleteSet(ctx context.Context, set string) error
 	PowerOff(ctx context.Context, worker azure.Machine) error

@@ -192,6 +192,7 @@ func (r Roller) adopt(ctx context.Context, owner string, wanted nodeconfig.Wante
 		Labels:              wanted.Labels,
 		Taints:              wanted.Taints,
 		RepairAfterSeconds:  wanted.RepairAfterSeconds,
+		RenewImage:          wanted.RenewImage,
 		DrainTimeoutSeconds: wanted.DrainTimeoutSeconds,
 		Tags:                slices.Sorted(maps.Keys(wanted.Tags)),
 	}

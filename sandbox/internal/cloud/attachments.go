@@ -98,6 +98,10 @@ func (c *Cloud) checkAttachment(machine holder, attached *armcompute.DataDisk) e
 	return checkDiskFits(machine, sku, attached.Caching)
 }
 
+func (c *Cloud) sizeOfAttached(attached *armcompute.DataDisk) *int32 {
+	return value(value(get[armcompute.Disk](c, attached.ManagedDisk.ID)).Properties).DiskSizeGB
+}
+
 // ownDisks are those that a set's model gives the instance of this name.
 func ownDisks(set *armcompute.VirtualMachineScaleSet, instance string) (disks []*armcompute.DataDisk) {
 	for _, model := range set.Properties.VirtualMachineProfile.StorageProfile.DataDisks {

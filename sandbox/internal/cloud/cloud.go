@@ -34,7 +34,8 @@ type Cloud struct {
 	RoleDelay time.Duration
 	// Throttles turns on Azure's limits on calls. They assume that work takes time, as it does with machines.
 	Throttles bool
-	// Lucky has a new role found at once, no Run Command cut short, and no NIC refused for a rule that is being written.
+	// Lucky has a new role found at once, no Run Command cut short, no NIC refused for a rule that is being written, and
+	// the images of earlier releases of Lazuli not yet withdrawn.
 	Lucky atomic.Bool
 
 	mutex      sync.Mutex
@@ -48,6 +49,8 @@ type Cloud struct {
 	// routesDue says when each route comes into effect.
 	routesDue map[routeKey]time.Time
 	meter     meter
+	// withdrawals has the versions that were published or withdrawn while the sandbox ran, by their URNs in lower case.
+	withdrawals map[string]time.Time
 	// applying keeps worlds in order on their way to the hardware.
 	applying sync.Mutex
 }
@@ -61,6 +64,8 @@ func New() *Cloud {
 		tokens:     map[string]grant{},
 		buckets:    map[bucketKey]bucket{},
 		routesDue:  map[routeKey]time.Time{},
+
+		withdrawals: map[string]time.Time{},
 	}
 }
 

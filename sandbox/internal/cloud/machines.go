@@ -67,6 +67,9 @@ func presentVM(c *Cloud, vm *armcompute.VirtualMachine) {
 		linux.EnableVMAgentPlatformUpdates = new(true)
 		linux.PatchSettings = &armcompute.LinuxPatchSettings{PatchMode: new(armcompute.LinuxVMGuestPatchModeImageDefault)}
 	}
+	for _, attached := range given.StorageProfile.DataDisks {
+		attached.DiskSizeGB = c.sizeOfAttached(attached)
+	}
 	if system := given.StorageProfile.OSDisk; machine.deallocated {
 		system.DiskSizeGB = nil
 	} else {
@@ -143,10 +146,17 @@ func admitVM(c *change, old, vm *armcompute.VirtualMachine) error {
 		if err := cmp.Or(checkLUNs(vmHolder(vm)), c.checkAttachment(vmHolder(vm), attached)); err != nil {
 			return err
 		}
+		if size := attached.DiskSizeGB; size != nil && *size != value(c.sizeOfAttached(attached)) {
+			return refuse(http.StatusConflict, "ResizeDiskError",
+				"Managed disk resize via Virtual Machine '%s' is not allowed. Resize the disk resource instead.", *vm.Name)
+		}
 	}
 
 	keepAzuresOwn(value(old).Properties, given)
 	if old == nil {
+		if _, err := c.exactVersion(storage.ImageReference); err != nil {
+			return err
+		}
 		c.record.machine = &machineState{
 			vmID:         uuid.NewString(),
 			computerName: *os.ComputerName,

@@ -125,8 +125,7 @@ func (c *Cloud) checkImage(p profile, hardware size) error {
 	isArm, isGeneration2 := strings.Contains(sku, "arm64"), !strings.Contains(sku, "gen1")
 	managed := get[armcompute.Image](c, image.ID)
 	definition := get[armcompute.GalleryImage](c, new(parentID(value(image.ID))))
-	isUbuntu := strings.EqualFold(value(image.Publisher), "Canonical") && strings.Contains(value(image.Offer), "ubuntu")
-	isWindows := isWindowsImage(p.image)
+	isUbuntu, isWindows := isUbuntuImage(p.image), isWindowsImage(p.image)
 	switch {
 	case image.CommunityGalleryImageID != nil || image.SharedGalleryImageID != nil:
 		return unsupported("others' galleries")

@@ -120,6 +120,9 @@ func admitScaleSet(c *change, old, set *armcompute.VirtualMachineScaleSet) error
 		given.Overprovision == nil || *given.Overprovision:
 		return unsupported("scale sets other than Uniform ones with manual upgrades and overprovision set to false")
 	}
+	if err := c.checkSetsImage(old, set); err != nil {
+		return err
+	}
 	given.UniqueID = new(uuid.NewString())
 	if old != nil {
 		given.UniqueID = old.Properties.UniqueID
@@ -223,9 +226,12 @@ func (c *Cloud) addInstance(
 		SKU:        &armcompute.SKU{Name: set.SKU.Name},
 		Zones:      c.emptiestZone(set),
 		Properties: &armcompute.VirtualMachineScaleSetVMProperties{
-			VMID:           &machine.vmID,
-			OSProfile:      &armcompute.OSProfile{ComputerName: &machine.computerName},
-			StorageProfile: &armcompute.StorageProfile{DataDisks: ownDisks(set, fmt.Sprintf("%s_%d", *set.Name, number))},
+			VMID:      &machine.vmID,
+			OSProfile: &armcompute.OSProfile{ComputerName: &machine.computerName},
+			StorageProfile: &armcompute.StorageProfile{
+				ImageReference: c.instancesImage(set),
+				DataDisks:      ownDisks(set, fmt.Sprintf("%s_%d", *set.Name, number)),
+			},
 			NetworkProfile: &armcompute.NetworkProfile{
 				NetworkInterfaces: []*armcompute.NetworkInterfaceReference{{ID: &machine.nicID}},
 			},

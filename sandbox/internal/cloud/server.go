@@ -117,6 +117,8 @@ func (c *Cloud) route(request call) (reply, error) {
 	case request.method == http.MethodGet && strings.EqualFold(request.action(), "Microsoft.Compute/skus/read"):
 		skus, err := listSKUs(request.query)
 		return reply{status: http.StatusOK, body: skus}, err
+	case request.method == http.MethodGet && strings.EqualFold(request.action(), imageVersionAction):
+		return c.readImageVersions(request)
 	case request.method == http.MethodGet && strings.EqualFold(request.verb, "CheckIPAddressAvailability"):
 		return c.checkAvailability(request)
 	case request.verb != "" && request.method == http.MethodGet:

@@ -178,6 +178,13 @@ func (d *daemon) control() http.Handler {
 		d.cloud.Lucky.Store(faults.Lucky)
 		return faults, d.cloud.SetFaults(faults.Calls, faults.Outage, faults.Pace)
 	})
+	handle("PUT "+home.ControlHost+"/images", func(r *http.Request) (any, error) {
+		var version cloud.ImageVersion
+		if err := json.NewDecoder(r.Body).Decode(&version); err != nil {
+			return nil, err
+		}
+		return version, d.cloud.Publish(version)
+	})
 	if d.machines != nil {
 		mux.HandleFunc(home.ControlHost+"/v2/", d.machines.ServePush)
 	}

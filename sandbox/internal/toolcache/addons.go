@@ -32,7 +32,8 @@ func (c Cache) addons(ctx context.Context) (Site, error) {
 	if err != nil {
 		return "", err
 	}
-	return c.site(ctx, "add-ons", programs, func(s siteWriter) error {
+	const pause, formerPause = "registry.k8s.io/pause:3.10.2", "registry.k8s.io/pause:3.10.1"
+	return c.site(ctx, "add-ons", programs+pause, func(s siteWriter) error {
 		applets, err := s.applets(ctx)
 		if err != nil {
 			return err
@@ -48,8 +49,9 @@ func (c Cache) addons(ctx context.Context) (Site, error) {
 		}
 		const csi = "mcr.microsoft.com/oss/v2/kubernetes-csi/"
 		return s.publishImages(map[string]image{
-			"docker.io/library/busybox:latest":                     {programs: []string{s.busybox()}, links: applets},
-			"registry.k8s.io/pause:3.10.1":                         s.pause(),
+			"docker.io/library/busybox:latest": {programs: []string{s.busybox()}, links: applets},
+			pause:                              s.pause(),
+			formerPause:                        s.pause(),
 			"registry.k8s.io/metrics-server/metrics-server:v0.9.0": entering(programs, "metrics-server"),
 			"registry.k8s.io/metrics-server/metrics-server:v0.8.1": entering(programs, "metrics-server").ofVersion(
 				"0.9.0"),

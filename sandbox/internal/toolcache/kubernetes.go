@@ -30,9 +30,9 @@ type minor struct {
 var minors = map[string]minor{
 	"v1.33": {"1.33.4", "", "v3.5.33", "v1.33.17", "v1.33.5"},
 	"v1.34": {"1.34.3", "", "v3.6.15", "v1.34.13", "v1.34.4"},
-	"v1.35": {"1.35.12", "kube35", "v3.6.15", "v1.35.8", "v1.35.1"},
-	"v1.36": {"1.36.8", "kube36", "v3.6.15", "v1.36.5", "v1.36.1"},
-	"v1.37": {"1.37.3", mainModule, "3.7.0-0", "v1.37.6", "v1.37.0"},
+	"v1.35": {"1.35.12", "kube35", "v3.6.15", "v1.35.9", "v1.35.1"},
+	"v1.36": {"1.36.8", "kube36", "v3.6.15", "v1.36.7", "v1.36.1"},
+	"v1.37": {"1.37.3", mainModule, "v3.7.3", "v1.37.6", "v1.37.0"},
 }
 
 // formerCloudControllers are the tags that earlier releases of Lazuli ask for, so that an update from them can be
@@ -40,13 +40,16 @@ var minors = map[string]minor{
 var formerCloudControllers = map[string][]string{
 	"v1.33": {"v1.33.12"},
 	"v1.34": {"v1.34.9"},
-	"v1.35": {"v1.35.4"},
-	"v1.36": {"v1.36.0"},
+	"v1.35": {"v1.35.4", "v1.35.8"},
+	"v1.36": {"v1.36.0", "v1.36.5"},
 }
+
+// formerEtcd is like them, for the newest Kubernetes. It is also kubeadm's own choice.
+const formerEtcd = "3.7.0-0"
 
 var newest = minors["v1.37"]
 
-var etcdModules = map[string]string{"3.5.33": "etcd35", "3.6.15": "kube36", "3.7.0": mainModule}
+var etcdModules = map[string]string{"3.5.33": "etcd35", "3.6.15": "kube36", "3.7.0": mainModule, "3.7.3": "etcd37"}
 
 // What mainModule builds, under whichever tag is asked for.
 const coreDNSVersion, cloudControllerVersion = "1.14.6", "1.37.6"
@@ -81,7 +84,7 @@ func (c Cache) Kubernetes(ctx context.Context, version string) (Kubernetes, erro
 	if err != nil {
 		return Kubernetes{}, err
 	}
-	etcd, etcdErr := c.tool(ctx, etcdTool(known.etcd))
+	etcd, etcdErr := c.etcdOf(ctx, known)
 	controllers, controllersErr := c.tool(ctx, controllersTool)
 	if err := errors.Join(etcdErr, controllersErr); err != nil {
 		return Kubernetes{}, err
@@ -89,7 +92,7 @@ func (c Cache) Kubernetes(ctx context.Context, version string) (Kubernetes, erro
 	site, err := c.site(ctx, "kubernetes-"+version, fmt.Sprint(known, programs, etcd, controllers),
 		func(s siteWriter) error {
 			return errors.Join(s.publishKubernetes(version, programs),
-				s.publishControlPlane(ctx, version, known, programs, etcd, controllers))
+				s.publishControlPlane(ctx, version, known, programs, controllers, etcd))
 		})
 	return Kubernetes{site, filepath.Join(programs, "kubectl")}, err
 }
@@ -100,6 +103,20 @@ func packagedVersions() string {
 		versions = append(versions, minors[name].version)
 	}
 	return strings.Join(versions, ", ")
+}
+
+// etcdOf has the folder of each etcd that a version of Lazuli asks for with this Kubernetes, by its tag.
+func (c Cache) etcdOf(ctx context.Context, known minor) (_ map[string]string, err error) {
+	folders := map[string]string{known.etcd: ""}
+	if known == newest {
+		folders[formerEtcd] = ""
+	}
+	for tag := range folders {
+		if folders[tag], err = c.tool(ctx, etcdTool(tag)); err != nil {
+			return nil, err
+		}
+	}
+	return folders, nil
 }
 
 func etcdVersion(tag string) string { return strings.TrimSuffix(strings.TrimPrefix(tag, "v"), "-0") }
@@ -188,7 +205,7 @@ func (s siteWriter) publishKubernetes(version, programs string) error {
 }
 
 func (s siteWriter) publishControlPlane(
-	ctx context.Context, version string, known minor, programs, etcd, controllers string,
+	ctx context.Context, version string, known minor, programs, controllers string, etcd map[string]string,
 ) error {
 	listed, err := exec.CommandContext(ctx, filepath.Join(programs, "kubeadm"), "config", "images", "list",
 		"--kubernetes-version", version).Output()
@@ -201,7 +218,7 @@ func (s siteWriter) publishControlPlane(
 		return repository + tag
 	}
 	images := map[string]image{
-		kubeadmsChoice("registry.k8s.io/etcd:"): entering(etcd, "etcd").ofVersion(
+		kubeadmsChoice("registry.k8s.io/etcd:"): entering(etcd[known.etcd], "etcd").ofVersion(
 			etcdVersion(known.etcd)),
 		kubeadmsChoice("registry.k8s.io/pause:"): s.pause(),
 		kubeadmsChoice("registry.k8s.io/coredns/coredns:"): entering(controllers, "coredns").ofVersion(
@@ -219,7 +236,9 @@ func (s siteWriter) publishControlPlane(
 		images["mcr.microsoft.com/oss/v2/kubernetes/azure-cloud-controller-manager:"+tag] = entering(controllers,
 			"cloud-controller-manager").ofVersion(cloudControllerVersion)
 	}
-	images["registry.k8s.io/etcd:"+known.etcd] = entering(etcd, "etcd")
+	for tag, folder := range etcd {
+		images["registry.k8s.io/etcd:"+tag] = entering(folder, "etcd")
+	}
 	for _, program := range []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
 		images["registry.k8s.io/"+program+":v"+version] = entering(programs, program)
 	}

@@ -11,7 +11,8 @@ import (
 
 // What the made-up next version of Lazuli changes, beside the agent.
 const (
-	NextImage = "24.04.202609010"
+	// NextImage is another SKU of Ubuntu.
+	NextImage = "minimal"
 	// NextContainerd is the only other one that the sandbox serves.
 	NextContainerd = "1.7.24"
 	// NextSetting is an edit that only it knows, and that its agent is told of.
@@ -19,7 +20,7 @@ const (
 )
 
 var nextVersion = []struct{ file, pattern, replacement string }{
-	{"internal/deploy/pins/pins.go", `server:24\.04\.\d+`, "server:" + NextImage},
+	{"internal/deploy/pins/pins.go", `server:latest`, NextImage + ":latest"},
 	{"internal/deploy/pins/pins.go", `Containerd: "[\d.]+"`, `Containerd: "` + NextContainerd + `"`},
 	{"internal/deploy/noderelease/noderelease.go", `const level = \d+`, "const level = 1000"},
 	{"internal/deploy/noderelease/date.txt", `^\d{4}`, "2099"},
@@ -65,7 +66,7 @@ func (s Stack) Upgrade(t testing.TB, next NextVersion) (offered string) {
 	s.writeProject(t, filepath.Join(next.dir, "cmd", "program"), next.Build(t, s.Sandbox, "program"))
 	preview := s.Pulumi("preview", "--expect-no-changes").Must(t)
 	offer := regexp.MustCompile(`node release (2099\S+) is newer, and changes containerd \(\S+ to ` + NextContainerd +
-		`\), the Ubuntu image for amd64 \(\S+ to ` + NextImage + `\), the agent; .* image is \d+ days old`)
+		`\), the Ubuntu image for amd64 \(\S+ to \S+` + NextImage + `:latest\), the agent; .* image is \d+ days old`)
 	require.Regexp(t, offer, preview)
 	return offer.FindStringSubmatch(preview)[1]
 }

@@ -234,6 +234,12 @@ func (c *ControlPlane) check(ctx *pulumi.Context) (err error) {
 	if c.shape.Image, err = c.preflight.useImage(ctx, args.Placement, c.preflight.membersImage(args.settings())); err != nil {
 		return err
 	}
+	if c.scope.clearsRoutes() {
+		table, err := engine.AwaitString(ctx, args.RouteTableID)
+		if err := cmp.Or(err, c.preflight.checkPodRoutes(table, args.Common.PodCIDR)); err != nil {
+			return err
+		}
+	}
 	if err := c.tellOfVolumes(ctx); err != nil {
 		return err
 	}

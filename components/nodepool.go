@@ -189,10 +189,14 @@ func planPool(
 	if err != nil {
 		return nil, err
 	}
+	named, err := pool.settingsForNames()
+	if err != nil {
+		return nil, err
+	}
 	pool.configURL, pool.sets = config.url, shareOut(pool.settings)
 	for i := range pool.sets {
 		set := &pool.sets[i]
-		generation, err := fingerprint.Generation(host.settings, pool.settings, fingerprint.Set{
+		generation, err := fingerprint.Generation(host.settings, named, fingerprint.Set{
 			Config: configHash,
 			Zones:  set.zones,
 			SignIn: pool.signIn.fingerprints,

@@ -117,7 +117,8 @@ func (p *Preflight) start(
 	if p.monitor, err = monitor.Start(p.checks, wanted, store); err != nil {
 		return err
 	}
-	if err := p.checkImages(settings, location); err != nil {
+	routesErr := p.checkPodRoutes(settings.Network.Existing.RouteTableID, settings.Network.PodCIDR)
+	if err := preflight.Join(p.checkImages(settings, location), routesErr); err != nil {
 		return err
 	}
 	cluster := p.outlined(settings)
@@ -127,6 +128,13 @@ func (p *Preflight) start(
 		err = p.announce(ctx, p.planeOutline, planeOwner)
 	}
 	return errors.Join(err, p.checks.Advise(settings, location), p.release.announce(settings, p.monitor))
+}
+
+func (p *Preflight) checkPodRoutes(routeTableID, podCIDR string) error {
+	if p.monitor.HasRun() || p.monitor.HasVMs() {
+		return nil // The routes may be its own.
+	}
+	return p.checks.CheckPodRoutes(routeTableID, podCIDR)
 }
 
 // isOf allows for a backup to restore that has come from the stack's config.

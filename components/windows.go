@@ -1,10 +1,6 @@
 package components
 
 import (
-	"crypto/pbkdf2"
-	"crypto/sha256"
-	"encoding/hex"
-
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -38,12 +34,8 @@ func (p *NodePool) newSignIn(ctx *pulumi.Context, name string) error {
 		return err
 	}
 	if given := p.settings.Windows.AdminPassword; given != "" {
-		// A set's name rests on this, and anyone may see that. So a guess is made slow, and the hash too short to
-		// confirm one.
-		const rounds, bytes = 600_000, 3
-		fingerprint, err := pbkdf2.Key(sha256.New, given, []byte(p.host.common.Name+"/"+p.name), rounds,
-			bytes)
-		p.signIn = signIn{[]string{hex.EncodeToString(fingerprint)}, secret(pulumi.String(given).ToStringOutput())}
+		fingerprint, err := p.hashSecret(given)
+		p.signIn = signIn{[]string{fingerprint}, secret(pulumi.String(given).ToStringOutput())}
 		return err
 	}
 	// The provider makes no plain random bytes, and a key is as good. The ending gives it the kinds of character that

@@ -165,7 +165,7 @@ func TestEachMistakeGetsOneProblem(t *testing.T) {
 		pool("minCount: 2"):                 `nodePools.a.maxCount: give it together with minCount`,
 		pool("minCount: 3, maxCount: 2"):    `nodePools.a.maxCount: "2": use a number from 3 to 1000`,
 		pool("minCount: 0, maxCount: 253"):  `network.podCIDR: "10.244.0.0/16": 257 nodes, surge included`,
-		pool("image: 'a:b:c:newest'"):       `nodePools.a.image: "a:b:c:latest": give publisher:offer:sku:version`,
+		pool("image: 'a:b:c:newest'"):       `nodePools.a.image: "a:b:c:newest": give publisher:offer:sku:version`,
 		pool("labels: {lazuli.io/pool: b}"): `nodePools.a.labels["lazuli.io/pool"]: "lazuli.io/pool": Kubernetes or Lazuli sets this label`,
 		pool("labels: {a: $(reboot)}"):      `nodePools.a.labels.a: "$(reboot)": use a value of up to 63`,
 		pool("taints: [a=b]"):               `nodePools.a.taints[0]: "a=b": write key=value:Effect`,

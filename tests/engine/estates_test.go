@@ -77,6 +77,12 @@ func TestABorrowedNetworkAndSharedZones(t *testing.T) {
 		second.Edit(t, "{api: {privateAddress: 172.16.1.20}, controlPlane: {addresses: [172.16.1.21]}}")
 		refuses(t, second, []string{"api: {dns: [{zoneId: " + rig.PublicZone + ", name: api.sandbox}]}"},
 			"it is not this cluster's")
+		const route = rig.RouteTable + "/routes/sandbox-cp-0"
+		stack.Put(t, route, "properties: {addressPrefix: 10.244.0.0/24, nextHopType: VirtualAppliance, nextHopIpAddress: 172.16.1.5}")
+		refuses(t, second, []string{"network: {podCIDR: null}"},
+			`network.podCIDR: "10.244.0.0/16": the route table has the route sandbox-cp-0 to 10.244.0.0/24`)
+		stack.Pulumi("preview").Must(t)
+		stack.ARM("DELETE", route).Must(t)
 		second.Up().Must(t)
 		assert.Contains(t, stack.ARM("GET", rig.PrivateZone+"/A/api.dev").Must(t), "172.16.1.20")
 		assert.Contains(t, second.Pulumi("stack", "output", "controlPlaneIPs").Must(t), "172.16.1.21")

@@ -14,6 +14,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 const (
@@ -45,6 +46,24 @@ func (r Roller) await(ctx context.Context, goal *setGoal, workers []worker) erro
 			if err := r.check(awaited.Machine); err != nil {
 				return err
 			}
+		}
+		return nil
+	})
+}
+
+// awaitPodNetwork is for one that the user brings. A worker counts as usable without it, but must have it before it takes
+// the place of one that does.
+func (r Roller) awaitPodNetwork(ctx context.Context, successors, leaving []worker) error {
+	isReady := func(node *corev1.Node) bool {
+		return kube.Condition(node, corev1.NodeReady).Status == corev1.ConditionTrue
+	}
+	if r.Network != nodeconfig.NoNetwork || !slices.ContainsFunc(r.nodesOf(leaving), isReady) {
+		return nil
+	}
+	return retry.Poll(ctx, bootPatience, func() error {
+		if unready := slices.DeleteFunc(r.nodesOf(successors), isReady); len(unready) > 0 {
+			return fmt.Errorf("the new worker %s is not Ready, so no former one is drained; see whether your pod network "+
+				"runs on it", unready[0].Name)
 		}
 		return nil
 	})

@@ -135,6 +135,9 @@ func (r Roller) converge(ctx context.Context, goal *setGoal, sizes map[string]in
 			if err == nil && len(outdated) > 0 {
 				err = r.awaitDiskSpace(ctx, current, 0)
 			}
+			if err == nil && len(outdated) > 0 {
+				err = r.awaitPodNetwork(ctx, current, next.remove)
+			}
 			if err == nil {
 				err = r.remove(ctx, next.remove, current, goal.drainTimeout())
 			}

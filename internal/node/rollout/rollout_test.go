@@ -187,6 +187,18 @@ func TestNoWorkerIsDrainedForOneWhoseDiskIsFull(t *testing.T) {
 	})
 }
 
+func TestNoWorkerWithAPodNetworkIsDrainedForOneWithout(t *testing.T) {
+	withFleet(t, func(t *testing.T, fleet *fakeFleet) {
+		fleet.conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+		require.NoError(t, fleet.resize(t, 0, 0))
+		require.NoError(t, fleet.resize(t, 0, 1))
+		fleet.laterSets, fleet.conditions = []string{"b2"}, nil
+		err := fleet.roller.Run(t.Context(), nodeconfig.Rollout{Owner: ownership.Group, Sets: []nodeconfig.WantedSet{wantedSet("b2", 1)}})
+		require.ErrorContains(t, err, "the new worker b2-5 is not Ready")
+		fleet.assertOpen(t, 2)
+	})
+}
+
 func TestAPoolNeedsOneWorkerWithDiskSpace(t *testing.T) {
 	withFleet(t, func(t *testing.T, fleet *fakeFleet) {
 		require.NoError(t, fleet.resize(t, 0, 1))

@@ -119,5 +119,5 @@ func TestAVMTakesAnEditAfterItsDiskHasGrownTwice(t *testing.T) {
 		stack.Edit(t, edit)
 		stack.Up("--refresh").Must(t)
 	}
-	stack.CheckTagged(t, "owner", "b")
+	assert.Equal(t, "b", stack.Resources(t, "Compute/virtualMachines")[0].Tags["owner"])
 }

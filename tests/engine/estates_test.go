@@ -26,6 +26,8 @@ func TestABorrowedNetworkAndSharedZones(t *testing.T) {
 	stack := newStack(t, "sandbox")
 	stack.MakeEstate(t)
 	stack.Put(t, rig.PublicZone+"/A/www", "properties: {TTL: 60, ARecords: [{ipv4Address: 192.0.2.1}]}")
+	stack.Put(t, rig.RouteTable+"/routes/third-cp-0",
+		"properties: {addressPrefix: 10.250.0.0/24, nextHopType: VirtualAppliance, nextHopIpAddress: 172.16.1.99}")
 	before := stack.Snapshot(t)
 	const zones = "api: {dns: [{zoneId: " + rig.PrivateZone + "}, {zoneId: " + rig.PublicZone + "}]}"
 	for _, edit := range []string{rig.Borrowing, zones, "stateStore: {allowedCIDRs: [203.0.113.10/32]}"} {
@@ -77,12 +79,8 @@ func TestABorrowedNetworkAndSharedZones(t *testing.T) {
 		second.Edit(t, "{api: {privateAddress: 172.16.1.20}, controlPlane: {addresses: [172.16.1.21]}}")
 		refuses(t, second, []string{"api: {dns: [{zoneId: " + rig.PublicZone + ", name: api.sandbox}]}"},
 			"it is not this cluster's")
-		const route = rig.RouteTable + "/routes/sandbox-cp-0"
-		stack.Put(t, route, "properties: {addressPrefix: 10.244.0.0/24, nextHopType: VirtualAppliance, nextHopIpAddress: 172.16.1.5}")
-		refuses(t, second, []string{"network: {podCIDR: null}"},
-			`network.podCIDR: "10.244.0.0/16": the route table has the route sandbox-cp-0 to 10.244.0.0/24`)
-		stack.Pulumi("preview").Must(t)
-		stack.ARM("DELETE", route).Must(t)
+		refuses(t, second, []string{"network: {podCIDR: 10.250.0.0/16}"},
+			`network.podCIDR: "10.250.0.0/16": the route table has the route third-cp-0 to 10.250.0.0/24`)
 		second.Up().Must(t)
 		assert.Contains(t, stack.ARM("GET", rig.PrivateZone+"/A/api.dev").Must(t), "172.16.1.20")
 		assert.Contains(t, second.Pulumi("stack", "output", "controlPlaneIPs").Must(t), "172.16.1.21")

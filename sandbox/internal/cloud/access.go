@@ -144,6 +144,10 @@ func (c *Cloud) authorize(caller principal, action, scope string) error {
 			return nil
 		}
 	}
+	return forbidden(caller, action, scope)
+}
+
+func forbidden(caller principal, action, scope string) error {
 	return refuse(http.StatusForbidden, "AuthorizationFailed",
 		"The client '%s' does not have authorization to perform action '%s' over scope '%s'.", caller.id, action, scope)
 }

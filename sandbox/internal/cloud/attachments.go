@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/compute/armcompute/v7"
 )
@@ -102,6 +103,15 @@ func (c *Cloud) sizeOfAttached(attached *armcompute.DataDisk) *int32 {
 	return value(value(get[armcompute.Disk](c, attached.ManagedDisk.ID)).Properties).DiskSizeGB
 }
 
+// noteAttachments is for a machine's disks before they are stored. The time of one that is new outlasts the machine.
+func (c *Cloud) noteAttachments(disks []*armcompute.DataDisk) {
+	for _, attached := range disks {
+		if disk := get[armcompute.Disk](c, value(attached.ManagedDisk).ID); disk != nil && c.machineWithDisk(disk.ID) == nil {
+			disk.Properties.LastOwnershipUpdateTime = new(time.Now())
+		}
+	}
+}
+
 // ownDisks are those that a set's model gives the instance of this name.
 func ownDisks(set *armcompute.VirtualMachineScaleSet, instance string) (disks []*armcompute.DataDisk) {
 	for _, model := range set.Properties.VirtualMachineProfile.StorageProfile.DataDisks {
@@ -176,6 +186,7 @@ func (c *Cloud) updateInstance(request call, stored *record) (reply, error) {
 	if err := checkLUNs(machine); err != nil {
 		return reply{}, err
 	}
+	c.noteAttachments(machine.disks)
 	stored.model.(*armcompute.VirtualMachineScaleSetVM).Properties.StorageProfile.DataDisks = machine.disks
 	view := c.view(stored)
 	return reply{status: http.StatusOK, body: view, work: func(context.Context) (any, error) { return view, nil }}, nil

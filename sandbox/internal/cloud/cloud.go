@@ -34,8 +34,8 @@ type Cloud struct {
 	RoleDelay time.Duration
 	// Throttles turns on Azure's limits on calls. They assume that work takes time, as it does with machines.
 	Throttles bool
-	// Lucky has a new role found at once, no Run Command cut short, no NIC refused for a rule that is being written, and
-	// the images of earlier releases of Lazuli not yet withdrawn.
+	// Lucky has a new role found at once, no Run Command cut short or refused for one that has failed, no NIC refused for a
+	// rule that is being written, and the images of earlier releases of Lazuli not yet withdrawn.
 	Lucky atomic.Bool
 
 	mutex      sync.Mutex
@@ -44,6 +44,7 @@ type Cloud struct {
 	tokens     map[string]grant
 	faults     []*Fault
 	outage     Outage
+	terms      Terms
 	buckets    map[bucketKey]bucket
 	pace       Pace
 	// routesDue says when each route comes into effect.

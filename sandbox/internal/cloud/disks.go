@@ -75,6 +75,7 @@ func admitDisk(c *change, old, disk *armcompute.Disk) error {
 		return nil
 	}
 	given.UniqueID, given.TimeCreated = old.Properties.UniqueID, old.Properties.TimeCreated
+	given.LastOwnershipUpdateTime = old.Properties.LastOwnershipUpdateTime
 	return c.checkDiskUpdate(old, disk)
 }
 

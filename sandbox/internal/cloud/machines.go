@@ -152,6 +152,11 @@ func admitVM(c *change, old, vm *armcompute.VirtualMachine) error {
 		}
 	}
 
+	if err := c.checkQuota(c.record.model, vm); err != nil {
+		return err
+	}
+	c.noteAttachments(storage.DataDisks)
+
 	keepAzuresOwn(value(old).Properties, given)
 	if old == nil {
 		if _, err := c.exactVersion(storage.ImageReference); err != nil {

@@ -46,6 +46,13 @@ func admitRunCommand(c *change, old, command *armcompute.VirtualMachineRunComman
 		}
 		return nil
 	}
+	for _, other := range c.under(parentID(*command.ID)) {
+		// Azure says this of extensions, and a Run Command is one.
+		if old == nil && other.kind == c.record.kind && other.state == "Failed" && !c.Lucky.Load() {
+			return refuse(http.StatusConflict, "VMExtensionProvisioningError",
+				"The VM takes no new extension while '%s' has failed.", lastSegment(other.id))
+		}
+	}
 	machine.commands = append(machine.commands, name)
 	var env []string
 	for _, parameter := range append(given.Parameters, given.ProtectedParameters...) {

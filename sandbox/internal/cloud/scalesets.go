@@ -120,7 +120,7 @@ func admitScaleSet(c *change, old, set *armcompute.VirtualMachineScaleSet) error
 		given.Overprovision == nil || *given.Overprovision:
 		return unsupported("scale sets other than Uniform ones with manual upgrades and overprovision set to false")
 	}
-	if err := c.checkSetsImage(old, set); err != nil {
+	if err := cmp.Or(c.checkSetsImage(old, set), c.checkQuota(c.record.model, set)); err != nil {
 		return err
 	}
 	given.UniqueID = new(uuid.NewString())

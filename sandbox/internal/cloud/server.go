@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -81,7 +82,7 @@ func (c *Cloud) handle(w http.ResponseWriter, r *http.Request) (reply, error) {
 	if request.caller, err = c.authenticate(r, managementAudiences); err != nil {
 		return reply{}, err
 	}
-	if err := c.throttle(w, request); err != nil {
+	if err := cmp.Or(c.throttle(w, request), c.checkTerms(request)); err != nil {
 		return reply{}, err
 	}
 	switch {
@@ -119,6 +120,10 @@ func (c *Cloud) route(request call) (reply, error) {
 		return reply{status: http.StatusOK, body: skus}, err
 	case request.method == http.MethodGet && strings.EqualFold(request.action(), imageVersionAction):
 		return c.readImageVersions(request)
+	case strings.EqualFold(request.action(), "Microsoft.Compute/locations/usages/read"):
+		return reply{status: http.StatusOK, body: c.listUsages(lastSegment(request.id))}, nil
+	case strings.EqualFold(request.action(), "Microsoft.Authorization/permissions/read"):
+		return c.listPermissions(request)
 	case request.method == http.MethodGet && strings.EqualFold(request.verb, "CheckIPAddressAvailability"):
 		return c.checkAvailability(request)
 	case request.verb != "" && request.method == http.MethodGet:

@@ -16,7 +16,7 @@ import (
 // size is a VM size. Its figures follow each family's rule in Azure's tables, and are no record of what a region
 // offers.
 type size struct {
-	name                                                    string
+	name, family                                            string
 	arm, premium, generation2, nvme, burstable, noTrustedVM bool
 	cacheGB, temporaryGB, dataDisks, cores, memoryGB        int
 }
@@ -34,6 +34,7 @@ var sizes = func() map[string]size {
 			has := func(letter string) bool { return strings.Contains(features, letter) }
 			made := size{
 				name:      fmt.Sprintf("Standard_%s%d%s%s", family, count, features, version),
+				family:    "standard" + family + strings.ToUpper(features) + strings.TrimPrefix(version, "_") + "Family",
 				dataDisks: min(2*count, 32),
 				cores:     count,
 				memoryGB:  count * cmp.Or(map[string]int{"A": 2, "F": 2, "E": 8, "L": 8, "NC": 7}[family], 4),
@@ -115,6 +116,7 @@ func listSKUs(query url.Values) (armcompute.ResourceSKUsResult, error) {
 		sku := &armcompute.ResourceSKU{
 			ResourceType: new("virtualMachines"),
 			Name:         &each.name,
+			Family:       &each.family,
 			LocationInfo: []*armcompute.ResourceSKULocationInfo{{Location: &location}},
 		}
 		if hasZones {

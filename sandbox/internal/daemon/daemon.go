@@ -185,6 +185,14 @@ func (d *daemon) control() http.Handler {
 		}
 		return version, d.cloud.Publish(version)
 	})
+	handle("PUT "+home.ControlHost+"/terms", func(r *http.Request) (any, error) {
+		var terms cloud.Terms
+		err := json.NewDecoder(r.Body).Decode(&terms)
+		if err == nil {
+			d.cloud.SetTerms(terms)
+		}
+		return terms, err
+	})
 	if d.machines != nil {
 		mux.HandleFunc(home.ControlHost+"/v2/", d.machines.ServePush)
 	}

@@ -72,15 +72,16 @@ func (a *azureProvider) Check(_ context.Context, request *rpc.CheckRequest) (*rp
 	if err := errors.Join(typeErr, oldsErr, newsErr); err != nil {
 		return nil, err
 	}
-	parameters := t.parameters()
+	// The engine repeats a saved plan's seed, so that an update picks the names of its preview.
+	parameters, random := t.parameters(), uuid.NewSHA1(uuid.Nil, request.RandomSeed).String()
 	if own := resource.PropertyKey(parameters[len(parameters)-1]); !news.HasValue(own) {
 		switch {
 		case olds.HasValue(own):
 			news[own], news[autonamed] = olds[own], olds[autonamed]
 		case strings.HasPrefix(name, "authorization:"):
-			news[own], news[autonamed] = resource.NewProperty(uuid.NewString()), resource.NewProperty(true)
+			news[own], news[autonamed] = resource.NewProperty(random), resource.NewProperty(true)
 		case len(parameters) <= 2:
-			news[own], news[autonamed] = resource.NewProperty(urn.Name()+uuid.NewString()[:8]), resource.NewProperty(true)
+			news[own], news[autonamed] = resource.NewProperty(urn.Name()+random[:8]), resource.NewProperty(true)
 		default:
 			news[own] = resource.NewProperty(urn.Name())
 		}

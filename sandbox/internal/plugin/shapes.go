@@ -117,7 +117,7 @@ func toPulumi(value any) any {
 
 var readOnly = []string{
 	"etag", "provisioningState", "instanceView", "managedBy", "diskState", "virtualMachine",
-	"backendIPConfigurations", "networkInterfaceIPConfiguration",
+	"backendIPConfigurations", "networkInterfaceIPConfiguration", "LastOwnershipUpdateTime",
 }
 
 // fold carries what changed between two outputs over to the inputs, as a refresh does.

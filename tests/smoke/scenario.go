@@ -55,6 +55,7 @@ func (s stack) exercise(ctx context.Context, volumes bool) error {
 		wanted bool
 		run    func(context.Context) error
 	}{
+		{"ask whether the subscription can take it", true, s.askFirst},
 		{"create", true, func(ctx context.Context) error { return s.upTo(ctx, older) }},
 		{"deploy a workload", true, func(ctx context.Context) error { return s.apply(ctx, shop) }},
 		{"use it", true, s.checkShop},
@@ -68,6 +69,7 @@ func (s stack) exercise(ctx context.Context, volumes bool) error {
 		{"read the volume on its new node", volumes, func(ctx context.Context) error { return s.checkLedger(ctx, 2) }},
 		{"turn workload identity on, which runs each gate a third time, and tag the VMs", true, s.enableIdentity},
 		{"exchange a pod's token at Entra ID", true, s.checkIdentity},
+		{"check what only Azure can settle", true, func(ctx context.Context) error { return s.checkUnsettled(ctx, volumes) }},
 	} {
 		if !step.wanted {
 			log.Println("not run:", step.name)
@@ -81,8 +83,19 @@ func (s stack) exercise(ctx context.Context, volumes bool) error {
 	return nil
 }
 
+const workerCount = "nodePools.general.count"
+
+func (s stack) set(ctx context.Context, path, value string) error {
+	return s.pulumi(ctx, "config", "set", "--path", "lazuli:cluster."+path, value)
+}
+
+// askFirst previews the cluster with the third worker that it has in later steps, so that a quota is refused now.
+func (s stack) askFirst(ctx context.Context) error {
+	return errors.Join(s.set(ctx, workerCount, "3"), s.pulumi(ctx, "preview"), s.set(ctx, workerCount, "2"))
+}
+
 func (s stack) upTo(ctx context.Context, version string) error {
-	if err := s.pulumi(ctx, "config", "set", "--path", "lazuli:cluster.kubernetesVersion", version); err != nil {
+	if err := s.set(ctx, "kubernetesVersion", version); err != nil {
 		return err
 	}
 	if err := s.pulumi(ctx, "up", "--yes"); err != nil {
@@ -92,10 +105,14 @@ func (s stack) upTo(ctx context.Context, version string) error {
 	if err := cmp.Or(err, s.write("kubeconfig", string(kubeconfig))); err != nil {
 		return err
 	}
+	return s.checkNodes(ctx, 5, version)
+}
+
+func (s stack) checkNodes(ctx context.Context, count int, version string) error {
 	nodes, err := s.kubectl(ctx, "get", "nodes",
 		`--output=jsonpath={range .items[*]}{.status.nodeInfo.kubeletVersion} {.status.conditions[?(@.type=="Ready")].status};{end}`)
-	if err == nil && strings.Count(nodes, "v"+version+" True;") != 5 {
-		return fmt.Errorf("five nodes must be Ready on %s, and there are: %s", version, nodes)
+	if err == nil && strings.Count(nodes, "v"+version+" True;") != count {
+		return fmt.Errorf("%d nodes must be Ready on %s, and there are: %s", count, version, nodes)
 	}
 	return err
 }

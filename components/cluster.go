@@ -3,6 +3,7 @@ package components
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/resources/v2"
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
@@ -66,7 +67,6 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	if location != nil {
 		location = plainLocation(location)
 	}
-	// This comes first, or a first update would fix for good the settings that it then refuses.
 	checked, err := NewPreflight(ctx, &PreflightArgs{
 		Spec:              settings,
 		Location:          location,
@@ -78,10 +78,15 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 		return nil, err
 	}
 	// Each part guards its own too. This names all the problems at once, before the first part is changed.
-	if err := createOnlyOf(settings, location, "").guard(ctx, name, parent, protection(settings.Protect)); err != nil {
+	current, err := createOnlyOf(settings, location, "").guardAttempt(ctx, name, parent, protection(settings.Protect))
+	if err != nil {
 		return nil, err
 	}
-	if err := cluster.newControlPlane(ctx, name, settings, location, checked); err != nil {
+	at, err := cluster.newGroup(ctx, name, settings, location, current)
+	if err != nil {
+		return nil, err
+	}
+	if err := cluster.newControlPlane(ctx, name, settings, at, checked); err != nil {
 		return nil, err
 	}
 	pools, err := NewNodePools(ctx, name, &NodePoolsArgs{
@@ -114,7 +119,7 @@ func lastingName(component string, settings spec.Cluster) string {
 
 // newGroup makes the main group or, beside the user's, one for the volumes. The control plane may write every disk in it.
 func (c *Cluster) newGroup(
-	ctx *pulumi.Context, name string, settings spec.Cluster, location pulumi.StringInput,
+	ctx *pulumi.Context, name string, settings spec.Cluster, location pulumi.StringInput, current attempt,
 ) (at Placement, err error) {
 	at.Tags = settings.Tags
 	args := &resources.ResourceGroupArgs{ResourceGroupName: pulumi.String(naming.MainGroup(settings.Name)), Tags: at.tags()}
@@ -124,7 +129,22 @@ func (c *Cluster) newGroup(
 	if location != nil {
 		args.Location = location
 	}
-	group, err := resources.NewResourceGroup(ctx, name, args, pulumi.Parent(c), protection(settings.Protect))
+	if current.number > 0 {
+		tags := pulumi.ToStringMap(settings.Tags)
+		tags[attemptTag], args.Tags = pulumi.String(strconv.Itoa(current.number+1)), tags
+	}
+	lifetime := protection(settings.Protect)
+	if current.isOpen {
+		// Azure would refuse to update much of what the last attempt has made, so that goes with the group.
+		lifetime = pulumi.Composite(pulumi.ReplaceOnChanges([]string{"tags"}), pulumi.DeleteBeforeReplace(true))
+		err := ctx.Log.Info("No update has made the cluster yet, so what was made for other create-only settings is replaced. "+
+			"If Pulumi refuses because that is protected, run pulumi state unprotect --all; the update protects it again.",
+			&pulumi.LogArgs{Resource: c})
+		if err != nil {
+			return at, err
+		}
+	}
+	group, err := resources.NewResourceGroup(ctx, name, args, pulumi.Parent(c), lifetime)
 	if err != nil {
 		return at, err
 	}
@@ -135,13 +155,9 @@ func (c *Cluster) newGroup(
 }
 
 func (c *Cluster) newControlPlane(
-	ctx *pulumi.Context, name string, settings spec.Cluster, location pulumi.StringInput, checked *Preflight,
-) error {
+	ctx *pulumi.Context, name string, settings spec.Cluster, at Placement, checked *Preflight,
+) (err error) {
 	parent, lasting := pulumi.Parent(c), lastingName(name, settings)
-	at, err := c.newGroup(ctx, name, settings, location)
-	if err != nil {
-		return err
-	}
 	members, encryptionSet := settings.ControlPlane, optional(settings.DiskEncryptionSetID)
 	if c.Network, err = NewNetwork(ctx, name+"-network", networkArgs(settings, at), parent); err != nil {
 		return err

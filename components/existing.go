@@ -31,18 +31,23 @@ func findDisk(ctx *pulumi.Context, group pulumi.StringInput, name string, parent
 func stableOutput(
 	ctx *pulumi.Context,
 	output pulumi.StringOutput,
-	group, name pulumi.StringInput,
+	group pulumi.StringInput,
+	name pulumi.StringOutput,
 	lookUp func(group, name string) (string, error),
 ) pulumi.StringOutput {
 	if !ctx.DryRun() || engine.IsOffline(ctx) {
 		return output
 	}
-	return pulumi.StringArray{group, name}.ToStringArrayOutput().ApplyT(
-		func(names []string) (pulumi.StringOutput, error) {
-			value, err := lookUp(names[0], names[1])
-			if exists, err := engine.Found(err); !exists {
-				return output, err
-			}
-			return pulumi.String(value).ToStringOutput(), nil
-		}).(pulumi.StringOutput)
+	// A saved plan has each value's sources. So this has the output's own, which is that of name, and not the group's too.
+	return name.ApplyT(func(name string) (pulumi.StringOutput, error) {
+		groupName, err := engine.AwaitString(ctx, group)
+		if groupName == "" {
+			return output, err
+		}
+		value, err := lookUp(groupName, name)
+		if exists, err := engine.Found(err); !exists {
+			return output, err
+		}
+		return pulumi.String(value).ToStringOutput(), nil
+	}).(pulumi.StringOutput)
 }

@@ -80,7 +80,8 @@ func (gs *gates) register(
 ) (*gateCommand, error) {
 	// The name is never that of the last run, so it counts as a change only when one is wanted.
 	// Nor does the script, which a new version of Lazuli may word differently: the trigger has what it acts on.
-	ignored := []string{"source"}
+	// Nor do the tags, which the next run brings.
+	ignored := []string{"source", "tags"}
 	if !g.force {
 		ignored = append(ignored, "runCommandName")
 	}
@@ -100,6 +101,7 @@ func (gs *gates) register(
 		&compute.VirtualMachineRunCommandByVirtualMachineArgs{
 			ResourceGroupName: gs.at.ResourceGroupName,
 			Location:          gs.at.Location,
+			Tags:              gs.at.tags(),
 			VmName:            g.vm.name,
 			RunCommandName:    gs.commandName(ctx, g),
 			Source:            compute.VirtualMachineRunCommandScriptSourceArgs{Script: gs.script(g.task, g.documentURL)},
@@ -141,7 +143,10 @@ func (gs *gates) commandName(ctx *pulumi.Context, g gate) pulumi.StringInput {
 }
 
 func (gs *gates) clear(member, command string) error {
-	return gs.monitor.ClearCommands(member, regexp.MustCompile("^"+regexp.QuoteMeta(command)+"-[a-z0-9]+$").MatchString)
+	earlier := regexp.MustCompile("^" + regexp.QuoteMeta(command) + "-[a-z0-9]+$")
+	return gs.monitor.ClearCommands(member, func(found subscription.RunCommand) bool {
+		return earlier.MatchString(found.Name) || (found.HasFailed() && strings.HasPrefix(found.Name, "lazuli-"))
+	})
 }
 
 func (gs *gates) script(task bootscript.Task, documentURL pulumi.StringOutput) pulumi.StringOutput {
@@ -151,7 +156,7 @@ func (gs *gates) script(task bootscript.Task, documentURL pulumi.StringOutput) p
 }
 
 // hooks delete a gate's earlier commands from its VM before it runs, those of killed updates too, since a VM takes 25.
-// They also put its failure in plain lines.
+// So they do any gate's that has failed, which may keep a VM from taking another. They also put its failure in plain lines.
 func (gs *gates) hooks(ctx *pulumi.Context, g gate, isOwn bool) (pulumi.ResourceOption, error) {
 	if !engine.IsLive(ctx) {
 		return pulumi.Composite(), nil

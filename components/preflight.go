@@ -122,6 +122,9 @@ func (p *Preflight) start(
 		return err
 	}
 	cluster := p.outlined(settings)
+	if err := preflight.Join(p.checkQuota(cluster, location), p.checks.CheckRoles(p.monitor.IsNew())); err != nil {
+		return err
+	}
 	if p.planeOutline = cluster.OfControlPlane(); p.hasGroup {
 		err = p.announce(ctx, cluster.Whole(), planeOwner, groupOwner)
 	} else {
@@ -205,7 +208,7 @@ func (p *Preflight) checkSize(
 ) (subscription.Offers, error) {
 	location, err := engine.AwaitString(ctx, at.Location)
 	if err == nil {
-		err = p.checks.CheckSizes(location, demand)
+		err = preflight.Join(p.checks.CheckSizes(location, demand), p.checks.CheckQuota(location))
 	}
 	return p.checks.Offers(location), err
 }
@@ -231,4 +234,12 @@ func (p *Preflight) wanted(settings spec.Cluster, agent agentSource) health.Want
 		wanted.Members = append(wanted.Members, naming.Member(settings.Name, i))
 	}
 	return wanted
+}
+
+// controllersTags are those for what the cloud controller and the disk driver make. An earlier node release gives them none.
+func (p *Preflight) controllersTags(tags spec.Tags) spec.Tags {
+	if !p.release.GuardsData() {
+		return nil
+	}
+	return tags
 }

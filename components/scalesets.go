@@ -17,6 +17,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/rotation"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/outline"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/preflight"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
 )
@@ -117,9 +118,11 @@ func autoscalerHints(pool string, settings spec.NodePool, offers subscription.Of
 	return hints
 }
 
-// newScaleSets registers those of an owner's pools, which its rollout then fills, unless that would strand a volume.
+// newScaleSets registers those of an owner's pools, which its rollout then fills, unless that would strand a volume or
+// exceed a quota.
 func newScaleSets(ctx *pulumi.Context, host *poolHost, owner string, pools []*NodePool) (err error) {
-	if err := checkVolumesInReach(findFormerSets(host, owner, pools), pools); err != nil {
+	former := findFormerSets(host, owner, pools)
+	if err := preflight.Join(checkVolumesInReach(former, pools), checkPoolsQuota(ctx, host, former, pools)); err != nil {
 		return err
 	}
 	for _, pool := range pools {
@@ -132,12 +135,16 @@ func newScaleSets(ctx *pulumi.Context, host *poolHost, owner string, pools []*No
 	return nil
 }
 
+// bootsWithMembers reports whether a new cluster's workers boot and download beside its members. Later, the rollout fills a
+// set at its pace. So it does for Windows, where Azure waits for the boot script, which would wait long for a control plane
+// that has failed, and for a pool with extensions, whose workers the rollout takes away again if one fails.
+func bootsWithMembers(pool spec.NodePool) bool {
+	return pool.OS != spec.Windows && len(pool.Extensions) == 0
+}
+
 func (p *NodePool) newScaleSet(ctx *pulumi.Context, set scaleSet) (*compute.VirtualMachineScaleSet, error) {
-	// A new cluster's workers boot and download beside its members. Later, the rollout fills a set at its pace.
-	// So it does for Windows, where Azure waits for the boot script, which would wait long for a control plane that has
-	// failed, and for a pool with extensions, whose workers the rollout takes away again if one fails.
 	var capacity float64
-	if p.host.isNew && !p.isWindows() && len(p.settings.Extensions) == 0 {
+	if p.host.isNew && bootsWithMembers(p.settings) {
 		capacity = float64(set.fewest)
 	}
 	guard, guardErr := p.guardWorkers(ctx, set)

@@ -1,7 +1,8 @@
 # yaml-language-server: $schema=schema.json
 # One control-plane node and one worker: cheap, and down whenever either is.
+# With a rollout it takes 6 cores of the quota standardDSv5Family, which a new subscription may have to ask for.
 config:
-  azure-native:location: westeurope
+  azure-native:location: swedencentral
   lazuli:cluster:
     kubernetesVersion: 1.37.3
     protect: false

@@ -3,6 +3,7 @@ package addons
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	appsv1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/apps/v1"
 	corev1 "github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes/core/v1"
@@ -20,6 +21,8 @@ type AzureDiskArgs struct {
 	ResourceGroupName pulumi.StringInput
 	// DiskEncryptionSetID is the control plane's.
 	DiskEncryptionSetID pulumi.StringInput
+	// Tags go on the disks and snapshots that the default classes make from now on.
+	Tags spec.Tags
 	// CloudConfig is the control plane's.
 	CloudConfig spec.CloudConfig
 	// Proxy is the control plane's.
@@ -58,10 +61,20 @@ func NewAzureDisk(
 	if args == nil || args.ResourceGroupName == nil {
 		return nil, spec.Problems{{Path: "ResourceGroupName", Remedy: "this argument is required"}}
 	}
+	if err := args.Tags.Validate(); err != nil {
+		return nil, err
+	}
 	component := &AzureDisk{}
 	finish, err := register(ctx, "AzureDisk", name, component, opts)
 	if err != nil {
 		return nil, err
+	}
+	if _, leftOut := tagParameters(args.Tags); len(leftOut) > 0 {
+		err := ctx.Log.Warn("volumes do not get the tags "+strings.Join(leftOut, ", ")+
+			", since the disk driver takes no name with =", &pulumi.LogArgs{Resource: component})
+		if err != nil {
+			return nil, err
+		}
 	}
 	parent := pulumi.Parent(component)
 	var definitions []pulumi.Resource
@@ -82,13 +95,18 @@ func NewAzureDisk(
 	return component, finish()
 }
 
+// classParameters are those that the storage class and the snapshot class share.
+func (args *AzureDiskArgs) classParameters() pulumi.StringMap {
+	tags, _ := tagParameters(args.Tags)
+	parameters := pulumi.ToStringMap(tags)
+	// The machines' group, which is the driver's default, goes with them.
+	parameters["resourceGroup"], parameters["networkAccessPolicy"] = args.ResourceGroupName, pulumi.String("DenyAll")
+	return parameters
+}
+
 func newStorageClass(ctx *pulumi.Context, name string, args *AzureDiskArgs, parent pulumi.ResourceOption) error {
-	// Every size takes this SKU. The machines' group, which is the driver's default, goes with them.
-	parameters := pulumi.StringMap{
-		"skuName":             pulumi.String("StandardSSD_LRS"),
-		"resourceGroup":       args.ResourceGroupName,
-		"networkAccessPolicy": pulumi.String("DenyAll"),
-	}
+	parameters := args.classParameters()
+	parameters["skuName"] = pulumi.String("StandardSSD_LRS") // Every size takes it.
 	if args.DiskEncryptionSetID != nil {
 		parameters["diskEncryptionSetID"] = args.DiskEncryptionSetID
 	}
@@ -104,7 +122,8 @@ func newStorageClass(ctx *pulumi.Context, name string, args *AzureDiskArgs, pare
 		AllowVolumeExpansion: pulumi.Bool(true),
 		// A disk is in one zone, which must be its pod's.
 		VolumeBindingMode: pulumi.String("WaitForFirstConsumer"),
-	}, parent)
+		// Kubernetes refuses an update of the parameters. Volumes outlast their class.
+	}, parent, pulumi.ReplaceOnChanges([]string{"parameters"}), pulumi.DeleteBeforeReplace(true))
 	return err
 }
 

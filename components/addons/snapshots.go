@@ -34,6 +34,8 @@ func newSnapshots(
 		return nil, err
 	}
 	defined := pulumi.Composite(parent, pulumi.DependsOn(definitions))
+	parameters := args.classParameters()
+	parameters["incremental"] = pulumi.String("true")
 	_, err = apiextensions.NewCustomResource(ctx, name, &apiextensions.CustomResourceArgs{
 		ApiVersion: pulumi.String(snapshotGroup + "/v1"),
 		Kind:       pulumi.String("VolumeSnapshotClass"),
@@ -46,11 +48,7 @@ func newSnapshots(
 		OtherFields: kubernetes.UntypedArgs{
 			"driver":         diskDriver,
 			"deletionPolicy": "Delete",
-			"parameters": pulumi.StringMap{
-				"incremental":         pulumi.String("true"),
-				"resourceGroup":       args.ResourceGroupName,
-				"networkAccessPolicy": pulumi.String("DenyAll"),
-			},
+			"parameters":     parameters,
 		},
 	}, defined)
 	if err != nil {

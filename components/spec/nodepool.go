@@ -178,5 +178,5 @@ func (p NodePool) Bounds() (fewest, most int) {
 // Peak is the most workers that a resolved pool has at once, in a rollout.
 func (p NodePool) Peak() int {
 	_, most := p.Bounds()
-	return most + min(p.Rollout.surge(most), most)
+	return most + min(p.Rollout.Surge(most), most)
 }

@@ -25,8 +25,8 @@ func (a Amount) parse() (number int, percent, ok bool) {
 	return number, percent, err == nil && number >= 0 && number <= 1000 && (!percent || number <= 100)
 }
 
-// surge is MaxSurge in nodes for a pool of count.
-func (r Rollout) surge(count int) int {
+// Surge is MaxSurge in nodes for a pool of count.
+func (r Rollout) Surge(count int) int {
 	surge, percent, _ := r.MaxSurge.parse()
 	if percent {
 		return (surge*count + 99) / 100

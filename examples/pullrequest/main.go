@@ -24,7 +24,7 @@ import (
 var (
 	number   = flag.Uint("number", 0, "the pull request's number")
 	allow    = flag.String("allow", "", "the range that may reach the API, this machine included")
-	location = flag.String("location", "westeurope", "the Azure region")
+	location = flag.String("location", "swedencentral", "the Azure region")
 	file     = flag.String("settings", "cluster.yaml", "the settings, as under lazuli:cluster")
 )
 

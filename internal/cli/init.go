@@ -27,7 +27,7 @@ func initCommand(version string) *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&wanted.Stack, "stack", "dev", "the stack's name, which is also the cluster's")
-	flags.StringVar(&wanted.Location, "location", "westeurope", "the Azure region")
+	flags.StringVar(&wanted.Location, "location", "swedencentral", "the Azure region")
 	flags.StringSliceVar(&wanted.AllowedCIDRs, "allow", []string{"203.0.113.0/24"},
 		"a CIDR that may reach the API; the default is an example, which no machine on the internet has")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -52,7 +52,8 @@ func initCommand(version string) *cobra.Command {
 		}
 		_, err := fmt.Fprintf(command.OutOrStdout(), "Wrote a project to %s. In that folder:\n"+
 			"  To rehearse it on this machine: lazuli-sandbox up\n"+
-			"  To deploy it to Azure:          pulumi stack init %s && pulumi up\n", wanted.Dir, wanted.Stack)
+			"  To deploy it to Azure:          pulumi stack init %s && pulumi up\n"+
+			"On Azure it takes %s, which a new subscription may have to ask for.\n", wanted.Dir, wanted.Stack, project.Quota)
 		return err
 	}
 	return command

@@ -70,6 +70,7 @@ func TestABorrowedNetworkAndSharedZones(t *testing.T) {
 	})
 
 	second := stack.Stack(t, "dev")
+	setLocation(t, second, "westeurope")
 	rig.Step(t, "a second cluster shares the subnets and the zones", func(t *testing.T) {
 		for _, edit := range []string{rig.NoAddons, rig.Borrowing, zones, "network: {podCIDR: 10.245.0.0/16}"} {
 			second.Edit(t, edit)

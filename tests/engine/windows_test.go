@@ -16,6 +16,7 @@ import (
 func TestWindowsPools(t *testing.T) {
 	const setting, password = "lazuli:cluster.nodePools.windows-b.windows.adminPassword", "A-password-for-the-test-1"
 	stack := newStack(t, "dev")
+	setLocation(t, stack, "westeurope")
 	stack.MakeEstate(t)
 	stack.Put(t, rig.Vault, "location: westeurope, properties: {enabledForDeployment: true}")
 	stack.Edit(t, `nodePools: {windows-a: {os: windows, minCount: 0, maxCount: 4, zones: [1, 2], trustedLaunch: true},

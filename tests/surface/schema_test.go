@@ -94,7 +94,7 @@ func TestTheSchemaIsCurrentAndTellsGoodFromBad(t *testing.T) {
 		Schema:      "http://json-schema.org/draft-07/schema#",
 		Description: "A Pulumi stack file for Lazuli. Generated from components/spec.",
 		Properties: map[string]*jsonschema.Schema{"config": {Properties: map[string]*jsonschema.Schema{
-			stackfile.LocationKey: {Description: "An Azure region, such as westeurope.", Types: []string{"string"}},
+			stackfile.LocationKey: {Description: "An Azure region, such as swedencentral.", Types: []string{"string"}},
 			stackfile.ClusterKey:  readCatalogue(t).schemaOf(reflect.TypeFor[spec.Cluster]()),
 		}}},
 	}, "", " ")

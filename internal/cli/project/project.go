@@ -111,6 +111,9 @@ type (
 	}
 )
 
+// Quota is what the project's settings need, with a rollout's surge.
+const Quota = "8 cores of the quota standardDSv5Family"
+
 func (p Project) settings() settings {
 	const size = "Standard_D2s_v5"
 	s := settings{

@@ -13,6 +13,15 @@ import (
 type State struct {
 	resources map[[2]string]bool
 	urls      map[string]bool
+	// Outputs are those of each resource.
+	Outputs map[resource.URN]Outputs
+}
+
+// Outputs are the few that Lazuli reads. Each is empty for a resource that has none of that type.
+type Outputs struct {
+	ID string
+	// Input and Output are those of a stash.
+	Input, Output map[string]any
 }
 
 // ReadState asks the engine for the stack's own. A preview may call it only once it knows that the stack has some
@@ -24,7 +33,10 @@ func ReadState(ctx *pulumi.Context) (State, error) {
 	var stored struct {
 		Resources map[string]struct {
 			Outputs struct {
-				URL string `pulumi:"url"`
+				URL    any `pulumi:"url"`
+				ID     any `pulumi:"id"`
+				Input  any `pulumi:"input"`
+				Output any `pulumi:"output"`
 			} `pulumi:"outputs"`
 		} `pulumi:"outputs"`
 	}
@@ -36,10 +48,14 @@ func ReadState(ctx *pulumi.Context) (State, error) {
 	if err != nil {
 		return State{}, fmt.Errorf("read the stack's state: %w", err)
 	}
-	state := State{map[[2]string]bool{}, map[string]bool{}}
+	state := State{map[[2]string]bool{}, map[string]bool{}, map[resource.URN]Outputs{}}
 	for text, each := range stored.Resources {
-		urn := resource.URN(text)
-		state.resources[[2]string{urn.Type().String(), urn.Name()}], state.urls[each.Outputs.URL] = true, true
+		urn, read := resource.URN(text), Outputs{}
+		url, _ := each.Outputs.URL.(string)
+		read.ID, _ = each.Outputs.ID.(string)
+		read.Input, _ = each.Outputs.Input.(map[string]any)
+		read.Output, _ = each.Outputs.Output.(map[string]any)
+		state.resources[[2]string{urn.Type().String(), urn.Name()}], state.urls[url], state.Outputs[urn] = true, true, read
 	}
 	return state, nil
 }

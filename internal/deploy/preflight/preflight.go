@@ -22,6 +22,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/known"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pending"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/quota"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 )
 
@@ -36,6 +37,7 @@ type Checker struct {
 
 	// offers has nil for a location whose sizes could not be read.
 	offers map[string]*subscription.Offers
+	quotas quotas
 	client func() (subscription.Client, error)
 }
 
@@ -60,6 +62,7 @@ func New(ctx *pulumi.Context, cluster string, opts ...pulumi.InvokeOption) (*Che
 		Cluster: cluster,
 		Caller:  caller,
 		offers:  map[string]*subscription.Offers{},
+		quotas:  quotas{usages: map[string]quota.Usages{}, warned: map[string]bool{}},
 	}
 	c.client = sync.OnceValues(c.connect)
 	return c, err

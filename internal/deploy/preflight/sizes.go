@@ -22,28 +22,15 @@ func (c *Checker) CheckSizes(location string, demands ...subscription.Demand) er
 	if location = arm.Location(location); known.IsInAnotherCloud(location) {
 		return spec.Problems{advice.AnotherCloud("Location", location)}
 	}
-	if location == "" || engine.IsOffline(c.Run) {
-		return nil
-	}
-	if _, asked := c.offers[location]; !asked {
-		client, err := c.Client()
-		var offers subscription.Offers
-		if err == nil {
-			offers, err = client.Offers(c.Run.Context(), location)
-		}
-		if c.offers[location] = &offers; err != nil {
-			c.offers[location] = nil
-			return c.Warn("sizes and zones are not checked, since the subscription's list cannot be read: " + err.Error())
-		}
-	}
+	offers, err := c.readOffers(location)
 	check := func(inUse map[string][]string) (problems spec.Problems) {
 		for _, demand := range demands {
-			problems = append(problems, c.offers[location].Check(demand, inUse)...)
+			problems = append(problems, offers.Check(demand, inUse)...)
 		}
 		return problems
 	}
-	if c.offers[location] == nil || len(check(nil)) == 0 {
-		return nil
+	if offers == nil || len(check(nil)) == 0 {
+		return err
 	}
 	client, err := c.Client()
 	if err != nil {
@@ -51,6 +38,23 @@ func (c *Checker) CheckSizes(location string, demands ...subscription.Demand) er
 	}
 	inUse, err := client.SizesInUse(c.Run.Context(), naming.NodesGroup(c.Cluster))
 	return Join(check(inUse).OrNil(), err)
+}
+
+// readOffers returns nil where they are not known.
+func (c *Checker) readOffers(location string) (*subscription.Offers, error) {
+	if offers, asked := c.offers[location]; asked || location == "" || engine.IsOffline(c.Run) {
+		return offers, nil
+	}
+	client, err := c.Client()
+	var offers subscription.Offers
+	if err == nil {
+		offers, err = client.Offers(c.Run.Context(), location)
+	}
+	if c.offers[location] = &offers; err != nil {
+		c.offers[location] = nil
+		return nil, c.Warn("sizes, zones and quota are not checked, since the subscription's list cannot be read: " + err.Error())
+	}
+	return &offers, nil
 }
 
 func needsGeneration2(image string, trustedLaunch bool) bool {

@@ -96,7 +96,7 @@ func Settings(stack, cluster, location string) (settings spec.Cluster, problems 
 		problems = append(problems, spec.Problem{
 			Path:   LocationKey,
 			Value:  location,
-			Remedy: "name an Azure region, such as westeurope",
+			Remedy: "name an Azure region, such as swedencentral",
 		})
 	} else if known.IsInAnotherCloud(arm.Location(location)) {
 		problems = append(problems, advice.AnotherCloud(LocationKey, location))

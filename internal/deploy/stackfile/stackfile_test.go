@@ -48,7 +48,7 @@ config:
   lazuli:cluster: {kubernetesVersion: 1.34.3, api: *api, protect: true, protect: false}
 `)), `invalid settings:
   lazuli:name: there is no such setting; all of Lazuli's go under lazuli:cluster
-  azure-native:location: name an Azure region, such as westeurope
+  azure-native:location: name an Azure region, such as swedencentral
   protect: "false": this key is given twice; keep one
   api.access: "open": use public or private
   name: "My_Stack": the stack's name cannot be the cluster's, so set this; use up to 40 lower-case letters, digits and hyphens, starting with a letter and not ending with a hyphen`)

@@ -22,6 +22,7 @@ func (r imageReference) String() string {
 
 type setProperties struct {
 	VirtualMachineProfile struct {
+		Priority       string
 		StorageProfile struct{ ImageReference imageReference }
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/quota"
 )
 
 const computeVersion = "?api-version=2023-03-01"
@@ -113,10 +114,18 @@ func (c Client) Capacity(ctx context.Context, setID string) (int, error) {
 
 // ScaleSet is the part of one that is read.
 type ScaleSet struct {
-	ID, Name   string
-	Tags       map[string]string
-	SKU        struct{ Capacity int }
+	ID, Name string
+	Tags     map[string]string
+	SKU      struct {
+		Name     string
+		Capacity int
+	}
 	Properties setProperties
+}
+
+// Machine is the kind that it has.
+func (s ScaleSet) Machine() quota.Machine {
+	return quota.Machine{Size: s.SKU.Name, IsSpot: s.Properties.VirtualMachineProfile.Priority == "Spot"}
 }
 
 // ScaleSets has those in a group, by name.

@@ -15,6 +15,7 @@ import (
 
 type sku struct {
 	ResourceType, Name string
+	Family             string
 	LocationInfo       []struct{ Zones []string }
 	Capabilities       []struct{ Name, Value string }
 	Restrictions       []struct {

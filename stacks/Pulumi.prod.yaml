@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=schema.json
 # Three control-plane nodes and six workers over three zones, with etcd and the CAs protected.
 config:
-  azure-native:location: westeurope
+  azure-native:location: swedencentral
   lazuli:cluster:
     kubernetesVersion: 1.37.3
     tags:

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=schema.json
 # The shape of prod on smaller machines.
 config:
-  azure-native:location: westeurope
+  azure-native:location: swedencentral
   lazuli:cluster:
     kubernetesVersion: 1.37.3
     tags:

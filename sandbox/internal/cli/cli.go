@@ -53,7 +53,7 @@ func run() error {
 			"; set " + home.Variable + " for another folder.",
 	}
 	root.AddCommand(startCommand(h), upCommand(h), pulumiCommand(h), loadCommand(h), execCommand(h), shellCommand(h),
-		armCommand(h), faultCommand(h), imageCommand(h), statusCommand(h),
+		armCommand(h), faultCommand(h), imageCommand(h), subscriptionCommand(h), statusCommand(h),
 		&cobra.Command{
 			Use:   "stop",
 			Short: "End the sandbox and delete everything in it",

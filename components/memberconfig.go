@@ -50,6 +50,7 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 		EtcdDiskGB:            n.args.EtcdVolumes.settings.DiskSizeGB,
 		EtcdQuotaGB:           n.args.EtcdVolumes.settings.QuotaGB,
 		Metrics:               n.args.Spec.Metrics,
+		Allow:                 nodeconfig.Allowances(n.args.Spec.Allow),
 		Keys:                  n.keys.inForce,
 		Machine:               wanted.Machine,
 		Settings:              wanted.Settings,

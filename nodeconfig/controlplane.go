@@ -28,6 +28,8 @@ type ControlPlane struct {
 	WorkloadIdentity bool `json:"workloadIdentity,omitempty"`
 	// PolicyImage, if set, enforces NetworkPolicies on each Linux node.
 	PolicyImage string `json:"policyImage,omitempty"`
+	// Allow turns safeguards against tenants off.
+	Allow Allowances `json:"allow,omitzero"`
 	// CloudControllerImage runs as a static pod.
 	CloudControllerImage string `json:"cloudControllerImage"`
 	// EtcdTag is that of etcd's image. With none, kubeadm chooses.
@@ -70,6 +72,16 @@ type ControlPlane struct {
 	NodeSecurityGroup string `json:"nodeSecurityGroup"`
 	// ClearsRoutes is for a route table that outlives the cluster.
 	ClearsRoutes bool `json:"clearsRoutes,omitempty"`
+}
+
+// Allowances are what every namespace may do, beyond the default.
+type Allowances struct {
+	// TenantPods may run on members.
+	TenantPods bool `json:"tenantPods,omitempty"`
+	// SystemPriorities are open to any pod.
+	SystemPriorities bool `json:"systemPriorities,omitempty"`
+	// ExternalIPs are open to any Service.
+	ExternalIPs bool `json:"externalIPs,omitempty"`
 }
 
 // Member is one control-plane VM.

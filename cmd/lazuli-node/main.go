@@ -21,7 +21,12 @@ func main() {
 		return
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
-	err := agent.Run(ctx, os.Args[1:])
+	var err error
+	if filepath.Base(os.Args[0]) == layout.PolicyPluginName {
+		err = agent.RunPolicyPlugin(ctx)
+	} else {
+		err = agent.Run(ctx, os.Args[1:])
+	}
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

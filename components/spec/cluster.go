@@ -103,15 +103,16 @@ func (c Cluster) Common() Common {
 		Mirrors:           c.Mirrors,
 		Agent:             c.Agent,
 
-		VirtualNetworkCIDR:   c.Network.CIDR,
-		NetworkPolicy:        c.Network.Policy,
-		DNSServers:           c.Network.DNSServers,
-		WorkloadIdentity:     c.WorkloadIdentity,
-		ContainerRegistryIDs: c.ContainerRegistryIDs,
-		Proxy:                c.Proxy,
-		TrustedCAs:           c.TrustedCAs,
-		Rotate:               c.Rotate,
-		Volumes:              c.Volumes,
+		VirtualNetworkCIDR:    c.Network.CIDR,
+		NetworkPolicy:         c.Network.Policy,
+		IgnoreNetworkPolicies: c.Network.IgnorePolicies,
+		DNSServers:            c.Network.DNSServers,
+		WorkloadIdentity:      c.WorkloadIdentity,
+		ContainerRegistryIDs:  c.ContainerRegistryIDs,
+		Proxy:                 c.Proxy,
+		TrustedCAs:            c.TrustedCAs,
+		Rotate:                c.Rotate,
+		Volumes:               c.Volumes,
 	}
 }
 

@@ -47,6 +47,8 @@ type Common struct {
 	VirtualNetworkCIDR string
 	// NetworkPolicy is [Network.Policy].
 	NetworkPolicy bool
+	// IgnoreNetworkPolicies is [Network.IgnorePolicies].
+	IgnoreNetworkPolicies bool `json:",omitzero"`
 	// DNSServers is [Network.DNSServers]. A machine takes them only when it starts, so a change makes new ones.
 	DNSServers []string
 	// WorkloadIdentity is [Cluster.WorkloadIdentity].
@@ -70,7 +72,7 @@ func (c Common) Resolve() (Common, error) {
 		network := at.key("network")
 		checkDisjoint(resolveClusterRanges(network, &c.PodCIDR, &c.ServiceCIDR))
 		choose(network.key("cni"), &c.CNI, cnis)
-		checkPolicy(network.key("policy"), c.NetworkPolicy, c.CNI)
+		checkPolicy(network, c.NetworkPolicy, c.IgnoreNetworkPolicies, c.CNI)
 		if c.VirtualNetworkCIDR != "" {
 			parseRange(network.key("cidr"), c.VirtualNetworkCIDR, 8, smallestSubnetBits)
 		}

@@ -42,8 +42,21 @@ type ControlPlane struct {
 	CertificateLifetime time.Duration `json:"certificateLifetime" change:"restarts"`
 	// Metrics lets pods scrape etcd, the scheduler, the controller manager and the agent. Default: false.
 	Metrics bool `json:"metrics" change:"restarts"`
+	// Allow gives every namespace what otherwise only kube-system has, and those that are labelled for it.
+	Allow Allowances `json:"allow" change:"restarts"`
 
 	defaultImage filled[string]
+}
+
+// Allowances each turn off a safeguard against tenants.
+type Allowances struct {
+	// TenantPods lets a pod run on a control-plane node if it tolerates the taint. Default: false.
+	TenantPods bool `json:"tenantPods" since:"3"`
+	// SystemPriorities lets a pod have the priority classes system-node-critical and system-cluster-critical.
+	// Default: false.
+	SystemPriorities bool `json:"systemPriorities" since:"3"`
+	// ExternalIPs lets a Service name any address as its own, and so take the traffic that is meant for it. Default: false.
+	ExternalIPs bool `json:"externalIPs" since:"3"`
 }
 
 // Resolve fills in defaults and checks every rule.

@@ -11,7 +11,8 @@ import (
 type Kubelet struct {
 	// MaxPods is from 10 to 250. Default: 110.
 	MaxPods int `json:"maxPods" node:"maxPods" example:"50"`
-	// Config has fields of KubeletConfiguration, which are laid over Lazuli's.
+	// Config has fields of KubeletConfiguration, which are laid over Lazuli's. A podPidsLimit of -1 lifts the limit of 8192
+	// processes and threads for each Linux pod.
 	Config Values `json:"config" node:"kubelet" example:"{imageGCHighThresholdPercent: 90}"`
 }
 

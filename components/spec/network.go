@@ -27,8 +27,11 @@ type Network struct {
 	ServiceCIDR string `json:"serviceCIDR" change:"refused"`
 	// CNI is the pod network. Default: routes.
 	CNI CNI `json:"cni" change:"refused"`
-	// Policy enforces NetworkPolicies on the pod network routes, except on Windows. Default: false.
+	// Policy enforces NetworkPolicies on the pod network routes, except on Windows. In a stack file, false is the same as
+	// ignorePolicies. Default: true, except on a node release from before this default.
 	Policy bool `json:"policy" change:"restarts"`
+	// IgnorePolicies turns that off, also in Go, where a Policy of false asks for the default. Default: false.
+	IgnorePolicies bool `json:"ignorePolicies" change:"restarts" since:"3"`
 	// DNSServers are the virtual network's name servers. Default: Azure's own.
 	DNSServers []string `json:"dnsServers" change:"replaces,rolls"`
 	// Egress says how nodes reach the internet.
@@ -115,7 +118,7 @@ var serviceEndpointPattern = regexp.MustCompile(`^Microsoft(\.[A-Z][A-Za-z]+)+$`
 func (n *Network) resolve(at place, pools map[string]NodePool, defaults *networkDefaults) {
 	defaults.clear(n)
 	choose(at.key("cni"), &n.CNI, cnis)
-	checkPolicy(at.key("policy"), n.Policy, n.CNI)
+	checkPolicy(at, n.Policy, n.IgnorePolicies, n.CNI)
 	checkDNSServers(at.key("dnsServers"), n.DNSServers)
 	if n.IsBorrowed() {
 		defaults.egress.fill(&n.Egress.Type, UserDefined)
@@ -140,9 +143,15 @@ func (n *Network) resolve(at place, pools map[string]NodePool, defaults *network
 	n.resolveOwn(at, pools, defaults)
 }
 
-func checkPolicy(at place, policy bool, cni CNI) {
-	if policy && cni != Routes {
-		at.refuse("true", "this is for network.cni routes, and any other pod network enforces policies itself; remove it")
+func checkPolicy(network place, enforces, ignores bool, cni CNI) {
+	const onlyForRoutes = "this is for network.cni routes, and any other pod network enforces policies itself; remove it"
+	switch {
+	case enforces && cni != Routes:
+		network.key("policy").refuse("true", onlyForRoutes)
+	case ignores && cni != Routes:
+		network.key("ignorePolicies").refuse("true", onlyForRoutes)
+	case enforces && ignores:
+		network.key("ignorePolicies").refuse("true", "network.policy says the opposite; remove one of them")
 	}
 }
 

@@ -36,6 +36,10 @@ func Parse(text []byte) (Cluster, error) {
 	if len(document.Content) > 0 {
 		reader := &decoder{budget: scalar.MostValues, misread: &broken}
 		reader.decode(place{problems: &unreadable}, document.Content[0], reflect.ValueOf(&cluster).Elem(), example.Cluster())
+		// Go cannot tell this false from none. Any other pod network has always taken it.
+		if network := &cluster.Network; slices.Contains(reader.given, "network.policy") && !network.Policy {
+			network.IgnorePolicies = network.IgnorePolicies || cmp.Or(network.CNI, Routes) == Routes
+		}
 	}
 	cluster.resolve(place{problems: &broken})
 
@@ -60,6 +64,8 @@ type decoder struct {
 	budget int
 	// misread is for values that are read all the same, so that the rules still apply to them.
 	misread *Problems
+	// given has the paths of the single values that have been read.
+	given []string
 }
 
 func (d *decoder) follow(at place, node *yaml.Node) *yaml.Node {
@@ -127,6 +133,7 @@ func (d *decoder) decode(at place, node *yaml.Node, target reflect.Value, right 
 			d.decode(at.index(i), item, target.Index(i), right.Entry())
 		}
 	default:
+		d.given = append(d.given, at.path)
 		d.decodeScalar(at, node, target, right)
 	}
 }

@@ -20,7 +20,7 @@ var (
 // run boots a cluster, and has Ginkgo run the tests with these labels. Its report goes to bin/.
 func run(t *testing.T, pools, labels string, flags ...string) {
 	stack := rig.Start(t, "--kubernetes="+rig.Kubernetes, "--suite").Stack(t, "sandbox")
-	stack.Edit(t, "{controlPlane: {count: 1}, network: {policy: true}, addons: {snapshots: {enabled: true}}}")
+	stack.Edit(t, "{controlPlane: {count: 1}, addons: {snapshots: {enabled: true}}}")
 	stack.Edit(t, "nodePools: "+pools)
 	stack.Up().Must(t)
 	stack.SaveKubeconfig(t)

@@ -109,7 +109,11 @@ var (
 			value:   "[10.1.0.4]",
 			effects: append([]string{"^update .*:VirtualNetwork", replacedVM}, everyNode...),
 		},
-		{path: "network.policy", value: "true", effects: []string{reapplied}},
+		{path: "network.policy", value: "false", effects: []string{reapplied}},
+		{path: "network.ignorePolicies", value: "true", effects: []string{reapplied}},
+		{path: "controlPlane.allow.tenantPods", value: "true", effects: []string{reapplied}},
+		{path: "controlPlane.allow.systemPriorities", value: "true", effects: []string{reapplied}},
+		{path: "controlPlane.allow.externalIPs", value: "true", effects: []string{reapplied}},
 		{
 			path:    "containerRegistryIds",
 			value:   "[" + rig.Registry + "]",

@@ -37,6 +37,9 @@ const (
 	AgentMetricsPort = 6445
 )
 
+// DockerHub is how the names of its images start.
+const DockerHub = "docker.io"
+
 // EtcdLUN is where a member's data disk is attached.
 const EtcdLUN = 0
 
@@ -67,8 +70,12 @@ const (
 	CNIBinDir = "/opt/cni/bin"
 	// CNIConfig is made once the node has a pod range: by containerd from its template, or on Windows by the agent.
 	CNIConfig = "/etc/cni/net.d/10-containerd-net.conflist"
-	PodBridge = "pods0"
-	HostsFile = "/etc/hosts"
+	// PolicyPluginName is that of a link to the agent in CNIBinDir. Called so, it is a CNI plugin.
+	PolicyPluginName = "lazuli-policies"
+	// PoliciesInEffect exists once a node's pods need not wait for NetworkPolicies. It goes with the kernel's rules.
+	PoliciesInEffect = "/run/lazuli-policies/in-effect"
+	PodBridge        = "pods0"
+	HostsFile        = "/etc/hosts"
 
 	PKIDir        = "/etc/kubernetes/pki"
 	ClusterCA     = PKIDir + "/ca.crt"

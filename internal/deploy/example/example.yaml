@@ -33,6 +33,7 @@ network:
   serviceCIDR: 10.96.0.0/16
   cni: routes
   policy: true
+  ignorePolicies: false
   dnsServers: [10.1.0.4]
   egress: {type: natGateway}
   securityRules:
@@ -70,6 +71,7 @@ controlPlane:
   scheduler: {extraArgs: {v: "2"}}
   certificateLifetime: 365d
   metrics: true
+  allow: {tenantPods: false, systemPriorities: false, externalIPs: false}
 etcd:
   diskSizeGB: 64
   quotaGB: 8

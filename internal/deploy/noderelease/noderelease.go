@@ -109,5 +109,6 @@ func (r Release) Changes(to Release, kubernetes version.Version) string {
 			changes = append(changes, fmt.Sprintf("%s (%s to %s)", name, tag(was), tag(next)))
 		}
 	}
-	return cmp.Or(strings.Join(slices.Compact(changes), ", "), "only checksums, or what other versions of Kubernetes get")
+	return cmp.Or(strings.Join(slices.Compact(changes), ", "), "only checksums, or what other versions of Kubernetes get") +
+		r.newDefaults(to)
 }

@@ -25,6 +25,7 @@ func (r Release) Fill(resolved spec.Cluster) spec.Cluster {
 	fill(&settings.Software.Containerd, pins.Containerd)
 	fill(&settings.Software.Runc, pins.Runc)
 	fill(&settings.Software.CNIPlugins, pins.CNIPlugins)
+	r.fillPolicy(&settings.Network)
 	if resolved.Addons.Cilium.Version != "" {
 		fill(&settings.Addons.Cilium.Version, pins.Cilium)
 	}

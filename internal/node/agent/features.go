@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
-	"github.com/lazuli-k8s/lazuli/internal/node/netpolicy"
 	"github.com/lazuli-k8s/lazuli/internal/node/render"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
@@ -18,12 +17,4 @@ func (c *cluster) switchWorkloadIdentity(ctx context.Context) error {
 		}
 		return policies.Disable(ctx)
 	})
-}
-
-func (c *cluster) switchNetworkPolicy(ctx context.Context) error {
-	enforcer := netpolicy.Enforcer{Client: c.client, Nodes: c.nodes}
-	if image := c.config.ControlPlane.PolicyImage; image != "" {
-		return enforcer.Start(ctx, image, c.config.Cluster.ServiceCIDR)
-	}
-	return enforcer.Stop(ctx)
 }

@@ -49,9 +49,12 @@ func (n node) writeFiles(context.Context) error {
 }
 
 // agentLinks are the names by which the agent is run.
-func agentLinks(config nodeconfig.Config) []string {
+func agentLinks(config nodeconfig.Config) (links []string) {
 	if config.ControlPlane != nil {
-		return []string{layout.Etcdctl, layout.Agent}
+		links = append(links, layout.Etcdctl)
 	}
-	return []string{layout.Program(config, layout.Agent)}
+	if config.Cluster.PodNetwork == nodeconfig.Routes && !layout.IsWindows(config) {
+		links = append(links, layout.CNIBinDir+"/"+layout.PolicyPluginName)
+	}
+	return append(links, layout.Program(config, layout.Agent))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/node/render"
+	"github.com/lazuli-k8s/lazuli/internal/node/tenants"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -94,7 +95,8 @@ func (n node) grantAccess(ctx context.Context) error {
 		return err
 	}
 	err = retry.Poll(ctx, time.Minute, func() error {
-		return errors.Join(kube.GrantAccess(ctx, client), kube.EnforcePolicies(ctx, client, n.config.Cluster.Name))
+		return errors.Join(kube.GrantAccess(ctx, client), kube.PoolLabelPolicy().Apply(ctx, client),
+			tenants.Limits{Config: n.config}.Apply(ctx, client))
 	})
 	return errors.Join(err, n.distrustForExtensions(ctx))
 }

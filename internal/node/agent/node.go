@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
+	"os/exec"
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/bootscript"
@@ -136,7 +138,12 @@ func (s system) prepare(ctx context.Context) error {
 }
 
 func (s system) loadFirewall(ctx context.Context) error {
-	return s.Do(ctx, "nft", "--file", layout.Firewall)
+	err := s.Do(ctx, "nft", "--file", layout.Firewall)
+	if ended, ok := errors.AsType[*exec.ExitError](err); ok && !ended.Exited() {
+		slog.Warn("nft has crashed, so it runs in a network namespace of its own", "error", err)
+		return host.LoadTableApart(ctx, layout.Firewall)
+	}
+	return err
 }
 
 // mapAPIHost sends members to their own API server: an internal load balancer does not carry a

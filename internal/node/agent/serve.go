@@ -19,11 +19,13 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/node/controller"
 	"github.com/lazuli-k8s/lazuli/internal/node/host"
+	"github.com/lazuli-k8s/lazuli/internal/node/imagecopy"
 	"github.com/lazuli-k8s/lazuli/internal/node/join"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/node/metrics"
 	"github.com/lazuli-k8s/lazuli/internal/node/pki"
 	"github.com/lazuli-k8s/lazuli/internal/node/render"
+	"github.com/lazuli-k8s/lazuli/internal/node/tenants"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
@@ -82,6 +84,9 @@ func (s system) serve(ctx context.Context) error {
 		AlsoLead: func(ctx context.Context, nodes kube.Nodes) {
 			go disks.lead(ctx)
 			go workerFaults{client: client, config: config, faults: &found.workers}.lead(ctx, nodes)
+			go retry.Forever(ctx, "keep tenants' DaemonSets on workers", keepingPause, func(ctx context.Context) error {
+				return tenants.Limits{Config: config}.ReviewDaemons(ctx, client)
+			})
 			pools.lead(ctx, nodes)
 		},
 		Machine: func(ctx context.Context, name string) (azure.Machine, error) {
@@ -107,6 +112,7 @@ func (s system) serve(ctx context.Context) error {
 	go retry.Forever(ctx, "put back what is installed", keepingPause, (&nodeKeeper{node: self, faults: &found.own}).runOnce)
 	objects := &objectKeeper{node: self, members: members, api: client, faults: &found.objects}
 	go retry.Forever(ctx, "put back the cluster's objects", keepingPause, objects.runOnce)
+	go self.keepPolicyImage(ctx, members, &found.image)
 	space := &spaceKeeper{members: members, quota: render.EtcdQuota(config)}
 	for _, duty := range []step{
 		{"look after the control-plane node", care.runOnce},
@@ -123,6 +129,8 @@ func (s system) serve(ctx context.Context) error {
 	handler := http.NewServeMux()
 	handler.Handle("/", joins.Handler())
 	handler.HandleFunc("POST "+render.RefusalPath, refuse)
+	handler.Handle(tenants.Path, tenants.Handler())
+	handler.Handle("GET "+imagecopy.Path, self.policyImage())
 	group.Go(func() error { return listen(ctx, handler, authority, naming.APIHost(config.Cluster.Name)) })
 	return group.Wait()
 }

@@ -61,6 +61,9 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 		step{"install kube-proxy", func(ctx context.Context) error {
 			return deps.kubeadmPhase(ctx, "addon", "kube-proxy")
 		}},
+		// The nodes wait for their routes meanwhile.
+		step{"copy kube-router's image", n.copyPolicyImage},
+		step{"switch network policy", c.switchNetworkPolicy},
 		step{"tell add-ons how to reach Azure", func(ctx context.Context) error {
 			return c.shareIdentity(ctx, n.machine)
 		}},
@@ -71,7 +74,7 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 		step{"install CoreDNS", func(ctx context.Context) error { return deps.kubeadmPhase(ctx, "addon", "coredns") }},
 		step{"budget CoreDNS", func(ctx context.Context) error { return c.budgetDNS(ctx, n.config) }},
 		step{"wait for CoreDNS", c.awaitDNS},
-		step{"switch network policy", c.switchNetworkPolicy},
+		step{"wait for network policy", c.awaitNetworkPolicy},
 		step{"test a new Service", func(ctx context.Context) error {
 			return serviceProbe(c.client, n.config).RunOnce(ctx, 3*time.Minute)
 		}},

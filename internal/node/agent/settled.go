@@ -15,6 +15,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/node/netpolicy"
 	"github.com/lazuli-k8s/lazuli/internal/node/render"
+	"github.com/lazuli-k8s/lazuli/internal/node/tenants"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -121,7 +122,7 @@ func installedObjects(config nodeconfig.Config) []kube.Ref {
 		kube.ClusterRoleBinding.Named("system:coredns"), kube.Corefile, kube.Deployment.Named("coredns"),
 		kube.Service.Named("kube-dns"),
 	}
-	refs := slices.Concat(byKubeadm, kube.AccessObjects(), kube.PolicyObjects(),
+	refs := slices.Concat(byKubeadm, kube.AccessObjects(), kube.PoolLabelPolicy().Refs(), tenants.Limits{Config: config}.Objects(),
 		[]kube.Ref{kube.ConfigMap.Named(naming.IdentityConfigMap)})
 	if len(config.ControlPlane.Members) > 1 {
 		refs = append(refs, kube.DisruptionBudget.Named(dnsBudget))

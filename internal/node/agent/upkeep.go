@@ -152,7 +152,7 @@ func (u *upkeep) report(ctx context.Context) error {
 	u.beat.Etcd, u.beat.RestoreFrom = lastGood.ControlPlane.EtcdTag, lastGood.ControlPlane.Backups.RestoreFrom
 	u.beat.Backup, u.beat.BackupProblem = u.backups.status()
 	u.beat.ServiceProblem, u.beat.BackupSeconds = u.services.status(), u.config.ControlPlane.Backups.EverySeconds
-	u.beat.Fault, u.beat.ObjectFault = u.faults.own.status(), u.faults.objects.status()
+	u.beat.Fault, u.beat.ObjectFault = u.faults.own.status(), cmp.Or(u.faults.objects.status(), u.faults.image.status())
 	u.beat.WorkerFault = u.faults.workers.status()
 	workers := u.workers.status()
 	u.beat.Shortfall, u.beat.Repairs = workers.Shortfall, workers.Repairs

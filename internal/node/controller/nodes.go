@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/internal/node/netpolicy"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -63,8 +65,8 @@ func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 // routeDelay is what Azure's cloud controller allows by default for a written route to take effect.
 const routeDelay = 30 * time.Second
 
-// awaitRoute opens a new Node to pods once its route is in effect. The cloud controller could wait for that too, but
-// writes no other route meanwhile, so a node that comes a moment later would wait twice.
+// awaitRoute opens a new Node to pods once its route and its policies are in effect. The cloud controller could wait
+// for the route too, but writes no other meanwhile, so a node that comes a moment later would wait twice.
 func (c Controller) awaitRoute(ctx context.Context, node *corev1.Node) error {
 	route := kube.Condition(node, corev1.NodeNetworkUnavailable)
 	if !slices.ContainsFunc(node.Spec.Taints, kube.AwaitsRoute) || route.Status != corev1.ConditionFalse {
@@ -72,6 +74,9 @@ func (c Controller) awaitRoute(ctx context.Context, node *corev1.Node) error {
 	}
 	if left := routeDelay - time.Since(route.LastTransitionTime.Time); left > 0 {
 		return notDue(min(left, routeDelay))
+	}
+	if isAwaited, err := netpolicy.IsAwaited(ctx, c.Client, node); isAwaited || err != nil {
+		return cmp.Or[error](err, notDue(2*time.Second))
 	}
 	node = node.DeepCopy()
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, kube.AwaitsRoute)

@@ -39,6 +39,7 @@ var (
 	ClusterRoleBinding = Kind{"rbac.authorization.k8s.io/v1", "clusterrolebindings", ""}
 	ValidatingPolicy   = Kind{"admissionregistration.k8s.io/v1", "validatingadmissionpolicies", ""}
 	ValidatingBinding  = Kind{"admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings", ""}
+	MutatingWebhooks   = Kind{"admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations", ""}
 )
 
 // Corefile has CoreDNS's settings, which are the user's to edit.

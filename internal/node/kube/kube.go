@@ -23,9 +23,13 @@ import (
 const (
 	ControlPlaneRole   = "node-role.kubernetes.io/control-plane"
 	UninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
-	// RouteTaint has a prefix by which the autoscaler counts the node as still starting, and so adds no other in its place.
+	// RouteTaint stays until a new node's route and its NetworkPolicies are in effect. By its prefix the autoscaler counts
+	// the node as still starting, and so adds no other in its place.
 	RouteTaint = "startup-taint.cluster-autoscaler.kubernetes.io/lazuli-route"
 )
+
+// PolicyEnforcer names the DaemonSet that enforces NetworkPolicies.
+const PolicyEnforcer = "network-policy"
 
 // The conditions with which a worker says that Azure is about to delete it, or to restart it.
 const (
@@ -107,7 +111,8 @@ func CheckUsable(name string, node *corev1.Node, network nodeconfig.PodNetwork) 
 		return fmt.Errorf("node %s has no route; see the log of cloud-controller-manager", name)
 	}
 	if slices.ContainsFunc(node.Spec.Taints, AwaitsRoute) {
-		return fmt.Errorf("the route of node %s is not in effect yet", name)
+		return fmt.Errorf("the route of node %s is not in effect yet, or its pod of %s in kube-system is not ready",
+			name, PolicyEnforcer)
 	}
 	return nil
 }

@@ -76,24 +76,25 @@ func (p PodIdentity) Enable(ctx context.Context, tenantID string) error {
 		return err
 	}
 	// The API server may not have seen a new service account yet, and the pod would then run without its token.
-	return policy{
-		name:       identityPolicy,
-		resource:   "pods",
-		operations: []admissionv1.OperationType{admissionv1.Create},
-		objects:    applymetav1.LabelSelector().WithMatchLabels(wantsIdentity),
-		allows: fmt.Sprintf(`object.spec.?volumes.orValue([]).exists(v, v.name == %q) && `+
-			`!object.metadata.?annotations[?%q].hasValue()`, tokenName, identityMark+"inject-proxy-sidecar"),
-		refusal: "the pod got no token, as its service account is too new, or it asks for the proxy sidecar, " +
-			"which there is not; try again without that",
-	}.apply(ctx, p.Client)
+	return Policy{
+		Name:       identityPolicy,
+		Resources:  []string{"pods"},
+		Operations: []admissionv1.OperationType{admissionv1.Create},
+		Objects:    applymetav1.LabelSelector().WithMatchLabels(wantsIdentity),
+		Rules: []Rule{{
+			Allows: fmt.Sprintf(`object.spec.?volumes.orValue([]).exists(v, v.name == %q) && `+
+				`!object.metadata.?annotations[?%q].hasValue()`, tokenName, identityMark+"inject-proxy-sidecar"),
+			Refusal: "the pod got no token, as its service account is too new, or it asks for the proxy sidecar, " +
+				"which there is not; try again without that",
+		}},
+	}.Apply(ctx, p.Client)
 }
 
 // Disable removes them, if they are there.
 func (p PodIdentity) Disable(ctx context.Context) error {
 	api := p.Client.AdmissionregistrationV1()
 	return errors.Join(
-		IgnoreNotFound(api.ValidatingAdmissionPolicyBindings().Delete(ctx, identityPolicy, metav1.DeleteOptions{})),
-		IgnoreNotFound(api.ValidatingAdmissionPolicies().Delete(ctx, identityPolicy, metav1.DeleteOptions{})),
+		Policy{Name: identityPolicy}.Apply(ctx, p.Client),
 		IgnoreNotFound(p.request(api.RESTClient().Delete(), mutatingBindings).Do(ctx).Error()),
 		IgnoreNotFound(p.request(api.RESTClient().Delete(), mutatingPolicies).Do(ctx).Error()),
 	)

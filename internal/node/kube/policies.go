@@ -2,7 +2,7 @@ package kube
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -14,82 +14,68 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 )
 
-type policy struct {
-	name, resource      string
-	operations          []admissionv1.OperationType
-	namespaces, objects *applymetav1.LabelSelectorApplyConfiguration
-	// allows is in CEL.
-	allows, refusal string
+// Policy is a validating admission policy for resources of the core group, and its binding.
+type Policy struct {
+	Name                string
+	Resources           []string
+	Operations          []admissionv1.OperationType
+	Namespaces, Objects *applymetav1.LabelSelectorApplyConfiguration
+	Rules               []Rule
 }
 
-const memberPodsPolicy, poolLabelPolicy = "lazuli-control-plane-pods", "lazuli-pool-label"
+// Rule is a condition in CEL, and what is said to whoever breaks it.
+type Rule struct{ Allows, Refusal string }
 
-// PolicyObjects are those that [EnforcePolicies] makes.
-func PolicyObjects() []Ref {
-	return append(policyObjects(memberPodsPolicy), policyObjects(poolLabelPolicy)...)
+// PoolLabelPolicy has the API refuse what NodeRestriction does not.
+func PoolLabelPolicy() Policy {
+	poolOf := func(node string) string {
+		return fmt.Sprintf(`%s.?metadata.?labels[?%q].orValue("")`, node, naming.PoolLabel)
+	}
+	return Policy{
+		Name:       "lazuli-pool-label",
+		Resources:  []string{"nodes", "nodes/status"}, // Labels can be written through both.
+		Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
+		Rules: []Rule{{
+			Allows: fmt.Sprintf(`!("system:nodes" in request.userInfo.groups) || %s == (oldObject == null ? "" : %s)`,
+				poolOf("object"), poolOf("oldObject")),
+			Refusal: "a kubelet may not set the label " + naming.PoolLabel,
+		}},
+	}
+}
+
+// Refs are the objects that [Policy.Apply] leaves.
+func (p Policy) Refs() []Ref {
+	if len(p.Rules) == 0 {
+		return nil
+	}
+	return policyObjects(p.Name)
 }
 
 func policyObjects(name string) []Ref {
 	return []Ref{ValidatingPolicy.Named(name), ValidatingBinding.Named(name)}
 }
 
-// EnforcePolicies has the API refuse what neither a taint nor NodeRestriction does.
-func EnforcePolicies(ctx context.Context, client kubernetes.Interface, cluster string) error {
-	var members []string
-	for i := range naming.MaxMembers {
-		members = append(members, naming.Member(cluster, i))
-	}
-	memberList, err := json.Marshal(members)
-	if err != nil {
-		return err
-	}
-	outside := func(label, value string) *applymetav1.LabelSelectorRequirementApplyConfiguration {
-		return applymetav1.LabelSelectorRequirement().WithKey(label).WithOperator(metav1.LabelSelectorOpNotIn).WithValues(value)
-	}
-	const podSecurity = "pod-security.kubernetes.io/enforce"
-	poolOf := func(node string) string {
-		return fmt.Sprintf(`%s.?metadata.?labels[?%q].orValue("")`, node, naming.PoolLabel)
-	}
-	for _, each := range []policy{
-		{
-			name:       memberPodsPolicy,
-			resource:   "pods",
-			operations: []admissionv1.OperationType{admissionv1.Create},
-			namespaces: applymetav1.LabelSelector().WithMatchExpressions(
-				outside("kubernetes.io/metadata.name", metav1.NamespaceSystem), outside(podSecurity, "privileged")),
-			allows:  fmt.Sprintf(`!(object.spec.?nodeName.orValue("") in %s)`, memberList),
-			refusal: "only a pod in a namespace with the label " + podSecurity + "=privileged may name a control-plane node",
-		},
-		{
-			name:       poolLabelPolicy,
-			resource:   "nodes",
-			operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
-			allows: fmt.Sprintf(`!("system:nodes" in request.userInfo.groups) || %s == (oldObject == null ? "" : %s)`,
-				poolOf("object"), poolOf("oldObject")),
-			refusal: "a kubelet may not set the label " + naming.PoolLabel,
-		},
-	} {
-		if err := each.apply(ctx, client); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p policy) apply(ctx context.Context, client kubernetes.Interface) error {
-	// Labels can be written through a Node's status too.
-	matched := admission.MatchResources().WithNamespaceSelector(p.namespaces).WithObjectSelector(p.objects).WithResourceRules(
-		admission.NamedRuleWithOperations().WithAPIGroups("").WithAPIVersions("v1").WithOperations(p.operations...).
-			WithResources(p.resource, p.resource+"/status"))
+// Apply removes a policy that has no rules.
+func (p Policy) Apply(ctx context.Context, client kubernetes.Interface) error {
 	api := client.AdmissionregistrationV1()
-	_, err := api.ValidatingAdmissionPolicies().Apply(ctx, admission.ValidatingAdmissionPolicy(p.name).WithSpec(
-		admission.ValidatingAdmissionPolicySpec().WithMatchConstraints(matched).WithValidations(
-			admission.Validation().WithExpression(p.allows).WithMessage(p.refusal).WithReason(metav1.StatusReasonForbidden),
-		)), Owned)
+	if len(p.Rules) == 0 {
+		return errors.Join(
+			IgnoreNotFound(api.ValidatingAdmissionPolicyBindings().Delete(ctx, p.Name, metav1.DeleteOptions{})),
+			IgnoreNotFound(api.ValidatingAdmissionPolicies().Delete(ctx, p.Name, metav1.DeleteOptions{})))
+	}
+	spec := admission.ValidatingAdmissionPolicySpec().WithMatchConstraints(
+		admission.MatchResources().WithNamespaceSelector(p.Namespaces).WithObjectSelector(p.Objects).WithResourceRules(
+			admission.NamedRuleWithOperations().WithAPIGroups("").WithAPIVersions("v1").WithOperations(p.Operations...).
+				WithResources(p.Resources...)))
+	for _, rule := range p.Rules {
+		spec.WithValidations(
+			admission.Validation().WithExpression(rule.Allows).WithMessage(rule.Refusal).WithReason(metav1.StatusReasonForbidden))
+	}
+	_, err := api.ValidatingAdmissionPolicies().Apply(ctx, admission.ValidatingAdmissionPolicy(p.Name).WithSpec(spec), Owned)
 	if err != nil {
 		return err
 	}
-	_, err = api.ValidatingAdmissionPolicyBindings().Apply(ctx, admission.ValidatingAdmissionPolicyBinding(p.name).WithSpec(
-		admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(p.name).WithValidationActions(admissionv1.Deny)), Owned)
+	_, err = api.ValidatingAdmissionPolicyBindings().Apply(ctx, admission.ValidatingAdmissionPolicyBinding(p.Name).WithSpec(
+		admission.ValidatingAdmissionPolicyBindingSpec().WithPolicyName(p.Name).WithValidationActions(admissionv1.Deny)), Owned)
 	return err
 }

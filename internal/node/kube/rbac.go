@@ -14,12 +14,15 @@ const CloudControllerUser = "lazuli:cloud-controller-manager"
 
 const proxy, kubeletRenewal, kubeletAPI = "lazuli:kube-proxy", "lazuli:kubelet-renewal", "lazuli:kubelet-api"
 
+const enforcerReader = "lazuli:network-policy-reader"
+
 // AccessObjects are those that [GrantAccess] makes.
 func AccessObjects() []Ref {
 	return []Ref{
 		ClusterRole.Named(CloudControllerUser), ClusterRoleBinding.Named(CloudControllerUser),
 		RoleBinding.Named(CloudControllerUser), ClusterRole.Named(proxy), ClusterRoleBinding.Named(proxy),
 		ClusterRoleBinding.Named(kubeletRenewal), ClusterRoleBinding.Named(kubeletAPI),
+		ClusterRole.Named(enforcerReader), ClusterRoleBinding.Named(enforcerReader),
 	}
 }
 
@@ -40,7 +43,10 @@ func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
 	proxyRole := applyrbacv1.ClusterRole(proxy).WithRules(
 		rule("discovery.k8s.io", []string{"endpointslices"}, "list", "watch"), rule("networking.k8s.io",
 			[]string{"servicecidrs"}, "list", "watch"))
-	for _, role := range []*applyrbacv1.ClusterRoleApplyConfiguration{role, proxyRole} {
+	// A node asks whether its pods must wait for their policies.
+	readerRole := applyrbacv1.ClusterRole(enforcerReader).WithRules(
+		rule("apps", []string{"daemonsets"}, "get").WithResourceNames(PolicyEnforcer))
+	for _, role := range []*applyrbacv1.ClusterRoleApplyConfiguration{role, proxyRole, readerRole} {
 		if _, err := client.RbacV1().ClusterRoles().Apply(ctx, role, Owned); err != nil {
 			return err
 		}
@@ -53,6 +59,7 @@ func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
 			rbacv1.GroupKind, "system:nodes",
 		},
 		{proxy, proxy, rbacv1.GroupKind, "system:nodes"},
+		{enforcerReader, enforcerReader, rbacv1.GroupKind, "system:nodes"},
 		{kubeletAPI, "system:kubelet-api-admin", rbacv1.UserKind, "kube-apiserver-kubelet-client"},
 	} {
 		_, err := client.RbacV1().ClusterRoleBindings().Apply(ctx, applyrbacv1.ClusterRoleBinding(binding.name).

@@ -24,7 +24,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
-const name, role, namespace = "network-policy", "lazuli:network-policy", metav1.NamespaceSystem
+const name, role, namespace = kube.PolicyEnforcer, "lazuli:network-policy", metav1.NamespaceSystem
 
 var onLinux = map[string]string{corev1.LabelOSStable: "linux"}
 
@@ -58,16 +58,14 @@ func (e Enforcer) Unenforced(ctx context.Context) (map[string]bool, error) {
 		unenforced[node.Name] = true
 	}
 	for _, pod := range pods.Items {
-		for _, condition := range pod.Status.Conditions {
-			if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
-				delete(unenforced, pod.Spec.NodeName)
-			}
+		if isReady(pod) {
+			delete(unenforced, pod.Spec.NodeName)
 		}
 	}
 	return unenforced, nil
 }
 
-// Start returns once it runs on every node that is Ready.
+// Start does not wait; [Enforcer.Await] does.
 func (e Enforcer) Start(ctx context.Context, image string, services netip.Prefix) error {
 	if err := e.grantAccess(ctx); err != nil {
 		return err
@@ -83,8 +81,17 @@ func (e Enforcer) Start(ctx context.Context, image string, services netip.Prefix
 		WithEnv(core.EnvVar().WithName("NODE_NAME").WithValueFrom(
 			core.EnvVarSource().WithFieldRef(core.ObjectFieldSelector().WithFieldPath("spec.nodeName")))).
 		WithReadinessProbe(health().WithPeriodSeconds(5)).
-		WithLivenessProbe(health().WithInitialDelaySeconds(60).WithFailureThreshold(6))
-	return e.run(ctx, core.PodSpec().WithContainers(router))
+		WithLivenessProbe(health().WithInitialDelaySeconds(60).WithFailureThreshold(6)).
+		WithLifecycle(core.Lifecycle().WithPostStart(
+			core.LifecycleHandler().WithExec(core.ExecAction().WithCommand("sh", "-c", markInEffect)))).
+		WithVolumeMounts(core.VolumeMount().WithName(markVolume).WithMountPath(markDir))
+	return e.apply(ctx, core.PodSpec().WithContainers(router).WithVolumes(core.Volume().WithName(markVolume).
+		WithHostPath(core.HostPathVolumeSource().WithPath(markDir).WithType(corev1.HostPathDirectoryOrCreate))))
+}
+
+// Await returns once it runs on every node that is Ready.
+func (e Enforcer) Await(ctx context.Context) error {
+	return retry.Poll(ctx, 10*time.Minute, func() error { return e.checkRunning(ctx) })
 }
 
 // Stop takes its rules off the nodes too. Left there, they would go on blocking whichever pods get those addresses.
@@ -95,9 +102,12 @@ func (e Enforcer) Stop(ctx context.Context) error {
 		const removeRules = `set -o pipefail
 iptables-save -t filter | grep -vE 'KUBE-(ROUTER|POD-FW|NWPLCY)' | iptables-restore --wait`
 		image := running.Spec.Template.Spec.Containers[0].Image
-		err = e.run(ctx, core.PodSpec().
+		err = e.apply(ctx, core.PodSpec().
 			WithInitContainers(privileged("remove-rules", image).WithCommand("sh", "-c", removeRules)).
 			WithContainers(core.Container().WithName("done").WithImage(image).WithCommand("sleep", "86400")))
+		if err == nil {
+			err = e.Await(ctx)
+		}
 	}
 	if err := kube.IgnoreNotFound(err); err != nil {
 		return err
@@ -138,7 +148,7 @@ func privileged(container, image string) *core.ContainerApplyConfiguration {
 
 const iptablesLock = "/run/xtables.lock"
 
-func (e Enforcer) run(ctx context.Context, pod *core.PodSpecApplyConfiguration) error {
+func (e Enforcer) apply(ctx context.Context, pod *core.PodSpecApplyConfiguration) error {
 	own := map[string]string{"k8s-app": name}
 	pod.WithServiceAccountName(name).WithPriorityClassName("system-node-critical").WithHostNetwork(true).
 		WithNodeSelector(onLinux).WithTolerations(core.Toleration().WithOperator(corev1.TolerationOpExists)).
@@ -151,10 +161,7 @@ func (e Enforcer) run(ctx context.Context, pod *core.PodSpecApplyConfiguration) 
 	_, err := e.Client.AppsV1().DaemonSets(namespace).Apply(ctx, apps.DaemonSet(name, namespace).WithSpec(apps.DaemonSetSpec().
 		WithSelector(meta.LabelSelector().WithMatchLabels(own)).WithUpdateStrategy(strategy).
 		WithTemplate(core.PodTemplateSpec().WithLabels(own).WithSpec(pod))), kube.Owned)
-	if err != nil {
-		return err
-	}
-	return retry.Poll(ctx, 10*time.Minute, func() error { return e.checkRunning(ctx) })
+	return err
 }
 
 // checkRunning passes over nodes that are down, so that the update which would repair them can go on.

@@ -2,11 +2,7 @@ package render
 
 import (
 	"fmt"
-	"maps"
-	"net/url"
 	"path"
-	"slices"
-	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
@@ -43,21 +39,13 @@ type containerRuntime struct {
 	} `toml:"options"`
 }
 
-type registryHosts struct {
-	Host map[string]registryHost `toml:"host"`
-}
-
-type registryHost struct {
-	Capabilities []string `toml:"capabilities"`
-	OverridePath bool     `toml:"override_path,omitempty"`
-}
-
 // containerd fills in the node's range once Kubernetes has assigned it. The firewall masquerades
 // instead of the bridge, which would also hide pods' addresses from pods on other nodes.
 const cniTemplate = `{
   "cniVersion": "1.0.0",
   "name": "lazuli",
   "plugins": [
+    {"type": "` + layout.PolicyPluginName + `"},
     {
       "type": "bridge",
       "bridge": "` + layout.PodBridge + `",
@@ -111,23 +99,4 @@ KillMode=process
 OOMScoreAdjust=-999
 LimitNOFILE=1048576
 TasksMax=infinity`)
-}
-
-func (c renderer) renderMirrors(files *fileSet) {
-	for _, registry := range slices.Sorted(maps.Keys(c.Mirrors.Registries)) {
-		endpoint := strings.TrimRight(c.Mirrors.Registries[registry], "/")
-		parsed, err := url.Parse(endpoint)
-		// containerd appends /v2 unless told that the path has it, as for one project of a larger registry.
-		hasAPIPath := err == nil && strings.HasPrefix(parsed.Path, "/v2/")
-		folder := registry
-		if name, port, hasPort := strings.Cut(registry, ":"); hasPort && layout.IsWindows(c.Config) {
-			folder = name + "_" + port + "_" // No file's name has a colon there.
-		}
-		files.toml("", layout.RegistryDir+"/"+folder+"/hosts.toml", registryHosts{
-			Host: map[string]registryHost{endpoint: {
-				Capabilities: []string{"pull", "resolve"},
-				OverridePath: hasAPIPath,
-			}},
-		})
-	}
 }

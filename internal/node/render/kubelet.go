@@ -53,8 +53,8 @@ func (c renderer) kubeletConfig(machine Machine) kubeletv1.KubeletConfiguration 
 	return config
 }
 
-// renderKubelet lays the user's fields over a config.
-func (c renderer) renderKubelet(files *fileSet, config kubeletv1.KubeletConfiguration) {
+// renderKubelet lays the user's fields over a config, and returns the result.
+func (c renderer) renderKubelet(files *fileSet, config kubeletv1.KubeletConfiguration) kubeletv1.KubeletConfiguration {
 	if c.Pool != nil && c.Pool.Kubelet != nil {
 		// Otherwise one threshold of the user's would switch the kubelet's others off.
 		config.MergeDefaultEvictionSettings = new(true)
@@ -63,6 +63,7 @@ func (c renderer) renderKubelet(files *fileSet, config kubeletv1.KubeletConfigur
 		files.fail(decoder.Decode(&config))
 	}
 	files.yaml("kubelet", kubeletConfigPath, config)
+	return config
 }
 
 func (c renderer) kubeletCommand(machine Machine) []string {

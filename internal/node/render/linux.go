@@ -3,9 +3,12 @@ package render
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
+
+	kubeletv1 "k8s.io/kubelet/config/v1beta1"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
@@ -13,7 +16,14 @@ import (
 )
 
 // Azure's host agent serves a VM's secrets on these ports.
-const hostAgent, hostAgentPorts = layout.HostAgent, "80,32526"
+const (
+	hostAgent                     = layout.HostAgent
+	hostAgentPort, hostPluginPort = "80", "32526"
+	hostAgentPorts                = hostAgentPort + "," + hostPluginPort
+)
+
+// podProcesses counts threads too. The kernel allows about as many for each GiB of a node's memory.
+const podProcesses = 8192
 
 const kernelSettings = `net.ipv4.ip_forward = 1
 net.bridge.bridge-nf-call-iptables = 1
@@ -42,13 +52,15 @@ ManageForeignRoutingPolicyRules=no
 
 // The first two lines make loading the file replace the table in one step. Only traffic from pods
 // and other machines passes prerouting, so the host keeps its access. The host agent's DNS port stays open.
+// No rule may have a set: host.LoadTableApart copies none, and one that a later nft has made crashes an earlier one.
 const firewall = `table ip lazuli
 delete table ip lazuli
 table ip lazuli {
 	chain credentials {
 		type filter hook prerouting priority raw;
 		ip daddr %[1]s drop
-		ip daddr ` + hostAgent + ` tcp dport { ` + hostAgentPorts + ` } drop
+		ip daddr ` + hostAgent + ` tcp dport ` + hostAgentPort + ` drop
+		ip daddr ` + hostAgent + ` tcp dport ` + hostPluginPort + ` drop
 	}
 %[2]s}
 `
@@ -63,8 +75,8 @@ const masquerade = `	chain egress {
 // holds for a Service that points at etcd.
 const etcdShield = `	chain etcd {
 		type filter hook prerouting priority filter;
-		ip daddr != %[1]s tcp dport { %[2]d, %[3]d } ip saddr %[1]s drop
-		ip daddr != %[1]s tcp dport { %[2]d, %[3]d } ct status dnat drop
+		ip daddr != %[1]s tcp dport %[2]d-%[3]d ip saddr %[1]s drop
+		ip daddr != %[1]s tcp dport %[2]d-%[3]d ct status dnat drop
 	}
 `
 
@@ -88,11 +100,22 @@ func (c renderer) renderLinux(files *fileSet, machine Machine) {
 	c.renderContainerd(files)
 	kubelet := c.kubeletConfig(machine)
 	kubelet.ShutdownGracePeriod.Duration, kubelet.ShutdownGracePeriodCriticalPods.Duration = 30*time.Second, 10*time.Second
-	c.renderKubelet(files, kubelet)
+	kubelet.PodPidsLimit = new(int64(podProcesses))
+	renderShutdownDelay(files, c.renderKubelet(files, kubelet))
 	// "prepare" mounts the etcd disk, so that etcd can never start on the system disk.
 	renderUnit(files, "kubelet", "network-online.target containerd.service",
 		"ExecStartPre="+layout.Agent+" prepare\nExecStart="+strings.Join(c.kubeletCommand(machine), " "))
 	renderUnit(files, "lazuli-node", "network-online.target", "ExecStart="+layout.Agent+" serve")
+}
+
+// renderShutdownDelay has a name that sorts after that of unattended-upgrades' file, which would outrank the kubelet's own
+// and hold the delay at 30 seconds. The kubelet has logind read it.
+func renderShutdownDelay(files *fileSet, kubelet kubeletv1.KubeletConfiguration) {
+	seconds := int64(math.Ceil(kubelet.ShutdownGracePeriod.Seconds()))
+	for _, period := range kubelet.ShutdownGracePeriodByPodPriority {
+		seconds += period.ShutdownGracePeriodSeconds
+	}
+	files.text("kubelet", "/etc/systemd/logind.conf.d/zz-lazuli.conf", fmt.Sprintf("[Login]\nInhibitDelayMaxSec=%d\n", seconds))
 }
 
 // renderUnit writes a unit for a daemon that is always restarted.

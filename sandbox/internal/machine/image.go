@@ -82,7 +82,7 @@ func (h *Hardware) writeImage(m world.Machine, nic world.Port) error {
 			"[Resolve]\nDNS=%s\nFallbackDNS=\nLLMNR=no\nMulticastDNS=no\n",
 			cmp.Or(strings.Join(nic.NameServers, " "), world.Platform.String())),
 	}
-	wrapper := prepare("usr/local/sbin/nft")
+	wrapper := prepare("usr/local/bin/nft")
 	err = errors.Join(err, os.WriteFile(wrapper, nft, 0o755))
 	masked := idleUnits
 	if h.hasOwnKernel(m) {

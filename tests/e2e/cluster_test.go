@@ -139,9 +139,17 @@ func (c cluster) processes(t *testing.T, nodes ...string) map[string]string {
 	return found
 }
 
+// openControlPlane lets new pods of the namespace default onto it, until the returned function is called.
+func (c cluster) openControlPlane(t *testing.T) func() {
+	c.Kubectl("label", "namespace/default", "lazuli.io/system=true").Must(t)
+	time.Sleep(time.Second) // For each API server to see it.
+	return func() { c.Kubectl("label", "namespace/default", "lazuli.io/system-").Must(t) }
+}
+
 // expectDrained puts a pod on each node and returns a check that it was evicted, not just lost with its machine.
 func (c cluster) expectDrained(t *testing.T, nodes ...string) func() {
 	require.NotEmpty(t, nodes)
+	defer c.openControlPlane(t)()
 	for _, node := range nodes {
 		c.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %[1]s, finalizers: [example.com/evidence]},
 			spec: {nodeSelector: {kubernetes.io/hostname: %[1]s}, tolerations: [{effect: NoSchedule, operator: Exists}],

@@ -23,7 +23,7 @@ import (
 // TestWhatIsInstalled finds the parts on the cluster itself, so one that is added is tested, and must be in the manual.
 func TestWhatIsInstalled(t *testing.T) {
 	c := cluster{Stack: newSandbox(t, "--kubernetes="+rig.Kubernetes).Stack(t, "sandbox")}
-	c.Edit(t, `{controlPlane: {count: 1, zones: [1]}, network: {policy: true}, workloadIdentity: {enabled: true},
+	c.Edit(t, `{controlPlane: {count: 1, zones: [1]}, workloadIdentity: {enabled: true},
 		addons: {snapshots: true}, nodePools: {general: {count: null, minCount: 1, maxCount: 2, zones: [1]}}}`)
 	c.BuildCLI(t)
 	c.Up().Must(t)
@@ -125,6 +125,7 @@ func (c cluster) damageObjects(t *testing.T) {
 			"mutatingadmissionpolicy":          `{"spec": {"matchConditions": [{"name": "never", "expression": "false"}]}}`,
 			"validatingadmissionpolicybinding": `{"spec": {"validationActions": ["Audit"]}}`,
 			"mutatingadmissionpolicybinding":   `{"spec": {"policyName": "none"}}`,
+			"mutatingwebhookconfiguration":     `{"webhooks": []}`,
 		}
 		for _, name := range names {
 			kind, _, _ := strings.Cut(name, "/")
@@ -141,14 +142,15 @@ func (c cluster) damageObjects(t *testing.T) {
 
 // Each breaks a part of a node that is no file of the agent's record, and then tells whether it is whole.
 var nodeParts = map[string]struct{ damage, check string }{
-	"kubelet":             {"systemctl disable --now kubelet", "systemctl is-active kubelet && systemctl is-enabled kubelet"},
-	"containerd":          {"systemctl disable --now containerd", "systemctl is-active containerd && systemctl is-enabled containerd"},
-	"lazuli-node":         {"systemctl disable lazuli-node", "systemctl is-enabled lazuli-node"},
-	"table ip lazuli":     {"nft flush table ip lazuli", "nft list table ip lazuli | grep drop"},
-	"net.ipv4.ip_forward": {"echo 0 >/proc/sys/net/ipv4/ip_forward", "grep 1 /proc/sys/net/ipv4/ip_forward"},
-	"/etc/hosts":          {"sed -i /lazuli.internal/d /etc/hosts", "grep lazuli.internal /etc/hosts"},
-	"/usr/local/bin":      {"sha256sum /usr/local/bin/* >/root/bin && cd /usr/local/bin && rm -f $(readlink lazuli-node) lazuli-node etcdctl containerd runc kube*", "sha256sum -c /root/bin"},
-	"/opt/cni/bin":        {"sha256sum /opt/cni/bin/* >/root/cni && : >/opt/cni/bin/bridge", "sha256sum -c /root/cni"},
+	"kubelet":                      {"systemctl disable --now kubelet", "systemctl is-active kubelet && systemctl is-enabled kubelet"},
+	"containerd":                   {"systemctl disable --now containerd", "systemctl is-active containerd && systemctl is-enabled containerd"},
+	"lazuli-node":                  {"systemctl disable lazuli-node", "systemctl is-enabled lazuli-node"},
+	"table ip lazuli":              {"nft flush table ip lazuli", "nft list table ip lazuli | grep drop"},
+	"net.ipv4.ip_forward":          {"echo 0 >/proc/sys/net/ipv4/ip_forward", "grep 1 /proc/sys/net/ipv4/ip_forward"},
+	"/etc/hosts":                   {"sed -i /lazuli.internal/d /etc/hosts", "grep lazuli.internal /etc/hosts"},
+	"/usr/local/bin":               {"sha256sum /usr/local/bin/* >/root/bin && cd /usr/local/bin && rm -f $(readlink lazuli-node) lazuli-node etcdctl containerd runc kube*", "sha256sum -c /root/bin"},
+	"/opt/cni/bin":                 {"sha256sum /opt/cni/bin/* >/root/cni && : >/opt/cni/bin/bridge", "sha256sum -c /root/cni"},
+	"/opt/cni/bin/lazuli-policies": {"rm /opt/cni/bin/lazuli-policies", "test -x /opt/cni/bin/lazuli-policies"},
 	"/etc/cni/net.d/10-containerd-net.conflist": {"rm /etc/cni/net.d/*", "test -s /etc/cni/net.d/10-containerd-net.conflist"},
 }
 

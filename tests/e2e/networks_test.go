@@ -173,6 +173,14 @@ func TestOtherPodNetworks(t *testing.T) {
 		assert.NotContains(t, stack.Pulumi("stack", "export").Must(t), "hunter2")
 		s.Kubectl("rollout", "status", "--namespace=kube-system", "deployment/coredns", "--timeout=3m").Must(t)
 
+		// Pod Security lets one run in another namespace only with this label, which also opens the control plane.
+		s.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: other, labels: {pod-security.kubernetes.io/enforce: privileged}}}")
+		stack.Edit(t, fmt.Sprintf("addons: {charts: {other: {chart: %q}}}", chart))
+		stack.Up().Must(t)
+		for _, namespace := range []string{"kube-system", "other"} {
+			s.Kubectl("wait", "--namespace="+namespace, "daemonset/network", "--for=jsonpath={.status.numberReady}=2").Must(t)
+		}
+
 		// A destroy that protection has stopped forgets the release in the same way.
 		stack.Pulumi("state", "delete", "--yes",
 			"urn:pulumi:sandbox::lazuli::lazuli:index:Cluster$kubernetes:helm.sh/v3:Release::cluster-chart-mine").Must(t)

@@ -28,6 +28,12 @@ spec:
       command: [sleep, "3600"]
 `
 
+func (c cluster) startImpostor(t *testing.T) {
+	defer c.openControlPlane(t)()
+	c.Apply(t, impostor)
+	c.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "pod/impostor").Must(t)
+}
+
 // asKubelet calls the API with a worker's own credential.
 func (c cluster) asKubelet(worker, method, path, body string) rig.Command {
 	return c.Shell(worker, fmt.Sprintf(
@@ -55,8 +61,7 @@ func (c cluster) keepTenantsApart(t *testing.T) {
 	assert.Contains(t, c.Kubectl("run", "named", "--image=busybox", `--overrides={"spec": {"nodeName": "sandbox-cp-0"}}`).MustFail(t),
 		"may name a control-plane node")
 
-	c.Apply(t, impostor)
-	c.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "pod/impostor").Must(t)
+	c.startImpostor(t)
 	connects := func(address string, port int) bool {
 		_, err := c.Kubectl("exec", "impostor", "--", "nc", "-w3", address, fmt.Sprint(port), "-e", "true").Try()
 		return err == nil
@@ -76,7 +81,7 @@ func (c cluster) keepTenantsApart(t *testing.T) {
 }
 
 func (c cluster) keepDefaults(t *testing.T) {
-	c.Apply(t, impostor)
+	c.startImpostor(t)
 	tokens := map[string]string{}
 	for _, issuer := range []string{"https://first.example.com", "https://second.example.com"} {
 		tokens[issuer] = strings.TrimSpace(c.Kubectl("create", "token", "default").Must(t))

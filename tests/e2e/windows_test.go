@@ -32,7 +32,7 @@ func TestWindowsPool(t *testing.T) {
 			`--output=jsonpath={range .items[*]}{.metadata.name}={.spec.template.spec.nodeSelector.kubernetes\.io/os} {end}`).Must(t)
 		assert.ElementsMatch(t, []string{
 			"coredns=linux", "kube-proxy=linux", "metrics-server=linux", "azure-disk-controller=linux",
-			"azure-disk-node=linux", "azure-disk-node-windows=windows",
+			"azure-disk-node=linux", "azure-disk-node-windows=windows", "network-policy=linux",
 		}, strings.Fields(systems))
 	})
 

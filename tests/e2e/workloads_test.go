@@ -31,7 +31,7 @@ func newSandboxForWorkloads(t *testing.T) rig.Sandbox {
 }
 
 func TestWorkloads(t *testing.T) {
-	c := startIn(t, newSandboxForWorkloads(t))
+	c := startIn(t, newSandboxForWorkloads(t), "network: {policy: false}")
 	c.scenario(t, "Access", cluster.switchAccess)
 	c.scenario(t, "Tuning", cluster.switchTuningAndOutbound)
 	checkNoLinkLocalPacket(t, c.Sandbox)
@@ -146,7 +146,7 @@ func (c cluster) switchAccess(t *testing.T) {
 
 	token = c.newToken(t)
 	c.during(t, "off", noFailure, func(t *testing.T) {
-		c.up(t, "{network: {policy: null}, containerRegistryIds: null, workloadIdentity: null}")
+		c.up(t, "{network: {policy: false}, containerRegistryIds: null, workloadIdentity: null}")
 		assert.True(t, c.takesToken(t, token))
 		checkOff(t)
 		assert.Len(t, c.Resources(t, "/storageAccounts"), 1)

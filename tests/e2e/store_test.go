@@ -24,7 +24,7 @@ func askMetadata(pathAndQuery string) string {
 
 // asMachine runs a script on a machine, in which "call" is curl with a token of that machine's identity.
 func (c cluster) asMachine(machine, audience, script string) rig.Command {
-	return c.Shell(machine, `set -e; id=$(grep '"clientId"' /etc/lazuli/config.json | cut -d'"' -f4)
+	return c.Shell(machine, `set -e; id=$(grep -m1 '"clientId"' /etc/lazuli/config.json | cut -d'"' -f4)
 		token=$(`+askMetadata("identity/oauth2/token?client_id=$id&resource="+audience)+` | cut -d'"' -f4)
 		call() { curl -sS -H "Authorization: Bearer $token" -H x-ms-version:2021-08-06 "$@"; }
 		`+script)

@@ -200,8 +200,8 @@ func (c cluster) doWithoutDockerHub(t *testing.T) {
 	})
 	rig.Step(t, "without the copy a new worker runs no pod, until Docker Hub gives the image again", func(t *testing.T) {
 		records := c.storeURL(t) + "/records"
-		c.asMachine(member, storage, "for blob in $(call -f '"+records+"?restype=container&comp=list' | grep -oE 'image-[^<]+'); "+
-			"do call -f -X DELETE "+records+"/$blob; done").Must(t)
+		c.asMachine(member, storage, "blobs=$(call -f '"+records+"?restype=container&comp=list' | grep -oE 'image-[^<]+'); "+
+			"for blob in $blobs; do call -f -X DELETE "+records+"/$blob; done").Must(t)
 		c.ARM("PATCH", c.Resources(t, "/virtualMachineScaleSets")[0].ID, `{"sku": {"capacity": 3}}`).Must(t)
 		c.awaitStatus(t, "429 Too Many Requests")
 		require.Len(t, c.Nodes(t, general), 3)

@@ -75,7 +75,8 @@ func (r *nodeRelease) announce(settings spec.Cluster, watch *monitor.Monitor) (e
 	switch {
 	case len(r.before) == 0 && watch.HasVMs():
 		err = r.checks.Warn("the state store records no node release, so this update takes " + r.Name +
-			"; if the nodes run another agent, it restarts the control-plane nodes in turn and rolls the pools")
+			"; if the nodes run another agent, it restarts the control-plane nodes in turn and rolls the pools" +
+			noderelease.Release{}.NewDefaults(r.Release))
 	case len(r.before) > 0 && r.before[0].Name != r.Name:
 		err = r.checks.Warn(fmt.Sprintf("this update moves the cluster from node release %s to %s, which changes %s",
 			r.before[0].Name, r.Name, r.before[0].Changes(r.Release, kubernetes)))

@@ -55,7 +55,7 @@ func TestIgnoringPoliciesIsRefusedWhereItCannotHold(t *testing.T) {
 
 func TestTheMoveToSafeDefaultsListsThem(t *testing.T) {
 	kubernetes := version.Version{Major: 1, Minor: 37}
-	assert.Contains(t, beforeSafeDefaults().Changes(Newest(), kubernetes), "NetworkPolicies are enforced (network.policy)")
+	assert.Contains(t, beforeSafeDefaults().Changes(Newest(), kubernetes), "enforces NetworkPolicies (network.policy)")
 	assert.NotContains(t, older().Changes(Newest(), kubernetes), "defaults")
 	assert.NotContains(t, Newest().Changes(beforeSafeDefaults(), kubernetes), "defaults")
 }

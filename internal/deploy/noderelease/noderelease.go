@@ -110,5 +110,5 @@ func (r Release) Changes(to Release, kubernetes version.Version) string {
 		}
 	}
 	return cmp.Or(strings.Join(slices.Compact(changes), ", "), "only checksums, or what other versions of Kubernetes get") +
-		r.newDefaults(to)
+		r.NewDefaults(to)
 }

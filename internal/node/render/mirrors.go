@@ -19,6 +19,7 @@ type registryHost struct {
 	Capabilities []string `toml:"capabilities"`
 	OverridePath bool     `toml:"override_path,omitempty"`
 	CA           string   `toml:"ca,omitempty"`
+	DialTimeout  string   `toml:"dial_timeout,omitempty"`
 }
 
 func mirrorAt(endpoint string) registryHost {
@@ -43,7 +44,7 @@ func (c renderer) renderMirrors(files *fileSet) {
 	// The control plane has kube-router's image. This is there with policies off too, so that switching them rolls no pool.
 	if c.Cluster.PodNetwork == nodeconfig.Routes && !layout.IsWindows(c.Config) {
 		own := mirrorAt(fmt.Sprintf("https://%s:%d", naming.APIHost(c.Cluster.Name), layout.JoinPort))
-		own.CA = layout.ClusterCA
+		own.CA, own.DialTimeout = layout.ClusterCA, "3s" // A load balancer with no healthy backend gives no answer.
 		mirrors[layout.DockerHub] = []registryHost{own}
 	}
 	for registry, endpoint := range c.Mirrors.Registries {

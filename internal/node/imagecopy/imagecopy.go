@@ -68,6 +68,9 @@ func (c Copy) isNeeded() bool { return strings.HasPrefix(c.Image, layout.DockerH
 
 func (c Copy) repository() string {
 	name := strings.TrimPrefix(c.Image, layout.DockerHub+"/")
+	if !strings.Contains(name, "/") {
+		name = "library/" + name
+	}
 	return name[:strings.IndexAny(name+":", ":@")]
 }
 

@@ -180,6 +180,7 @@ func TestAnImageMayBeNamedByItsDigestOrBeElsewhere(t *testing.T) {
 	c.Image += "@" + sum
 	assert.True(t, complete(t, c))
 	assert.Equal(t, http.StatusOK, serve(t, c, "lab/router/manifests/"+sum).Code)
+	assert.Equal(t, "library/router", Copy{Image: "docker.io/router:v1"}.repository())
 	for _, c.Image = range []string{"", "registry.example/lab/router:v1"} {
 		assert.False(t, complete(t, c))
 	}

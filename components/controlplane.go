@@ -222,7 +222,6 @@ func settingsOf(common spec.Common) spec.Cluster {
 	}
 }
 
-// check ends with the guard, or a first update would fix for good the settings that it then refuses.
 func (c *ControlPlane) check(ctx *pulumi.Context) (err error) {
 	args := c.scope.args
 	caller := c.preflight.checks.Caller
@@ -292,6 +291,7 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 		expiry:         c.identities.expiry,
 		apiAddresses:   c.balancers.addresses,
 		workerFirewall: c.firewalls.workers.Name,
+		tags:           c.preflight.controllersTags(c.scope.args.Placement.Tags),
 	})
 	if err != nil {
 		return err

@@ -21,6 +21,7 @@ type memberInputs struct {
 	expiry         *identity
 	apiAddresses   pulumi.StringArray
 	workerFirewall pulumi.StringInput
+	tags           spec.Tags
 }
 
 // storedConfig is an encoded [nodeconfig.Config], and where it is.
@@ -55,6 +56,7 @@ func (n *nodeConfigs) publishForMembers(ctx *pulumi.Context, in memberInputs) (s
 		Machine:               wanted.Machine,
 		Settings:              wanted.Settings,
 		Overrides:             azureOverrides(n.args.Common.CloudConfig),
+		Tags:                  in.tags,
 		ClearsRoutes:          n.clearsRoutes(),
 		SANs:                  append(make([]string, len(in.apiAddresses)), n.args.Common.API.ExtraSANs...),
 		CertificateSeconds:    int(n.args.Spec.CertificateLifetime.Seconds()),

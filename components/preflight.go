@@ -118,11 +118,9 @@ func (p *Preflight) start(
 		return err
 	}
 	routesErr := p.checkPodRoutes(settings.Network.Existing.RouteTableID, settings.Network.PodCIDR)
-	if err := preflight.Join(p.checkImages(settings, location), routesErr); err != nil {
-		return err
-	}
-	cluster := p.outlined(settings)
-	if err := preflight.Join(p.checkQuota(cluster, location), p.checks.CheckRoles(p.monitor.IsNew())); err != nil {
+	imagesErr, cluster := p.checkImages(settings, location), p.outlined(settings)
+	err = preflight.Join(imagesErr, routesErr, p.checkQuota(cluster, location), p.checks.CheckRoles(p.monitor.IsNew()))
+	if err != nil {
 		return err
 	}
 	if p.planeOutline = cluster.OfControlPlane(); p.hasGroup {
@@ -187,6 +185,7 @@ func (c *ControlPlane) usePreflight(ctx *pulumi.Context) (agent agentSource, err
 	}
 	c.preflight, args.Spec, args.Common = p, settings.ControlPlane, settings.Common()
 
+	settings.Tags = p.controllersTags(args.Placement.Tags)
 	store := p.store(group, args.StateStore.name)
 	switch {
 	case args.Preflight == nil:
@@ -226,6 +225,7 @@ func (p *Preflight) wanted(settings spec.Cluster, agent agentSource) health.Want
 		Pins:        pinned,
 		Rotate:      settings.Rotate,
 	}
+	wanted.Settings = fingerprint.WithTags(wanted.Settings, p.controllersTags(settings.Tags))
 	if !p.release.GuardsData() {
 		wanted.RestoreRefusal = fmt.Sprintf("a restore on node release %s can give a pod another pod's disk; also set "+
 			"nodeRelease to %s, and this update does both, with the API up or down", p.release.Name, noderelease.Newest().Name)

@@ -28,7 +28,13 @@ func (p *Preflight) outlined(settings spec.Cluster) outline.Cluster {
 		from.Backup, from.Attempt = restore.Split(p.monitor.Wanted.RestoreFrom)
 	}
 	pinned := p.release.PinsWith(settings.Images)
-	return outline.Cluster{Settings: settings, Pins: pinned, AgentID: p.release.AgentID, Keys: p.monitor.Keys}
+	return outline.Cluster{
+		Settings:      settings,
+		Pins:          pinned,
+		AgentID:       p.release.AgentID,
+		Keys:          p.monitor.Keys,
+		WithholdsTags: p.controllersTags(settings.Tags) == nil,
+	}
 }
 
 // formerOutline joins what the last updates that succeeded have recorded for these owners.

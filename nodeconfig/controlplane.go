@@ -64,6 +64,8 @@ type ControlPlane struct {
 	Issuers []Issuer `json:"issuers,omitempty"`
 	// Overrides are the user's part of azure.json.
 	Overrides AzureOverrides `json:"azureOverrides,omitzero"`
+	// Tags go on what the cloud controller makes.
+	Tags map[string]string `json:"tags,omitempty"`
 	// NodeSubnetID takes Services' internal load balancers.
 	NodeSubnetID string `json:"nodeSubnetId"`
 	// RouteTableID takes the pods' routes. It is empty unless the pod network is [Routes].

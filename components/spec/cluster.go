@@ -32,7 +32,7 @@ type Cluster struct {
 	// group. Default: true.
 	Protect *bool `json:"protect" change:"inPlace"`
 	// Tags go on every Azure resource that takes tags: up to 40. Names that start with lazuli- are Lazuli's.
-	Tags Tags `json:"tags" change:"inPlace"`
+	Tags Tags `json:"tags" change:"restarts"`
 	// ResourceGroup names a resource group of yours for what must last. Lazuli never changes or deletes the group itself.
 	// Default: a new group, lazuli-NAME.
 	ResourceGroup string `json:"resourceGroup" change:"refused" since:"1"`

@@ -156,7 +156,7 @@ var (
 		{
 			path:    "tags",
 			value:   "{owner: ops}",
-			effects: []string{"^update .*:Disk", "^update .*:VirtualNetwork", rolledOut},
+			effects: []string{"^update .*:Disk", "^update .*:VirtualNetwork", reapplied, rolledOut},
 		},
 		{
 			path:    "addons.metricsServer.enabled",

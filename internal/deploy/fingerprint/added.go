@@ -22,7 +22,8 @@ var firstFormat string
 // added encodes the later settings that have one of the effects and are set. With none it is empty.
 func added[T any](settings T, effects ...change.Effect) string {
 	// A node release counts by what it brings, so naming the one that a cluster has changes nothing.
-	first := append(strings.Fields(firstFormat), "nodeRelease")
+	// Tags count through [WithTags], since only some node releases are given them.
+	first := append(strings.Fields(firstFormat), "nodeRelease", "tags")
 	var lines []string
 	for _, value := range change.Values(settings) {
 		if value.Does(effects...) && value.IsSet() && !slices.Contains(first, value.Path) {

@@ -86,6 +86,8 @@ type Cluster struct {
 	// AgentID names the node release's agent for a platform. Offline it is nil.
 	AgentID func(pins.Platform) string
 	Keys    nodeconfig.Keys
+	// WithholdsTags says that the node release gives the cloud controller none.
+	WithholdsTags bool
 }
 
 func (c Cluster) agent(system spec.OS, size string) string {
@@ -120,6 +122,9 @@ func (c Cluster) OfControlPlane() Outline {
 		Config: fingerprint.InPlace(settings, spec.AgentBinary{},
 			fmt.Sprint(c.agent(spec.Linux, settings.ControlPlane.Size), c.Keys),
 			c.Pins),
+	}
+	if !c.WithholdsTags {
+		plane.Config = fingerprint.WithTags(plane.Config, settings.Tags)
 	}
 	for i := range settings.ControlPlane.Count {
 		plane.Nodes = append(plane.Nodes, naming.Member(settings.Name, i))

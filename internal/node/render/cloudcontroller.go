@@ -38,6 +38,9 @@ type azureConfig struct {
 	BackendPoolType     string `json:"loadBalancerBackendPoolConfigurationType"`
 	DisableOutboundSNAT bool   `json:"disableOutboundSNAT"`
 
+	// Unlike "tags", this takes commas and equals signs.
+	Tags map[string]string `json:"tagsMap,omitempty"`
+
 	InstanceCacheSeconds int `json:"vmssVirtualMachinesCacheTTLInSeconds"`
 	NewNodeGraceSeconds  int `json:"nodeInstanceNotFoundGracePeriodInSeconds"`
 	RouteCacheSeconds    int `json:"routeTableCacheTTLInSeconds"`
@@ -84,6 +87,7 @@ func (c renderer) azureJSON() ([]byte, error) {
 		// The controller caches a route that it failed to write, as it does after a tag edit has changed the table's
 		// ETag.
 		RouteCacheSeconds: 1,
+		Tags:              c.ControlPlane.Tags,
 		AzureOverrides:    c.ControlPlane.Overrides,
 	}, "", "  ")
 }

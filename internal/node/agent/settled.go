@@ -122,8 +122,8 @@ func installedObjects(config nodeconfig.Config) []kube.Ref {
 		kube.ClusterRoleBinding.Named("system:coredns"), kube.Corefile, kube.Deployment.Named("coredns"),
 		kube.Service.Named("kube-dns"),
 	}
-	refs := slices.Concat(byKubeadm, kube.AccessObjects(), kube.PoolLabelPolicy().Refs(), tenants.Limits{Config: config}.Objects(),
-		[]kube.Ref{kube.ConfigMap.Named(naming.IdentityConfigMap)})
+	refs := slices.Concat(byKubeadm, kube.AccessObjects(), kube.PoolLabelPolicy().Refs(),
+		tenants.Limits{Config: config}.Objects(), []kube.Ref{kube.ConfigMap.Named(naming.IdentityConfigMap)})
 	if len(config.ControlPlane.Members) > 1 {
 		refs = append(refs, kube.DisruptionBudget.Named(dnsBudget))
 	}

@@ -58,6 +58,7 @@ func (c Copy) servePart(w http.ResponseWriter, r *http.Request, wanted part) {
 	}
 	// containerd refuses a damaged one too. Once it is gone, it is fetched again.
 	if err := wanted.copyChecked(w, content); errors.Is(err, errDamaged) {
-		slog.Warn("deleting a part of the image", "error", errors.Join(err, c.Blobs.Delete(context.WithoutCancel(r.Context()), url)))
+		deleteErr := c.Blobs.Delete(context.WithoutCancel(r.Context()), url)
+		slog.Warn("deleting a part of the image", "error", errors.Join(err, deleteErr))
 	}
 }

@@ -86,7 +86,8 @@ func (l Limits) servicePolicy() kube.Policy {
 	annotation := fmt.Sprintf(`.metadata.?annotations[?%q].orValue("")`, additionalIPs)
 	policy.Rules = []kube.Rule{
 		{
-			Allows:  `object.spec.?externalIPs.orValue([]).all(ip, oldObject != null && ip in oldObject.spec.?externalIPs.orValue([]))`,
+			Allows: `object.spec.?externalIPs.orValue([]).all(ip, ` +
+				`oldObject != null && ip in oldObject.spec.?externalIPs.orValue([]))`,
 			Refusal: "externalIPs" + refusal,
 		},
 		{

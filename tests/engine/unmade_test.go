@@ -73,17 +73,24 @@ func TestARegionThatRefusesIsLeftInOneEdit(t *testing.T) {
 
 func TestAFirstUpdateThatGotNoVMStartsAgain(t *testing.T) {
 	stack := newStack(t, "dev")
+	stack.Edit(t, "protect: true")
 	stack.Command("fault", "--calls", "^PUT .*/virtualMachines/", "--status", "400").Must(t)
 	stack.Up().MustFail(t)
 	stack.Edit(t, "{network: {cidr: 10.7.0.0/16}, controlPlane: {zones: [2]}}")
-	assert.NotContains(t, stack.Up().MustFail(t), frozen)
+	assert.Contains(t, stack.Pulumi("up", "--yes").MustFail(t), "pulumi state unprotect --all")
+	unprotect := stack.Pulumi("state", "unprotect", "--all", "--yes")
+	unprotect.Must(t)
+	assert.Contains(t, stack.Up().MustFail(t), "InjectedFault")
+	unprotect.Must(t)
 
 	stack.Command("fault").Must(t)
 	setLocation(t, stack, "eastus")
 	stack.Edit(t, "name: other")
 	stack.Pulumi("up", "--yes").Must(t)
 	checkAllIn(t, stack, "eastus")
-	stack.Up("--expect-no-changes").Must(t)
+	assert.Contains(t, stack.Pulumi("destroy", "--yes").MustFail(t), "protected")
+	stack.Edit(t, "protect: false")
+	stack.Up().Must(t)
 	stack.Pulumi("destroy", "--yes", "--skip-preview").Must(t)
 	assert.Empty(t, stack.Resources(t, ""))
 }

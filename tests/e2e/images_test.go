@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -16,20 +15,14 @@ import (
 func TestImagesThatGoAway(t *testing.T) {
 	s := newSandbox(t, "--kubernetes="+rig.WithNodeRelease.Kubernetes(t))
 	c := boot(t, rig.WithNodeRelease.Stack(t, s, "sandbox"),
-		"{controlPlane: {count: 1}, nodePools: {general: {zones: [1], repair: {after: 2m}}, auto: {minCount: 0, maxCount: 2}}}")
+		"{controlPlane: {count: 1}, nodePools: {general: {zones: [1], repair: {after: 1m}}, auto: {minCount: 0, maxCount: 2}}}")
 	c.BuildCLI(t)
 	plane := members(1)[0]
 	awaitWorkers := func(t *testing.T, selector, version string, count int) {
-		rig.Eventually(t, 10*time.Minute, func() error {
-			for _, node := range c.Nodes(t, selector) {
-				if !slices.ContainsFunc(c.Resources(t, "ScaleSets/virtualMachines"), func(worker rig.Resource) bool {
-					return naming.ProviderID(worker.ID) == node.Spec.ProviderID && c.ImageVersion(t, worker.ID) == version
-				}) {
-					return fmt.Errorf("%s is not of %s", node.Name, version)
-				}
-			}
-			return c.CheckNodes(t, selector, count)
-		})
+		rig.Eventually(t, 7*time.Minute, func() error { return c.CheckNodes(t, selector, count) })
+		for _, node := range c.Nodes(t, selector) {
+			assert.Equal(t, version, c.ImageVersion(t, machinePath(node)), node.Name)
+		}
 	}
 
 	rig.Step(t, "a released cluster is told of its withdrawn image, and takes the node release", func(t *testing.T) {
@@ -46,11 +39,13 @@ func TestImagesThatGoAway(t *testing.T) {
 	rig.Step(t, "with no update, its pools refill, repair and scale out on a later version", func(t *testing.T) {
 		c.PublishUbuntu(t, rig.LaterUbuntu)
 		c.WithdrawUbuntu(t, rig.NewestUbuntu, "0s")
+		c.Kubectl("delete", "poddisruptionbudget/shop").Must(t) // It would hold the repair up.
 		workers := c.Nodes(t, general)
 		c.ARM("DELETE", machinePath(workers[0])).Must(t)
 		c.Kubectl("wait", "--for=delete", "node/"+workers[0].Name, "--timeout=5m").Must(t)
 		rig.Eventually(t, 7*time.Minute, func() error { return c.CheckNodes(t, general, 2) })
 		c.Shell(workers[1].Name, "systemctl stop lazuli-node kubelet").Must(t)
+		c.Kubectl("wait", "--for=delete", "node/"+workers[1].Name, "--timeout=12m").Must(t)
 		awaitWorkers(t, general, rig.LaterUbuntu, 2)
 
 		// The sandbox's autoscaler is a placeholder. The real one sends just this.

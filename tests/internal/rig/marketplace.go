@@ -1,9 +1,6 @@
 package rig
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
 // Versions of the default image.
 const (
@@ -35,6 +32,6 @@ func (s Sandbox) ImageVersion(t testing.TB, id string) string {
 			profile
 			VirtualMachineProfile profile
 		}
-	}](t, s.ARM("GET", strings.TrimPrefix(id, "azure://"))).Properties
+	}](t, s.ARM("GET", id)).Properties
 	return found.StorageProfile.ImageReference.Version + found.VirtualMachineProfile.StorageProfile.ImageReference.Version
 }

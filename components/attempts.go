@@ -3,11 +3,14 @@ package components
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
+	"github.com/pulumi/pulumi-azure-native-sdk/resources/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
@@ -23,6 +26,24 @@ type attempt struct {
 }
 
 const attemptTag = naming.TagPrefix + "attempt"
+
+// forGroup numbers a [Cluster]'s resource group, and returns the option that either protects it or lets it be replaced.
+func (a attempt) forGroup(
+	ctx *pulumi.Context, owner *Cluster, group *resources.ResourceGroupArgs, settings spec.Cluster,
+) (pulumi.ResourceOption, error) {
+	if a.number > 0 {
+		tags := pulumi.ToStringMap(settings.Tags)
+		tags[attemptTag], group.Tags = pulumi.String(strconv.Itoa(a.number+1)), tags
+	}
+	if !a.isOpen {
+		return protection(settings.Protect), nil
+	}
+	err := ctx.Log.Info("No update has made the cluster yet, so what was made for other create-only settings is replaced. "+
+		"If Pulumi refuses because that is protected, run pulumi state unprotect --all; the update protects it again.",
+		&pulumi.LogArgs{Resource: owner})
+	// Azure would refuse to update much of what the last attempt has made, so that goes with the group.
+	return pulumi.Composite(pulumi.ReplaceOnChanges([]string{"tags"}), pulumi.DeleteBeforeReplace(true)), err
+}
 
 // earlierRuns is what a stack was like when a run first asked. Later, the run's own changes would blur that.
 type earlierRuns struct {

@@ -3,7 +3,6 @@ package components
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	"github.com/pulumi/pulumi-azure-native-sdk/resources/v2"
 	"github.com/pulumi/pulumi-kubernetes/sdk/v4/go/kubernetes"
@@ -129,20 +128,9 @@ func (c *Cluster) newGroup(
 	if location != nil {
 		args.Location = location
 	}
-	if current.number > 0 {
-		tags := pulumi.ToStringMap(settings.Tags)
-		tags[attemptTag], args.Tags = pulumi.String(strconv.Itoa(current.number+1)), tags
-	}
-	lifetime := protection(settings.Protect)
-	if current.isOpen {
-		// Azure would refuse to update much of what the last attempt has made, so that goes with the group.
-		lifetime = pulumi.Composite(pulumi.ReplaceOnChanges([]string{"tags"}), pulumi.DeleteBeforeReplace(true))
-		err := ctx.Log.Info("No update has made the cluster yet, so what was made for other create-only settings is replaced. "+
-			"If Pulumi refuses because that is protected, run pulumi state unprotect --all; the update protects it again.",
-			&pulumi.LogArgs{Resource: c})
-		if err != nil {
-			return at, err
-		}
+	lifetime, err := current.forGroup(ctx, c, args, settings)
+	if err != nil {
+		return at, err
 	}
 	group, err := resources.NewResourceGroup(ctx, name, args, pulumi.Parent(c), lifetime)
 	if err != nil {

@@ -58,7 +58,7 @@ func (c *Cluster) newAddons(ctx *pulumi.Context, name string, settings spec.Clus
 		_, err := addons.NewAzureDisk(ctx, name+"-azure-disk", &addons.AzureDiskArgs{
 			ResourceGroupName:   c.VolumesGroupName,
 			DiskEncryptionSetID: optional(settings.DiskEncryptionSetID),
-			Tags:                c.ControlPlane.preflight.controllersTags(settings.Tags),
+			Tags:                c.ControlPlane.AddonTags,
 			CloudConfig:         settings.CloudConfig,
 			Proxy:               settings.Proxy,
 			TrustedCAs:          settings.TrustedCAs,

@@ -91,6 +91,8 @@ type ControlPlane struct {
 	// AddonVersions are that release's, with Common's Images. An add-on that is not given them follows the version of
 	// Lazuli.
 	AddonVersions addons.Versions
+	// AddonTags are for the add-on AzureDisk. They are Placement's, unless the node release gives volumes none.
+	AddonTags spec.Tags
 
 	// OIDCIssuerURL is the issuer of service accounts' tokens, for federated credentials. It is empty without workload
 	// identity.
@@ -133,6 +135,7 @@ func NewControlPlane(
 	}
 	release := c.preflight.release
 	c.NodeRelease, c.AddonVersions = release.Name, addons.Versions(release.PinsWith(resolved.Common.Images))
+	c.AddonTags = c.preflight.controllersTags(resolved.Placement.Tags)
 	if err := c.check(ctx); err != nil {
 		return nil, err
 	}
@@ -291,7 +294,7 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 		expiry:         c.identities.expiry,
 		apiAddresses:   c.balancers.addresses,
 		workerFirewall: c.firewalls.workers.Name,
-		tags:           c.preflight.controllersTags(c.scope.args.Placement.Tags),
+		tags:           c.AddonTags,
 	})
 	if err != nil {
 		return err

@@ -47,7 +47,6 @@ func TestTheDeployerMustBeAbleToMakeAndDeleteRoles(t *testing.T) {
 	setTerms(t, stack, "--deployer", "group-owner")
 	printed := stack.Up("--expect-no-changes").Must(t)
 	assert.Regexp(t, "warning: .*Microsoft.Authorization/roleDefinitions/delete", printed)
-	assert.NotContains(t, printed, "/write")
 }
 
 func TestAPolicyThatRequiresATag(t *testing.T) {

@@ -1,7 +1,6 @@
 package engine_test
 
 import (
-	"path/filepath"
 	"testing"
 
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
@@ -20,7 +19,7 @@ func TestAnUpdateKeepsToItsSavedPlan(t *testing.T) {
 	} {
 		rig.Step(t, edit[0], func(t *testing.T) {
 			stack.Edit(t, edit[1])
-			upByPlan(t, stack)
+			stack.UpByPlan(t)
 		})
 	}
 }
@@ -32,18 +31,6 @@ func TestARunningClusterKeepsToItsSavedPlan(t *testing.T) {
 	for _, edit := range []string{"tags: {owner: ops}", "nodePools: {general: {labels: {a: b}}, more: {minCount: 0, maxCount: 2}}"} {
 		newHeartbeats(t, stack).post(t, 0)
 		stack.Edit(t, edit)
-		upByPlan(t, stack)
+		stack.UpByPlan(t)
 	}
-}
-
-func upByPlan(t *testing.T, stack rig.Stack) {
-	plan := filepath.Join(t.TempDir(), "plan.json")
-	experimentally(stack, "preview", "--save-plan", plan).Must(t)
-	experimentally(stack, "up", "--yes", "--skip-preview", "--plan", plan).Must(t)
-}
-
-func experimentally(stack rig.Stack, args ...string) rig.Command {
-	command := stack.Exec(append([]string{"env", "PULUMI_EXPERIMENTAL=true", "pulumi", "--non-interactive"}, args...)...)
-	command.Dir = stack.Dir
-	return command
 }

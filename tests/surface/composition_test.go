@@ -17,7 +17,7 @@ func TestAClusterOnlyComposes(t *testing.T) {
 	paths, err := filepath.Glob(checkout + "/components/cluster*.go")
 	require.NoError(t, err)
 	// These read arguments and guard the Cluster's own settings.
-	allowed := []string{"tags", "guard"}
+	allowed := []string{"tags", "guardAttempt", "forGroup"}
 	var used []*ast.Ident
 	for _, path := range paths {
 		file, err := parser.ParseFile(positions, path, nil, 0)

@@ -1,11 +1,9 @@
 package preflight
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
-	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 )
 
@@ -40,16 +38,15 @@ func (c *Checker) missingActions() (missing []string, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	inGroup, groupErr := client.Permissions(c.Run.Context(), naming.NodesGroup(c.Cluster))
-	everywhere, err := client.Permissions(c.Run.Context(), "")
-	for _, action := range []string{"roleAssignments/write", "roleAssignments/delete", "roleDefinitions/write"} {
-		if !inGroup.Allow(provider + action) {
+	// One role is assigned on the subscription. And wherever a role is defined, its ID is the subscription's, and Pulumi
+	// deletes it by that.
+	granted, err := client.Permissions(c.Run.Context())
+	for _, action := range []string{
+		"roleAssignments/write", "roleAssignments/delete", "roleDefinitions/write", "roleDefinitions/delete",
+	} {
+		if !granted.Allow(provider + action) {
 			missing = append(missing, provider+action)
 		}
 	}
-	// Wherever a role is defined, its ID is the subscription's, and Pulumi deletes it by that.
-	if action := provider + "roleDefinitions/delete"; !everywhere.Allow(action) {
-		missing = append(missing, action)
-	}
-	return missing, errors.Join(groupErr, err)
+	return missing, err
 }

@@ -12,16 +12,9 @@ type Permissions []rolePermissions
 
 type rolePermissions struct{ Actions, NotActions []string }
 
-// Permissions reads those in a resource group. For "", and for a group that does not exist yet, they are those in the
-// whole subscription.
-func (c Client) Permissions(ctx context.Context, group string) (Permissions, error) {
-	const path = "/providers/Microsoft.Authorization/permissions?api-version=2022-04-01"
-	if group != "" {
-		if found, err := list[rolePermissions](ctx, c, "/resourceGroups/"+group+path); !isNotFound(err) {
-			return found, err
-		}
-	}
-	return list[rolePermissions](ctx, c, path)
+// Permissions reads those in the whole subscription.
+func (c Client) Permissions(ctx context.Context) (Permissions, error) {
+	return list[rolePermissions](ctx, c, "/providers/Microsoft.Authorization/permissions?api-version=2022-04-01")
 }
 
 // Allow reports whether some role has the action. What one role leaves out, another may have.

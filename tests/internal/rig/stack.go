@@ -98,6 +98,17 @@ func (s Stack) Up(flags ...string) Command {
 	return s.Pulumi(append([]string{"up", "--yes", "--skip-preview"}, flags...)...)
 }
 
+// UpByPlan saves a preview's plan, and holds an update to it.
+func (s Stack) UpByPlan(t testing.TB) {
+	t.Helper()
+	plan := filepath.Join(t.TempDir(), "plan.json")
+	for _, args := range [][]string{{"preview", "--save-plan", plan}, {"up", "--yes", "--skip-preview", "--plan", plan}} {
+		command := s.Exec(append([]string{"env", "PULUMI_EXPERIMENTAL=true", "pulumi", "--non-interactive"}, args...)...)
+		command.Dir = s.Dir
+		command.Must(t)
+	}
+}
+
 // Edit lays YAML over the value of lazuli:cluster, as a JSON merge patch does: null removes a key.
 func (s Stack) Edit(t testing.TB, patch string) {
 	t.Helper()

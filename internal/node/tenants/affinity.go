@@ -37,9 +37,10 @@ func confine(pod *corev1.PodSpec) (changed bool) {
 		return true
 	}
 	// A node needs to match only one term.
-	for i, term := range (*required).NodeSelectorTerms {
+	terms := (*required).NodeSelectorTerms
+	for i, term := range terms {
 		if !isEmpty(term) && !slices.ContainsFunc(term.MatchExpressions, isNotOnMembers) {
-			(*required).NodeSelectorTerms[i].MatchExpressions, changed = append(term.MatchExpressions, notOnMembers), true
+			terms[i].MatchExpressions, changed = append(terms[i].MatchExpressions, notOnMembers), true
 		}
 	}
 	return changed

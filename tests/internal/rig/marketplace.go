@@ -5,8 +5,10 @@ import "testing"
 // Versions of the default image.
 const (
 	Ubuntu = "Canonical:ubuntu-24_04-lts:server:"
-	// NewestUbuntu is the newest that a sandbox starts with, and LaterUbuntu one that a test can publish.
-	NewestUbuntu, LaterUbuntu = "24.04.202611170", "24.04.202612150"
+	// NewestUbuntu is the newest that a sandbox starts with.
+	NewestUbuntu = "24.04.202611170"
+	// LaterUbuntu is for a test to publish.
+	LaterUbuntu = "24.04.202612150"
 )
 
 // PublishUbuntu adds a version to the marketplace.

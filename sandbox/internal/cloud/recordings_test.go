@@ -37,8 +37,8 @@ var knownDifferences = []string{
 	// The replay makes Linux machines of Windows ones.
 	"virtualmachines .properties.osProfile.windowsConfiguration",
 	"virtualmachinescalesets .properties.virtualMachineProfile.osProfile.windowsConfiguration",
-	// It has no system disks as resources, no catalogue of images, no disk speeds, and only the blob service in one region.
-	"virtualmachines .properties.storageProfile.imageReference",
+	// It has no system disks as resources, no exact version of a VM's image, no disk speeds, and only the blob service in
+	// one region.
 	"virtualmachines .properties.storageProfile.imageReference.exactVersion",
 	"virtualmachines .properties.storageProfile.osDisk",
 	"virtualmachines .properties.storageProfile.osDisk.diskSizeGB",

@@ -37,8 +37,12 @@ func register(
 	})
 	finish = func() error {
 		provider := component.GetProvider(ofKubernetes + ":")
-		if provider == nil || !engine.IsLive(ctx) {
+		switch {
+		case provider == nil || engine.IsOffline(ctx):
 			return ctx.RegisterResourceOutputs(component, pulumi.Map{})
+		case ctx.DryRun():
+			// A saved plan holds an update to the outputs of its preview.
+			return ctx.RegisterResourceOutputs(component, pulumi.Map{summary.AddonOutput: engine.Unknown()})
 		}
 		var access string
 		installed := summary.Addon{Version: summary.AddonVersion}

@@ -43,7 +43,8 @@ func ReadState(ctx *pulumi.Context) (State, error) {
 	// A backend in a folder fails a read that meets one of the update's own writes.
 	const tries = 20
 	_, err := backoff.Retry(ctx.Context(), func() (bool, error) {
-		return true, ctx.Invoke("pulumi:pulumi:readStackResourceOutputs", &args, &stored)
+		// A plain invoke would refuse the answer if a stash has a secret.
+		return ctx.InvokePackageRaw("pulumi:pulumi:readStackResourceOutputs", &args, &stored, "")
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(200*time.Millisecond)), backoff.WithMaxTries(tries))
 	if err != nil {
 		return State{}, fmt.Errorf("read the stack's state: %w", err)

@@ -6,18 +6,26 @@ import (
 
 	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/lazuli-k8s/lazuli/internal/contract/marketplace"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 )
 
 const adminUser = "lazuli"
 
-func imageReference(image string) compute.ImageReferenceArgs {
-	if urn := strings.Split(image, ":"); len(urn) == 4 {
-		return compute.ImageReferenceArgs{
-			Publisher: pulumi.String(urn[0]),
-			Offer:     pulumi.String(urn[1]),
-			Sku:       pulumi.String(urn[2]),
-			Version:   pulumi.String(urn[3]),
+func imageReference(ctx *pulumi.Context, image string) compute.ImageReferenceArgs {
+	if urn, isURN := marketplace.Parse(image); isURN {
+		reference := compute.ImageReferenceArgs{
+			Publisher: pulumi.String(urn.Publisher),
+			Offer:     pulumi.String(urn.Offer),
+			Sku:       pulumi.String(urn.SKU),
+			Version:   pulumi.String(urn.Version),
 		}
+		// The update will look the version up, once it knows the location.
+		if urn.Version == marketplace.Latest && ctx.DryRun() && !engine.IsOffline(ctx) {
+			reference.Version = engine.Unknown()
+		}
+		return reference
 	}
 	switch folded := strings.ToLower(image); {
 	case strings.HasPrefix(folded, "/communitygalleries/"):

@@ -1,6 +1,7 @@
 package components
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"context"
 
+	"github.com/pulumi/pulumi-azure-native-sdk/compute/v2"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
@@ -43,7 +45,8 @@ func (p *Preflight) useImage(ctx *pulumi.Context, at Placement, use machineimage
 	if err != nil {
 		return "", err
 	}
-	choice, err := p.chooseImage(location, use)
+	// A first preview does not know the location of a group that is still to be made.
+	choice, err := p.chooseImage(cmp.Or(location, p.images.Catalog.Location), use)
 	if err == nil && choice.Warning != "" {
 		err = p.checks.Warn(choice.Warning)
 	}
@@ -126,7 +129,7 @@ func (p *Preflight) membersImage(settings spec.Cluster) machineimage.Use {
 }
 
 // chooseSetImage returns what the set is, or has been, made from.
-func (p *NodePool) chooseSetImage(ctx *pulumi.Context, set scaleSet) (string, error) {
+func (p *NodePool) chooseSetImage(ctx *pulumi.Context, set scaleSet) (compute.ImageReferenceArgs, error) {
 	checked := p.host.preflight
 	use := machineimage.Use{Path: "nodePools." + p.name + ".image", Image: p.settings.Image, Need: machineimage.NewMachines}
 	if found, exists := checked.monitor.ScaleSet(set.name); exists {
@@ -134,5 +137,6 @@ func (p *NodePool) chooseSetImage(ctx *pulumi.Context, set scaleSet) (string, er
 			use.Need = machineimage.NoMachine
 		}
 	}
-	return checked.useImage(ctx, p.host.at, use)
+	image, err := checked.useImage(ctx, p.host.at, use)
+	return imageReference(ctx, image), err
 }

@@ -198,7 +198,7 @@ func (m memberMachines) newVM(
 			},
 		},
 		StorageProfile: compute.StorageProfileArgs{
-			ImageReference: imageReference(m.shape.Image),
+			ImageReference: imageReference(ctx, m.shape.Image),
 			OsDisk:         system,
 			DataDisks: compute.DataDiskArray{compute.DataDiskArgs{
 				Lun:          pulumi.Int(layout.EtcdLUN),

@@ -31,10 +31,9 @@ type scaleSet struct {
 
 	// resourceName is Pulumi's for it.
 	resourceName string
-	// image has its version.
-	image   string
-	profile compute.VirtualMachineScaleSetVMProfileArgs
-	grants  []pulumi.Resource
+	image        compute.ImageReferenceArgs
+	profile      compute.VirtualMachineScaleSetVMProfileArgs
+	grants       []pulumi.Resource
 }
 
 // uniqueID is empty for a set that this update has not made. Its rollout then fails before it drains anything.

@@ -12,7 +12,6 @@ func (p *NodePool) profile(
 	set scaleSet, subnetID pulumi.StringInput, bootScript pulumi.StringOutput,
 ) compute.VirtualMachineScaleSetVMProfileArgs {
 	settings := p.settings
-	settings.Image = set.image
 	system := compute.VirtualMachineScaleSetOSProfileArgs{
 		ComputerNamePrefix: pulumi.String(naming.ComputerNamePrefix(set.name, p.isWindows())),
 		AdminUsername:      pulumi.String(adminUser),
@@ -26,7 +25,7 @@ func (p *NodePool) profile(
 	}
 	profile := compute.VirtualMachineScaleSetVMProfileArgs{
 		OsProfile:      system,
-		StorageProfile: storageProfile(settings, encryptedWith(p.host.encryptionSetID)),
+		StorageProfile: storageProfile(settings, set.image, encryptedWith(p.host.encryptionSetID)),
 		NetworkProfile: compute.VirtualMachineScaleSetNetworkProfileArgs{
 			NetworkInterfaceConfigurations: compute.VirtualMachineScaleSetNetworkConfigurationArray{
 				compute.VirtualMachineScaleSetNetworkConfigurationArgs{
@@ -59,7 +58,7 @@ func (p *NodePool) profile(
 }
 
 func storageProfile(
-	settings spec.NodePool, encryptionSet compute.DiskEncryptionSetParametersPtrInput,
+	settings spec.NodePool, image compute.ImageReferenceArgs, encryptionSet compute.DiskEncryptionSetParametersPtrInput,
 ) compute.VirtualMachineScaleSetStorageProfileArgs {
 	system := compute.VirtualMachineScaleSetOSDiskArgs{
 		CreateOption: pulumi.String("FromImage"),
@@ -74,7 +73,7 @@ func storageProfile(
 		}, compute.CachingTypesReadOnly
 	}
 	profile := compute.VirtualMachineScaleSetStorageProfileArgs{
-		ImageReference: imageReference(settings.Image),
+		ImageReference: image,
 		OsDisk:         system,
 	}
 	var disks compute.VirtualMachineScaleSetDataDiskArray

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
@@ -25,7 +26,9 @@ func TestAPolicyThatRequiresATag(t *testing.T) {
 	c.UpByPlan(t)
 	assert.Equal(t, before, c.processes(t, members(1)[0]))
 	assert.Equal(t, written, first.Nodes(t))
-	assert.Equal(t, text, c.StartLedger(t, "second", "", "").Disk(t).Tags["environment"])
+	second := c.StartLedger(t, "second", "", "")
+	require.NotEmpty(t, second.Nodes(t))
+	assert.Equal(t, text, second.Disk(t).Tags["environment"])
 	rig.Eventually(t, 2*time.Minute, func() error {
 		for _, each := range append(c.Resources(t, "/loadBalancers"), c.Resources(t, "/publicIPAddresses")...) {
 			if each.Tags["environment"] != text {

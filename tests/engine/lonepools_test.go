@@ -103,6 +103,7 @@ func TestAPoolOfAReleaseWhoseAgentRemovesNone(t *testing.T) {
 	stack.Up().Must(t)
 	require.Contains(t, stack.Pulumi("stack", "export").Must(t), `"Pool": "lone"`, "the provider spells a blob's metadata so")
 	stack.LeaveRelease(t)
+	stack.PublishUbuntu(t, "24.04.202606060") // Its pools could not roll without it.
 	stack.UseProgram(t, lonePoolProgram)
 	h, workers := newHeartbeats(t, stack), workerIDs(t, stack)
 	require.Len(t, workers, 2)

@@ -15,7 +15,6 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/contract/marketplace"
-	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/machineimage"
@@ -61,29 +60,24 @@ func (p *Preflight) recallImages(owners ...string) outline.Outline {
 }
 
 // checkImages refuses those of a whole cluster at once, before any part of it is changed.
-func (p *Preflight) checkImages(settings spec.Cluster, location string) error {
-	was := p.recallImages(planeOwner, groupOwner)
+func (p *Preflight) checkImages(was outline.Outline, cluster outline.Cluster, location string) error {
+	settings := cluster.Settings
 	_, err := p.chooseImage(location, p.membersImage(settings))
-	now := p.outlined(settings).OfPools(settings.NodePools)
+	now := cluster.OfPools(settings.NodePools)
 	for _, name := range sortedKeys(settings.NodePools) {
 		use := machineimage.Use{Path: "nodePools." + name + ".image", Image: settings.NodePools[name].Image}
-		if marketplace.IsLatest(use.Image) && p.hasSetOf(name) {
+		hasSet := len(p.setsOf(name)) > 0
+		if marketplace.IsLatest(use.Image) && hasSet {
 			continue // Its sets tell which version it has.
 		}
 		former, isRecorded := was.Pools[name]
-		if !p.hasSetOf(name) || (isRecorded && makesWorkers(former, now.Pools[name])) {
+		if !hasSet || (isRecorded && makesWorkers(former, now.Pools[name])) {
 			use.Need = machineimage.NewMachines
 		}
 		_, poolErr := p.chooseImage(location, use)
 		err = preflight.Join(err, poolErr)
 	}
 	return err
-}
-
-func (p *Preflight) hasSetOf(pool string) bool {
-	return slices.ContainsFunc(p.monitor.ScaleSets(), func(set subscription.ScaleSet) bool {
-		return set.Tags[naming.PoolTag] == pool
-	})
 }
 
 func makesWorkers(was, now outline.Pool) bool {

@@ -118,8 +118,9 @@ func (p *Preflight) start(
 		return err
 	}
 	routesErr := p.checkPodRoutes(settings.Network.Existing.RouteTableID, settings.Network.PodCIDR)
-	imagesErr, cluster := p.checkImages(settings, location), p.outlined(settings)
-	err = preflight.Join(imagesErr, routesErr, p.checkQuota(cluster, location), p.checks.CheckRoles(p.monitor.IsNew()))
+	was, cluster := p.recallImages(planeOwner, groupOwner), p.outlined(settings)
+	err = preflight.Join(p.checkImages(was, cluster, location), routesErr, p.checkQuota(was, cluster, location),
+		p.checks.CheckRoles(p.monitor.IsNew()))
 	if err != nil {
 		return err
 	}
@@ -132,7 +133,7 @@ func (p *Preflight) start(
 }
 
 func (p *Preflight) checkPodRoutes(routeTableID, podCIDR string) error {
-	if p.monitor.HasRun() || p.monitor.HasVMs() {
+	if !p.monitor.IsNew() {
 		return nil // The routes may be its own.
 	}
 	return p.checks.CheckPodRoutes(routeTableID, podCIDR)

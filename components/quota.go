@@ -15,8 +15,7 @@ import (
 
 // checkQuota comes before anything is registered, when the names of the pools' scale sets are not known. So for a pool that
 // keeps its size, the last update's outline has to say whether its workers are replaced.
-func (p *Preflight) checkQuota(cluster outline.Cluster, location string) error {
-	was, _ := p.formerOutline(planeOwner, groupOwner) // The summary says so if it cannot be read.
+func (p *Preflight) checkQuota(was outline.Outline, cluster outline.Cluster, location string) error {
 	changes := []quota.Change{p.memberChange(was.ControlPlane)}
 	now := cluster.OfPools(cluster.Settings.NodePools)
 	for _, name := range sortedKeys(now.Pools) {

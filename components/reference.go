@@ -55,6 +55,7 @@ func (h *poolHost) reference() pulumi.StringOutput {
 			ServiceCIDR:        common.ServiceCIDR,
 			CNI:                common.CNI,
 			Software:           common.Software,
+			Images:             spec.Images{Pause: common.Images.Pause},
 			Mirrors:            common.Mirrors,
 			Agent:              common.Agent,
 			VirtualNetworkCIDR: common.VirtualNetworkCIDR,

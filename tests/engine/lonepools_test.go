@@ -204,8 +204,9 @@ func checkGuestWaitsForTheDrain(t *testing.T, guest rig.Stack, set rig.Resource)
 }
 
 func TestAPoolInAnotherStack(t *testing.T) {
+	const pause = "registry.example.com/pause:3.10.2"
 	cluster := newStack(t, "sandbox")
-	cluster.Edit(t, "nodePools: null")
+	cluster.Edit(t, `{nodePools: null, images: {pause: "`+pause+`"}}`)
 	cluster.Up().Must(t)
 	h := newHeartbeats(t, cluster)
 	guest := cluster.Project(t, lonePoolProgram, "guest", "config: {azure-native:location: northeurope}")
@@ -219,6 +220,7 @@ func TestAPoolInAnotherStack(t *testing.T) {
 	setPoolSize(t, guest, smallSize)
 	without := export(t, guest)
 	assert.Contains(t, guest.Up().Must(t), "Create pool lone, with 1 worker.")
+	require.Regexp(t, `pauseImage\W+`+regexp.QuoteMeta(pause), guest.Pulumi("stack", "export", "--show-secrets").Must(t))
 	checkAStateThatLacksTheGuest(t, guest, without)
 	setPoolSize(t, guest, "Standard_D4s_v5")
 	guest.Pulumi("config", "set", "poolSubnet", "10.0.20.0/24").Must(t)

@@ -76,6 +76,9 @@ func NewCluster(ctx *pulumi.Context, name string, args *ClusterArgs, opts ...pul
 	if err != nil {
 		return nil, err
 	}
+	if settings, err = settings.OnPodNetwork(checked.PodNetwork); err != nil {
+		return nil, err
+	}
 	// Each part guards its own too. This names all the problems at once, before the first part is changed.
 	current, err := createOnlyOf(settings, location, "").guardAttempt(ctx, name, parent, protection(settings.Protect))
 	if err != nil {

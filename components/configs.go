@@ -54,6 +54,7 @@ func (n configBase) plainConfig(agent agentSource) nodeconfig.Config {
 			PodCIDR:           netip.MustParsePrefix(common.PodCIDR),
 			ServiceCIDR:       netip.MustParsePrefix(common.ServiceCIDR),
 			PodNetwork:        nodeconfig.PodNetwork(common.CNI),
+			MTU:               common.MTU,
 			// The generations stand in for the certificates until those are known.
 			CA: rotation.Name(n.authorities),
 		},

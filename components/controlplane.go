@@ -37,7 +37,7 @@ type ControlPlaneArgs struct {
 	// NodeSubnetID is the default for pools and for Services' internal load balancers.
 	NodeSubnetID pulumi.StringInput
 	// RouteTableID takes the pods' routes, and must be associated with every subnet that has nodes. Only the CNI routes
-	// needs it.
+	// needs it, and a move from there. Without a Preflight, it makes that the default of a new cluster.
 	RouteTableID pulumi.StringInput
 	// DiskEncryptionSetID is optional. It encrypts the disks of all nodes with a key of the user's, and cannot be
 	// changed later.
@@ -157,9 +157,6 @@ func (args ControlPlaneArgs) resolve(name string) (ControlPlaneArgs, error) {
 	var invalidSpec, invalidCommon, mismatch error
 	args.Spec, invalidSpec = args.Spec.Resolve()
 	args.Common, invalidCommon = args.Common.Resolve()
-	if args.Common.CNI != spec.Routes {
-		args.RouteTableID = nil
-	}
 	volumes := args.EtcdVolumes
 	if volumes != nil && (len(volumes.disks) != args.Spec.Count || !slices.Equal(volumes.zones, args.Spec.Zones)) {
 		mismatch = spec.Problems{{
@@ -207,6 +204,7 @@ func settingsOf(common spec.Common) spec.Cluster {
 			PodCIDR:        common.PodCIDR,
 			ServiceCIDR:    common.ServiceCIDR,
 			CNI:            common.CNI,
+			MTU:            common.MTU,
 			SecurityRules:  common.SecurityRules,
 		},
 		Addons:      spec.Addons{Cilium: common.Cilium},
@@ -239,7 +237,7 @@ func (c *ControlPlane) check(ctx *pulumi.Context) (err error) {
 	}
 	if c.scope.clearsRoutes() {
 		table, err := engine.AwaitString(ctx, args.RouteTableID)
-		if err := cmp.Or(err, c.preflight.checkPodRoutes(table, args.Common.PodCIDR)); err != nil {
+		if err := cmp.Or(err, c.preflight.checkPodRoutes(args.Common.CNI, table, args.Common.PodCIDR)); err != nil {
 			return err
 		}
 	}
@@ -270,7 +268,7 @@ func (c *ControlPlane) newSharedParts(ctx *pulumi.Context) (err error) {
 			return err
 		}
 	}
-	if c.firewalls, err = newFirewalls(ctx, c.scope); err != nil {
+	if c.firewalls, err = newFirewalls(ctx, c.scope, c.preflight.release.HasTunnel()); err != nil {
 		return err
 	}
 	if c.balancers, err = newLoadBalancers(ctx, c.scope); err != nil {
@@ -299,6 +297,10 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 	if err != nil {
 		return err
 	}
+	// The members' NICs lose their IP forwarding in a move to the overlay.
+	if err := monitor.MovePodTraffic(c.scope.args.Common.CNI); err != nil {
+		return err
+	}
 	c.members, err = newMembers(ctx, monitor, config, memberMachines{
 		planeScope:   c.scope,
 		identity:     c.identities.members,
@@ -311,7 +313,7 @@ func (c *ControlPlane) start(ctx *pulumi.Context, agent agentSource) error {
 	if err != nil {
 		return err
 	}
-	podNetwork, err := newPodNetwork(ctx, c, c.members.applied)
+	podNetwork, err := newCilium(ctx, c, c.members.applied)
 	if err != nil {
 		return err
 	}

@@ -169,7 +169,7 @@ func (r *inputReader) values(input pulumi.MapInput, given spec.Values) spec.Valu
 	}
 	base := map[string]any{}
 	maps.Copy(base, given)
-	return overlay(base, readInput(r, "", input.ToMapOutput(), map[string]any{pending.Name: true}))
+	return mergeValues(base, readInput(r, "", input.ToMapOutput(), map[string]any{pending.Name: true}))
 }
 
 func (r *inputReader) pool(field string, in NodePoolInputs, pool spec.NodePool) spec.NodePool {

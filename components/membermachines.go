@@ -129,7 +129,7 @@ func (m memberMachines) newNIC(
 		Location:                    at.Location,
 		Tags:                        at.tags(),
 		NetworkInterfaceName:        host,
-		EnableIPForwarding:          pulumi.Bool(true),
+		EnableIPForwarding:          ipForwarding(m.args.Common),
 		EnableAcceleratedNetworking: pulumi.Bool(settings.AcceleratedNetworking),
 		NetworkSecurityGroup:        network.NetworkSecurityGroupTypeArgs{Id: m.firewall.ID()},
 		IpConfigurations: network.NetworkInterfaceIPConfigurationArray{network.NetworkInterfaceIPConfigurationArgs{

@@ -29,8 +29,8 @@ type NetworkArgs struct {
 	NodePools map[string]spec.NodePool
 }
 
-// Network is a virtual network with a control-plane and a node subnet, which share a route table
-// and a NAT gateway. With Spec.Existing it makes nothing, and only reads. Spec's security rules are the control plane's
+// Network is a virtual network with a control-plane and a node subnet, which share a NAT gateway and, unless Spec.CNI is
+// overlay, a route table. With Spec.Existing it makes nothing, and only reads. Spec's security rules are the control plane's
 // to make.
 type Network struct {
 	pulumi.ResourceState
@@ -43,7 +43,7 @@ type Network struct {
 	ControlPlaneSubnetCIDR pulumi.StringOutput
 	// NodeSubnetID is for [ControlPlaneArgs.NodeSubnetID].
 	NodeSubnetID pulumi.StringOutput
-	// RouteTableID is for [ControlPlaneArgs.RouteTableID].
+	// RouteTableID is for [ControlPlaneArgs.RouteTableID]. It is empty if there is none.
 	RouteTableID pulumi.StringOutput
 	// EgressIP is the address that the nodes' outbound traffic comes from, or empty for a borrowed network.
 	EgressIP pulumi.StringOutput
@@ -64,6 +64,9 @@ func NewNetwork(ctx *pulumi.Context, name string, args *NetworkArgs, opts ...pul
 	}
 	// Like the network itself, the guard is not protected.
 	fixed := createOnlyOf(spec.Cluster{Network: settings}, at.Location, "network.")
+	// The control plane guards these, and knows their defaults.
+	delete(fixed, "network.cni")
+	delete(fixed, "network.podCIDR")
 	if err := fixed.guard(ctx, name, pulumi.Parent(component)); err != nil {
 		return nil, err
 	}
@@ -119,14 +122,6 @@ func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network,
 	if err != nil {
 		return err
 	}
-	routes, err := network.NewRouteTable(ctx, name, &network.RouteTableArgs{
-		ResourceGroupName: at.ResourceGroupName,
-		Location:          at.Location,
-		Tags:              at.tags(),
-	}, parent)
-	if err != nil {
-		return err
-	}
 	egressIP, err := newPublicIP(ctx, name+"-egress", at, nil, parent, args.Protect)
 	if err != nil {
 		return err
@@ -138,6 +133,10 @@ func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network,
 		Sku:               network.NatGatewaySkuArgs{Name: pulumi.String("Standard")},
 		PublicIpAddresses: network.SubResourceArray{network.SubResourceArgs{Id: egressIP.ID()}},
 	}, parent)
+	if err != nil {
+		return err
+	}
+	routes, err := n.newRouteTable(ctx, name, settings.CNI, vnet, at)
 	if err != nil {
 		return err
 	}
@@ -159,7 +158,7 @@ func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network,
 			SubnetName:         pulumi.String(role),
 			AddressPrefix:      pulumi.String(cidr),
 			ServiceEndpoints:   endpoints,
-			RouteTable:         network.RouteTableTypeArgs{Id: routes.ID()},
+			RouteTable:         routes,
 			NatGateway:         network.SubResourceArgs{Id: gateway.ID()},
 		}, parent, pulumi.DependsOn(slices.Clone(earlier)))
 		if err != nil {
@@ -186,7 +185,6 @@ func (n *Network) build(ctx *pulumi.Context, name string, settings spec.Network,
 		n.PoolSubnetIDs[name] = lastingSubnet{byRange[pool.SubnetCIDR]}
 	}
 	n.VirtualNetworkID = vnet.ID().ToStringOutput()
-	n.RouteTableID = routes.ID().ToStringOutput()
 	n.EgressIP = egressIP.address
 	n.ControlPlaneSubnetCIDR = pulumi.String(settings.ControlPlaneSubnetCIDR).ToStringOutput()
 	return err

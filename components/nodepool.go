@@ -129,6 +129,9 @@ func (p *NodePool) resolve(ctx *pulumi.Context, args *NodePoolArgs) (agent agent
 	offers, unfit := c.preflight.checkSize(ctx, c.at, preflight.PoolDemand(p.name, p.settings))
 	err = preflight.Join(p.settings.ValidateIn(p.name, c.at.Tags, c.common.CNI),
 		c.common.ValidatePool(p.name, p.settings), unfit)
+	if err == nil {
+		err = c.preflight.checkWindows(map[string]spec.NodePool{p.name: p.settings})
+	}
 	if err != nil {
 		return agent, err
 	}

@@ -44,10 +44,15 @@ type PreflightArgs struct {
 // Each component checks its own settings, but only once those before it are registered. With a Preflight first, an edit
 // is refused before any part of it is made.
 type Preflight struct {
+	// PodNetwork is the one that the cluster has after this update, for [spec.Cluster.OnPodNetwork].
+	PodNetwork spec.PodNetwork
+
 	checks  *preflight.Checker
 	monitor *monitor.Monitor
 	release *nodeRelease
 	images  machineimage.Chooser
+	// pods is the pod network before this update.
+	pods health.PodNetwork
 
 	// givenBackup is the settings' own backup to restore.
 	givenBackup string
@@ -90,6 +95,9 @@ func NewPreflight(ctx *pulumi.Context, args *PreflightArgs, opts ...pulumi.Invok
 	if p.release, err = chooseRelease(p.checks, store, settings); err != nil {
 		return nil, err
 	}
+	if settings, err = p.choosePodNetwork(store, settings); err != nil {
+		return nil, err
+	}
 	settings, agent, err := p.release.complete(ctx, settings)
 	if err != nil {
 		return nil, err
@@ -117,9 +125,9 @@ func (p *Preflight) start(
 	if p.monitor, err = monitor.Start(p.checks, wanted, store); err != nil {
 		return err
 	}
-	routesErr := p.checkPodRoutes(settings.Network.Existing.RouteTableID, settings.Network.PodCIDR)
+	podsErr := p.checkPodNetwork(settings)
 	was, cluster := p.recallImages(planeOwner, groupOwner), p.outlined(settings)
-	err = preflight.Join(p.checkImages(was, cluster, location), routesErr, p.checkQuota(was, cluster, location),
+	err = preflight.Join(p.checkImages(was, cluster, location), podsErr, p.checkQuota(was, cluster, location),
 		p.checks.CheckRoles(p.monitor.IsNew()))
 	if err != nil {
 		return err
@@ -130,13 +138,6 @@ func (p *Preflight) start(
 		err = p.announce(ctx, p.planeOutline, planeOwner)
 	}
 	return errors.Join(err, p.checks.Advise(settings, location), p.release.announce(settings, p.monitor))
-}
-
-func (p *Preflight) checkPodRoutes(routeTableID, podCIDR string) error {
-	if !p.monitor.IsNew() {
-		return nil // The routes may be its own.
-	}
-	return p.checks.CheckPodRoutes(routeTableID, podCIDR)
 }
 
 // isOf allows for a backup to restore that has come from the stack's config.
@@ -180,6 +181,10 @@ func (c *ControlPlane) usePreflight(ctx *pulumi.Context) (agent agentSource, err
 	if p.release == nil || p.release.setting != args.Common.NodeRelease {
 		return agent, mismatch
 	}
+	store := p.store(group, args.StateStore.name)
+	if err := args.choosePodNetwork(ctx, p, store); err != nil {
+		return agent, err
+	}
 	settings, agent, err := p.release.complete(ctx, args.settings())
 	if err != nil {
 		return agent, err
@@ -187,7 +192,6 @@ func (c *ControlPlane) usePreflight(ctx *pulumi.Context) (agent agentSource, err
 	c.preflight, args.Spec, args.Common = p, settings.ControlPlane, settings.Common()
 
 	settings.Tags = p.controllersTags(args.Placement.Tags)
-	store := p.store(group, args.StateStore.name)
 	switch {
 	case args.Preflight == nil:
 		location, err := engine.AwaitString(ctx, args.Placement.Location)

@@ -54,6 +54,7 @@ func (h *poolHost) reference() pulumi.StringOutput {
 			PodCIDR:            common.PodCIDR,
 			ServiceCIDR:        common.ServiceCIDR,
 			CNI:                common.CNI,
+			MTU:                common.MTU,
 			Software:           common.Software,
 			Images:             spec.Images{Pause: common.Images.Pause},
 			Mirrors:            common.Mirrors,

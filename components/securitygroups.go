@@ -42,37 +42,40 @@ type inboundRule struct {
 // firewalls are the security groups of the members and of the workers.
 type firewalls struct{ members, workers securityGroup }
 
-func newFirewalls(ctx *pulumi.Context, s planeScope) (f firewalls, err error) {
-	pods := s.args.Common.PodCIDR
-	everyNode := []inboundRule{
-		{
-			name:     "allow-pods",
-			priority: 200,
-			access:   "Allow",
-			protocol: "*",
-			from:     pulumi.StringArray{pulumi.String(pods)},
-			to:       pods,
-			ports:    "*",
-		},
-		{
-			name:     "allow-nodes-to-pods",
-			priority: 210,
-			access:   "Allow",
-			protocol: "*",
-			fromTag:  "VirtualNetwork",
-			to:       pods,
-			ports:    "*",
-		},
-		{
-			name:     "allow-ssh",
-			priority: 220,
-			access:   "Allow",
-			protocol: "Tcp",
-			from:     settingInputs(s.args.Common.SSH.AllowedCIDRs),
-			to:       "*",
-			ports:    "22",
-		},
+// podRules come before the user's, so that a broad denial leaves the pods their network.
+func podRules(s planeScope, hasTunnel bool) (rules []inboundRule) {
+	pods, cni := s.args.Common.PodCIDR, s.args.Common.CNI
+	if hasTunnel && cni.IsBuiltIn() {
+		// The nodes' own firewall admits only their peers.
+		rules = []inboundRule{{
+			name: "allow-tunnel", priority: 190, access: "Allow", protocol: "Udp", fromTag: "VirtualNetwork", to: "*",
+			ports: strconv.Itoa(layout.TunnelPort),
+		}}
 	}
+	if cni == spec.Overlay {
+		return rules
+	}
+	return append(rules,
+		inboundRule{
+			name: "allow-pods", priority: 200, access: "Allow", protocol: "*", from: pulumi.StringArray{pulumi.String(pods)},
+			to: pods, ports: "*",
+		},
+		inboundRule{
+			name: "allow-nodes-to-pods", priority: 210, access: "Allow", protocol: "*", fromTag: "VirtualNetwork",
+			to: pods, ports: "*",
+		})
+}
+
+func newFirewalls(ctx *pulumi.Context, s planeScope, hasTunnel bool) (f firewalls, err error) {
+	everyNode := append(podRules(s, hasTunnel), inboundRule{
+		name:     "allow-ssh",
+		priority: 220,
+		access:   "Allow",
+		protocol: "Tcp",
+		from:     settingInputs(s.args.Common.SSH.AllowedCIDRs),
+		to:       "*",
+		ports:    "22",
+	})
 
 	// Every address that a member may have, so that resizing the control plane leaves the rule alone.
 	members := s.memberAddresses(cmp.Or(len(s.args.Spec.Addresses), naming.MaxMembers))

@@ -31,7 +31,7 @@ func (p *NodePool) profile(
 				compute.VirtualMachineScaleSetNetworkConfigurationArgs{
 					Name:                        pulumi.String("primary"),
 					Primary:                     pulumi.Bool(true),
-					EnableIPForwarding:          pulumi.Bool(true),
+					EnableIPForwarding:          ipForwarding(p.host.common),
 					EnableAcceleratedNetworking: pulumi.Bool(settings.AcceleratedNetworking),
 					NetworkSecurityGroup:        compute.SubResourceArgs{Id: p.host.securityGroupID},
 					IpConfigurations: compute.VirtualMachineScaleSetIPConfigurationArray{

@@ -45,6 +45,8 @@ type Cluster struct {
 	ServiceCIDR netip.Prefix `json:"serviceCIDR"`
 	// PodNetwork says what connects pods.
 	PodNetwork PodNetwork `json:"podNetwork"`
+	// MTU is the pods' on the [Overlay].
+	MTU int `json:"mtu,omitempty"`
 	// CA is the cluster's certificate authority, in PEM. In a rotation there are two, and the first signs.
 	CA string `json:"ca"`
 }
@@ -52,12 +54,16 @@ type Cluster struct {
 // PodNetwork says what connects pods.
 type PodNetwork string
 
-// The kinds of [PodNetwork]. The agent and the cloud controller make the first, and the others come through the API.
+// The kinds of [PodNetwork].
 const (
+	Overlay   PodNetwork = "overlay"
 	Routes    PodNetwork = "routes"
 	Cilium    PodNetwork = "cilium"
 	NoNetwork PodNetwork = "none"
 )
+
+// IsBuiltIn reports whether the agent makes it. The others come through the API.
+func (n PodNetwork) IsBuiltIn() bool { return n == Overlay || n == Routes }
 
 // Azure places the node and names its managed identity.
 type Azure struct {

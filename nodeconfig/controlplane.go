@@ -68,7 +68,7 @@ type ControlPlane struct {
 	Tags map[string]string `json:"tags,omitempty"`
 	// NodeSubnetID takes Services' internal load balancers.
 	NodeSubnetID string `json:"nodeSubnetId"`
-	// RouteTableID takes the pods' routes. It is empty unless the pod network is [Routes].
+	// RouteTableID takes the pods' routes. On the [Overlay] it is optional, and is only cleared.
 	RouteTableID string `json:"routeTableId"`
 	// NodeSecurityGroup names the workers', which takes Services' rules.
 	NodeSecurityGroup string `json:"nodeSecurityGroup"`

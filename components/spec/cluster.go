@@ -80,7 +80,8 @@ type Cluster struct {
 	defaults clusterDefaults
 }
 
-// Resolve fills in defaults and checks every rule. An empty Name stays empty.
+// Resolve fills in defaults and checks every rule. An empty Name stays empty, and so do the settings of the
+// network that [Cluster.OnPodNetwork] fills in.
 func (c Cluster) Resolve() (Cluster, error) { return resolved(c, "", (*Cluster).resolve) }
 
 // Common returns the settings that the control plane shares with every pool.
@@ -95,6 +96,7 @@ func (c Cluster) Common() Common {
 		PodCIDR:           c.Network.PodCIDR,
 		ServiceCIDR:       c.Network.ServiceCIDR,
 		CNI:               c.Network.CNI,
+		MTU:               c.Network.MTU,
 		Cilium:            c.Addons.Cilium,
 		SecurityRules:     c.Network.SecurityRules,
 		CloudConfig:       c.CloudConfig,
@@ -120,6 +122,7 @@ func (c *Cluster) resolve(at place) {
 	if at.key("nodePools").exceeds(len(c.NodePools), mostPools) {
 		c.NodePools = nil
 	}
+	defer c.Network.pods().assumeNew(c.Network.firstPodNetwork(c.NodePools))()
 	c.API.DNS = renameRecords(c.API.DNS, c.Name, &c.defaults.recordName)
 	common := c.Common()
 	common.resolveAllButNetwork(at)

@@ -29,6 +29,8 @@ type Common struct {
 	ServiceCIDR string
 	// CNI is [Network.CNI].
 	CNI CNI
+	// MTU is [Network.MTU].
+	MTU int `json:",omitzero"`
 	// Cilium is [Addons.Cilium].
 	Cilium Chart
 	// SecurityRules is [Network.SecurityRules].
@@ -65,14 +67,14 @@ type Common struct {
 	Volumes Volumes `json:",omitzero"`
 }
 
-// Resolve fills in defaults and checks every rule.
+// Resolve fills in defaults and checks every rule. An unset CNI, PodCIDR or MTU stays unset.
 func (c Common) Resolve() (Common, error) {
 	return resolved(c, "", func(c *Common, at place) {
 		c.resolveAllButNetwork(at)
 		network := at.key("network")
-		checkDisjoint(resolveClusterRanges(network, &c.PodCIDR, &c.ServiceCIDR))
-		choose(network.key("cni"), &c.CNI, cnis)
-		checkPolicy(network, c.NetworkPolicy, c.IgnoreNetworkPolicies, c.CNI)
+		defer c.pods().assumeNew(Overlay)()
+		checkDisjoint(resolveClusterRanges(network, c.PodCIDR, &c.ServiceCIDR))
+		c.pods().check(network, c.NetworkPolicy, c.IgnoreNetworkPolicies)
 		if c.VirtualNetworkCIDR != "" {
 			parseRange(network.key("cidr"), c.VirtualNetworkCIDR, 8, smallestSubnetBits)
 		}

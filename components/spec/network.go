@@ -21,13 +21,17 @@ type Network struct {
 	ControlPlaneSubnetCIDR string `json:"controlPlaneSubnetCIDR" change:"refused"`
 	// NodeSubnetCIDR is at least a /28. Default: the second half of cidr.
 	NodeSubnetCIDR string `json:"nodeSubnetCIDR" change:"refused"`
-	// PodCIDR is cut into a /24 for each node. Default: 10.244.0.0/16.
+	// PodCIDR is cut into a /24 for each node. Default: the one that the cluster has. A new one gets 10.244.0.0/14 on the
+	// overlay, and 10.244.0.0/16 on any other pod network or if cidr or serviceCIDR is in the way.
 	PodCIDR string `json:"podCIDR" change:"refused"`
 	// ServiceCIDR holds Services' addresses. Default: 10.96.0.0/16.
 	ServiceCIDR string `json:"serviceCIDR" change:"refused"`
-	// CNI is the pod network. Default: routes.
-	CNI CNI `json:"cni" change:"refused"`
-	// Policy enforces NetworkPolicies on the pod network routes, except on Windows. In a stack file, false is the same as
+	// CNI is the pod network. It can change only between overlay and routes. Default: the one that the cluster has. A new
+	// one gets overlay, or routes if it has a route table or a Windows pool.
+	CNI CNI `json:"cni" change:"restarts,rolls"`
+	// MTU is the pods' on the overlay, from 1280 to 1450. Azure may lose packets above the default. Default: 1350.
+	MTU int `json:"mtu" change:"restarts,rolls" since:"3"`
+	// Policy enforces NetworkPolicies on overlay and routes, except on Windows. In a stack file, false is the same as
 	// ignorePolicies. Default: true, except on a node release from before this default.
 	Policy bool `json:"policy" change:"restarts"`
 	// IgnorePolicies turns that off, also in Go, where a Policy of false asks for the default. Default: false.
@@ -41,37 +45,23 @@ type Network struct {
 	// ServiceEndpoints go on every subnet that Lazuli makes, such as Microsoft.KeyVault.
 	ServiceEndpoints []string `json:"serviceEndpoints" change:"inPlace"`
 	// Existing names subnets to borrow, in place of cidr and the subnets' CIDRs.
-	Existing ExistingNetwork `json:"existing" change:"refused"`
+	Existing ExistingNetwork `json:"existing"`
 }
 
 // ExistingNetwork names subnets of one virtual network, in the cluster's subscription and region. They may be the same
 // one.
 type ExistingNetwork struct {
 	// ControlPlaneSubnetID takes the control-plane nodes and the internal load balancer.
-	ControlPlaneSubnetID string `json:"controlPlaneSubnetId"`
+	ControlPlaneSubnetID string `json:"controlPlaneSubnetId" change:"refused"`
 	// NodeSubnetID takes the workers. It may be the same subnet.
-	NodeSubnetID string `json:"nodeSubnetId"`
-	// RouteTableID must be associated with every subnet. The pod network routes needs it.
-	RouteTableID string `json:"routeTableId"`
+	NodeSubnetID string `json:"nodeSubnetId" change:"refused"`
+	// RouteTableID must be associated with every subnet. The pod network routes needs it. It can be added and removed,
+	// but not exchanged.
+	RouteTableID string `json:"routeTableId" change:"inPlace"`
 }
 
 // IsBorrowed reports whether the cluster goes into subnets that exist.
 func (n Network) IsBorrowed() bool { return n.Existing != ExistingNetwork{} }
-
-// CNI is a kind of pod network.
-type CNI string
-
-// The kinds of [CNI].
-const (
-	// Routes is a bridge on each node, joined by routes in Azure's route table.
-	Routes CNI = "routes"
-	// Cilium is an overlay with network policy.
-	Cilium CNI = "cilium"
-	// NoCNI leaves the pod network to the user. Nodes are awaited only until they register.
-	NoCNI CNI = "none"
-)
-
-var cnis = []CNI{Routes, Cilium, NoCNI}
 
 // Egress says how nodes reach the internet.
 type Egress struct {
@@ -90,7 +80,7 @@ const (
 	UserDefined EgressType = "userDefined"
 )
 
-// Resolve fills in defaults and checks every rule.
+// Resolve fills in defaults and checks every rule. An unset CNI, PodCIDR or MTU stays unset.
 func (n Network) Resolve() (Network, error) { return n.ResolveFor(nil) }
 
 // ResolveFor is [Network.Resolve], and also checks the subnets that these pools ask for.
@@ -103,13 +93,17 @@ func (n Network) ResolveFor(pools map[string]NodePool) (Network, error) {
 	if n.CIDR != defaultCIDR || n.Egress.Type != NATGateway || !n.IsBorrowed() {
 		defaults = networkDefaults{}
 	}
-	return resolved(n, "network", func(n *Network, at place) { n.resolve(at, pools, &defaults) })
+	return resolved(n, "network", func(n *Network, at place) {
+		defer n.pods().assumeNew(n.firstPodNetwork(pools))()
+		n.resolve(at, pools, &defaults)
+	})
 }
 
 const (
 	smallestSubnetBits = 28 // Azure's five addresses, the load balancer and five members.
 	nodePodBits        = 24
 	defaultCIDR        = "10.0.0.0/16"
+	defaultServiceCIDR = "10.96.0.0/16"
 )
 
 var serviceEndpointPattern = regexp.MustCompile(`^Microsoft(\.[A-Z][A-Za-z]+)+$`)
@@ -117,8 +111,7 @@ var serviceEndpointPattern = regexp.MustCompile(`^Microsoft(\.[A-Z][A-Za-z]+)+$`
 // resolve also checks the subnets of these pools.
 func (n *Network) resolve(at place, pools map[string]NodePool, defaults *networkDefaults) {
 	defaults.clear(n)
-	choose(at.key("cni"), &n.CNI, cnis)
-	checkPolicy(at, n.Policy, n.IgnorePolicies, n.CNI)
+	n.pods().check(at, n.Policy, n.IgnorePolicies)
 	checkDNSServers(at.key("dnsServers"), n.DNSServers)
 	if n.IsBorrowed() {
 		defaults.egress.fill(&n.Egress.Type, UserDefined)
@@ -127,7 +120,7 @@ func (n *Network) resolve(at place, pools map[string]NodePool, defaults *network
 	choose(at.key("egress").key("type"), &n.Egress.Type, []EgressType{NATGateway, UserDefined})
 	n.SecurityRules = resolveSecurityRules(at.key("securityRules"), n.SecurityRules)
 	if n.IsBorrowed() {
-		checkDisjoint(resolveClusterRanges(at, &n.PodCIDR, &n.ServiceCIDR))
+		checkDisjoint(resolveClusterRanges(at, n.PodCIDR, &n.ServiceCIDR))
 		n.checkBorrowed(at, pools)
 		return
 	}
@@ -141,18 +134,6 @@ func (n *Network) resolve(at place, pools map[string]NodePool, defaults *network
 		}
 	}
 	n.resolveOwn(at, pools, defaults)
-}
-
-func checkPolicy(network place, enforces, ignores bool, cni CNI) {
-	const onlyForRoutes = "this is for network.cni routes, and any other pod network enforces policies itself; remove it"
-	switch {
-	case enforces && cni != Routes:
-		network.key("policy").refuse("true", onlyForRoutes)
-	case ignores && cni != Routes:
-		network.key("ignorePolicies").refuse("true", onlyForRoutes)
-	case enforces && ignores:
-		network.key("ignorePolicies").refuse("true", "network.policy says the opposite; remove one of them")
-	}
 }
 
 func checkDNSServers(at place, servers []string) {
@@ -170,7 +151,7 @@ func poolPlace(at place, name string) place { return place{"nodePools", at.probl
 func (n *Network) resolveOwn(at place, pools map[string]NodePool, defaults *networkDefaults) {
 	defaults.cidr.fill(&n.CIDR, defaultCIDR)
 	vnet := parseUsableRange(at.key("cidr"), n.CIDR, 8, smallestSubnetBits-1)
-	checkDisjoint(append([]addressRange{vnet}, resolveClusterRanges(at, &n.PodCIDR, &n.ServiceCIDR)...))
+	checkDisjoint(append([]addressRange{vnet}, resolveClusterRanges(at, n.PodCIDR, &n.ServiceCIDR)...))
 	if vnet.IsValid() {
 		half := vnet.Bits() + 1
 		defaults.controlPlaneSubnet.fill(&n.ControlPlaneSubnetCIDR, netip.PrefixFrom(vnet.Addr(), max(24, half)).String())
@@ -239,11 +220,10 @@ func (n Network) checkBorrowed(at place, pools map[string]NodePool) {
 	}
 }
 
-func resolveClusterRanges(at place, pods, services *string) []addressRange {
-	defaultTo(pods, "10.244.0.0/16")
-	defaultTo(services, "10.96.0.0/16")
+func resolveClusterRanges(at place, pods string, services *string) []addressRange {
+	defaultTo(services, defaultServiceCIDR)
 	return []addressRange{
-		parseUsableRange(at.key("podCIDR"), *pods, 8, nodePodBits-1),
+		parseUsableRange(at.key("podCIDR"), pods, 8, nodePodBits-1),
 		parseUsableRange(at.key("serviceCIDR"), *services, 12, 27),
 	}
 }
@@ -262,7 +242,7 @@ func (c *Cluster) checkRoom(at place) {
 	}
 	if nodes > maxRoutes && c.Network.CNI == Routes {
 		at.key("nodePools").refuse(strconv.Itoa(nodes)+" nodes",
-			fmt.Sprintf("a route table serves %d nodes, surge included; use fewer, or network.cni cilium", maxRoutes))
+			fmt.Sprintf("a route table serves %d nodes, surge included; use fewer, or network.cni overlay", maxRoutes))
 	}
 	if pods, err := netip.ParsePrefix(c.Network.PodCIDR); err == nil && pods.Bits() < nodePodBits &&
 		nodes > 1<<(nodePodBits-pods.Bits()) {

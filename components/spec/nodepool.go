@@ -146,7 +146,12 @@ func (p NodePool) ValidateIn(name string, tags Tags, cni CNI) error {
 
 func (p NodePool) checkIn(at place, tags Tags, cni CNI) {
 	p.checkTags(at, tags)
-	if p.OS == Windows && cni != Routes {
+	switch {
+	case p.OS != Windows || cni == Routes:
+	case cni == Overlay:
+		at.key("os").refuse(string(p.OS), "Windows cannot join the overlay; set network.cni to routes, and if the cluster "+
+			"is running, run pulumi up for that move before you add this pool")
+	default:
 		at.key("os").refuse(string(p.OS),
 			"Windows has no other pod network than routes; use that for network.cni, or linux")
 	}

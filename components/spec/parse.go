@@ -38,7 +38,7 @@ func Parse(text []byte) (Cluster, error) {
 		reader.decode(place{problems: &unreadable}, document.Content[0], reflect.ValueOf(&cluster).Elem(), example.Cluster())
 		// Go cannot tell this false from none. Any other pod network has always taken it.
 		if network := &cluster.Network; slices.Contains(reader.given, "network.policy") && !network.Policy {
-			network.IgnorePolicies = network.IgnorePolicies || cmp.Or(network.CNI, Routes) == Routes
+			network.IgnorePolicies = network.IgnorePolicies || cmp.Or(network.CNI, Overlay).IsBuiltIn()
 		}
 	}
 	cluster.resolve(place{problems: &broken})

@@ -56,6 +56,8 @@ type Machine struct {
 	Zone    string
 	Address netip.Addr
 	Windows bool
+	// OwnAddressOnly says that a worker's NIC has no IP forwarding. It is known with the address.
+	OwnAddressOnly bool
 	// Image is set for a control-plane VM from the marketplace.
 	Image marketplace.URN
 	// Stopped is always false for a worker, except to [InspectFleet].

@@ -38,9 +38,9 @@ func (f *Fleet) Routes(ctx context.Context) (map[string]string, error) {
 	return hops, err
 }
 
-// ClearRoutes deletes the routes within the pods' range, which the cloud controller takes for its own. It fails if
+// ClearRoutes deletes the routes within the pods' range that lead to one of the cluster's own addresses. It fails if
 // another writes meanwhile.
-func (f *Fleet) ClearRoutes(ctx context.Context, pods netip.Prefix) error {
+func (f *Fleet) ClearRoutes(ctx context.Context, pods netip.Prefix, isOwn func(address string) bool) error {
 	id, err := naming.RouteTable.Parse(f.routeTableID)
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func (f *Fleet) ClearRoutes(ctx context.Context, pods netip.Prefix) error {
 	routes := value(table.Properties).Routes
 	kept := slices.DeleteFunc(slices.Clone(routes), func(route *armnetwork.Route) bool {
 		to, _ := netip.ParsePrefix(value(value(route.Properties).AddressPrefix)) // A service tag is in no range.
-		return pods.Contains(to.Addr()) && to.Bits() > pods.Bits()
+		return pods.Contains(to.Addr()) && to.Bits() > pods.Bits() && isOwn(value(value(route.Properties).NextHopIPAddress))
 	})
 	if len(kept) == len(routes) {
 		return err

@@ -51,28 +51,23 @@ func (f *Fleet) Addressed(ctx context.Context, set Set) ([]Machine, error) {
 	if len(machines) == 0 || err != nil {
 		return nil, err
 	}
-	addresses, err := f.addresses(ctx, set)
+	byID := map[string]*Machine{}
 	for i := range machines {
-		machines[i].Address = addresses[strings.ToLower(machines[i].ProviderID)]
+		byID[strings.ToLower(machines[i].ProviderID)] = &machines[i]
 	}
-	return machines, err
-}
-
-func (f *Fleet) addresses(ctx context.Context, set Set) (map[string]netip.Addr, error) {
-	addresses := map[string]netip.Addr{}
 	pager := f.nics.NewListVirtualMachineScaleSetNetworkInterfacesPager(f.group, set.Name, nil)
-	err := eachPage(ctx, pager,
+	err = eachPage(ctx, pager,
 		func(page armnetwork.InterfacesClientListVirtualMachineScaleSetNetworkInterfacesResponse) {
 			for _, nic := range page.Value {
 				properties := value(nic.Properties)
+				machine := byID[strings.ToLower(naming.ProviderID(value(value(properties.VirtualMachine).ID)))]
 				for _, config := range properties.IPConfigurations {
 					address, err := netip.ParseAddr(value(value(config.Properties).PrivateIPAddress))
-					if err == nil && value(value(config.Properties).Primary) {
-						addresses[strings.ToLower(
-							naming.ProviderID(value(value(properties.VirtualMachine).ID)))] = address
+					if err == nil && machine != nil && value(value(config.Properties).Primary) {
+						machine.Address, machine.OwnAddressOnly = address, !value(properties.EnableIPForwarding)
 					}
 				}
 			}
 		})
-	return addresses, err
+	return machines, err
 }

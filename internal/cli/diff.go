@@ -61,12 +61,33 @@ func compare(oldFile, newFile stackfile.File) (outline.Summary, spec.Problems) {
 	was, _ := oldFile.Settings() // Both have been checked.
 	now, _ := newFile.Settings()
 	now.NodeRelease = cmp.Or(now.NodeRelease, was.NodeRelease) // Unset, it keeps what the cluster has.
+	was, now, doubts, problems := onPodNetworks(was, now)
 	location := func(file stackfile.File) string { return arm.Location(file.Config[stackfile.LocationKey]) }
-	problems := slices.Concat(outline.CannotChange("location", location(oldFile), location(newFile)), outline.Refusals(was, now))
+	if len(problems) == 0 {
+		problems = slices.Concat(outline.CannotChange("location", location(oldFile), location(newFile)), outline.Refusals(was, now))
+	}
 	if len(problems) > 0 {
 		return outline.Compare(outline.Outline{}, outline.Outline{}), problems
 	}
-	return outline.Compare(outlineOf(was), outlineOf(now)), nil
+	summary := outline.Compare(outlineOf(was), outlineOf(now))
+	summary.Warnings = append(summary.Warnings, doubts...)
+	return summary, nil
+}
+
+// onPodNetworks takes the cluster for one that was made from the old file, unless the new one fits only a cluster from before
+// the overlay. Only the cluster knows which it is.
+func onPodNetworks(was, now spec.Cluster) (_, _ spec.Cluster, doubts []string, problems spec.Problems) {
+	var has spec.PodNetwork
+	asNew, _ := was.OnPodNetwork(has) // Its defaults have been checked.
+	_, err := now.OnPodNetwork(spec.PodNetwork{CNI: asNew.Network.CNI})
+	if was.Network.CNI == "" && (err != nil || now.Network.PodCIDR == spec.FirstPodNetwork.PodCIDR && was.Network.PodCIDR == "") {
+		has = spec.FirstPodNetwork
+		doubts = []string{"the old file does not name its pod network; a cluster that was made with the overlay refuses this edit"}
+	}
+	was, wasErr := was.OnPodNetwork(has)
+	now, err = now.OnPodNetwork(spec.PodNetwork{CNI: was.Network.CNI, PodCIDR: was.Network.PodCIDR})
+	problems, _ = errors.AsType[spec.Problems](cmp.Or(err, wasErr))
+	return was, now, doubts, problems
 }
 
 func outlineOf(settings spec.Cluster) outline.Outline {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/deploy/known"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
+	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
@@ -70,10 +71,7 @@ func TestMakeUp(t *testing.T) {
 
 func checkNodes(t *testing.T, s rig.Sandbox) {
 	require.NoError(t, s.CheckNodes(t, "", 5))
-	routes := map[string]string{}
-	for _, route := range s.Resources(t, "/routeTables")[0].Properties.Routes {
-		routes[route.Properties.AddressPrefix] = route.Properties.NextHopIPAddress
-	}
+	assert.Empty(t, s.Resources(t, "/routeTables"))
 	zones := map[string]string{}
 	for _, machine := range s.Resources(t, "/virtualMachines") {
 		zones["azure://"+machine.ID] = "westeurope-" + machine.Zones[0]
@@ -85,7 +83,7 @@ func checkNodes(t *testing.T, s rig.Sandbox) {
 			node.Status.NodeInfo.KubeletVersion, node.Status.NodeInfo.ContainerRuntimeVersion,
 		})
 		assert.Equal(t, zones[node.Spec.ProviderID], node.Labels[corev1.LabelTopologyZone])
-		assert.Equal(t, node.Status.Addresses[0].Address, routes[node.Spec.PodCIDR])
+		assert.Equal(t, "Overlay", kube.Condition(&node, kube.PodsReachable).Reason)
 	}
 	for i, name := range members {
 		assert.Equal(t, name, nodes[i].Name)

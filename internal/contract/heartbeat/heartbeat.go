@@ -37,6 +37,10 @@ type Beat struct {
 	Settings string `json:"settings"`
 	// Etcd is the tag of that config's etcd, and empty where kubeadm chose it.
 	Etcd string `json:"etcd,omitempty"`
+	// PodNetwork and PodCIDR are that config's. An agent that knows no overlay leaves them out.
+	PodNetwork nodeconfig.PodNetwork `json:"podNetwork,omitempty"`
+	PodCIDR    string                `json:"podCIDR,omitempty"`
+	Tunnel     Tunnel                `json:"tunnel,omitzero"`
 	Health
 	// RetiredFor is the target that the member has left service for, so that its VM may go.
 	RetiredFor string `json:"retiredFor,omitempty"`
@@ -82,6 +86,16 @@ type Beat struct {
 	Expires time.Time `json:"expires,omitzero"`
 }
 
+// Tunnel is what the leading agent says of the overlay's.
+type Tunnel struct {
+	// InUse says that the pods' traffic goes through it.
+	InUse bool `json:"inUse,omitempty"`
+	// AsWished adds that it does so on every node, and will for as long as the program's wish stands.
+	AsWished bool `json:"asWished,omitempty"`
+	// Waiting says what keeps the traffic from moving.
+	Waiting string `json:"waiting,omitempty"`
+}
+
 // Health is what a member's probes found.
 type Health struct {
 	// Problem is empty while the member's etcd and API server are as they should be.
@@ -121,7 +135,7 @@ func (b Beat) Encode() (string, error) {
 	for longestText := 240; ; longestText -= 20 {
 		for _, text := range []*string{
 			&b.Problem, &b.Waiting, &b.BackupProblem, &b.ServiceProblem, &b.Shortfall, &b.Repairs, &b.RepairsDue, &b.Removals,
-			&b.VolumeProblem, &b.Fault, &b.ObjectFault, &b.WorkerFault,
+			&b.VolumeProblem, &b.Fault, &b.ObjectFault, &b.WorkerFault, &b.Tunnel.Waiting,
 		} {
 			*text = strings.ToValidUTF8((*text)[:min(len(*text), longestText)], "")
 		}

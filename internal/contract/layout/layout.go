@@ -15,6 +15,9 @@ const SecretsContainer = "secrets"
 // RecordBlob is the cluster record, in the records container.
 const RecordBlob = "cluster.json"
 
+// OverlayWishBlob is in the records container from the start of a move to the overlay until one back to routes.
+const OverlayWishBlob = "wish-overlay.json"
+
 // InUseBlob is in the records container from the making of the members' VMs until a destroy is about to delete them.
 const InUseBlob = "in-use"
 

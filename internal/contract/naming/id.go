@@ -18,6 +18,7 @@ type Kind string
 
 // The kinds of resource that settings refer to.
 const (
+	VirtualNetwork      Kind = "Microsoft.Network/virtualNetworks/*"
 	Subnet              Kind = "Microsoft.Network/virtualNetworks/*/subnets/*"
 	RouteTable          Kind = "Microsoft.Network/routeTables/*"
 	PublicZone          Kind = "Microsoft.Network/dnsZones/*"

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/known"
@@ -54,6 +56,10 @@ func On(settings spec.Cluster, location string, now time.Time) (warnings []strin
 	if plane := settings.ControlPlane; plane.Count > 1 && len(plane.Zones) == 2 {
 		warn("controlPlane.zones", fmt.Sprint(plane.Zones),
 			"one of two zones has most of etcd's members, so the cluster does not outlive it; use three zones")
+	}
+	if mtu := settings.Network.MTU; mtu > layout.SafeMTU {
+		warn("network.mtu", strconv.Itoa(mtu), fmt.Sprintf("Azure may fragment the tunnel's packets and lose them, and a node "+
+			"whose full-sized probes are lost takes no pods; %d is safe", layout.SafeMTU))
 	}
 	if backup := settings.Etcd.Backup; backup.Keep < backup.Every {
 		warn("etcd.backup.keep", backup.Keep.String(), "this is shorter than etcd.backup.every, so only one backup is kept")

@@ -1,4 +1,4 @@
-// Package blobs lets the deployer read a storage account, for which Pulumi's provider has no function. It signs in with
+// Package blobs lets the deployer into a storage account, for which Pulumi's provider has no function. It signs in with
 // the account's key, as the provider does.
 package blobs
 
@@ -101,6 +101,14 @@ func (a Account) List(container, prefix string) (names []string, err error) {
 		return nil
 	})
 	return names, err
+}
+
+// Write makes or replaces a blob.
+func (a Account) Write(container, name string, content []byte) error {
+	return a.call(func(ctx context.Context, client *azblob.Client) error {
+		_, err := client.UploadBuffer(ctx, container, name, content, nil)
+		return err
+	})
 }
 
 // Delete removes a blob.

@@ -29,9 +29,10 @@ network:
   cidr: 10.0.0.0/16
   controlPlaneSubnetCIDR: 10.0.0.0/24
   nodeSubnetCIDR: 10.0.128.0/17
-  podCIDR: 10.244.0.0/16
+  podCIDR: 10.244.0.0/14
   serviceCIDR: 10.96.0.0/16
-  cni: routes
+  cni: overlay
+  mtu: 1350
   policy: true
   ignorePolicies: false
   dnsServers: [10.1.0.4]

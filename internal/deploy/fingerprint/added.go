@@ -23,7 +23,8 @@ var firstFormat string
 func added[T any](settings T, effects ...change.Effect) string {
 	// A node release counts by what it brings, so naming the one that a cluster has changes nothing.
 	// Tags count through [WithTags], since only some node releases are given them.
-	first := append(strings.Fields(firstFormat), "nodeRelease", "tags")
+	// The pod network counts through its MTU, which only the overlay has.
+	first := append(strings.Fields(firstFormat), "nodeRelease", "tags", "network.cni")
 	var lines []string
 	for _, value := range change.Values(settings) {
 		if value.Does(effects...) && value.IsSet() && !slices.Contains(first, value.Path) {

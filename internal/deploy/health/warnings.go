@@ -50,6 +50,7 @@ func (s State) Warnings(members []string) (warnings []string) {
 		func(beat heartbeat.Beat) string { return beat.RepairsDue },
 		func(beat heartbeat.Beat) string { return beat.Removals },
 		func(beat heartbeat.Beat) string { return beat.VolumeProblem },
+		describeMove,
 	} {
 		if text := s.fromLeader(field); text != "" {
 			warn("%s", text)

@@ -20,7 +20,7 @@ func (r Release) NewDefaults(to Release) string {
 // fillPolicy makes Policy say whether policies are enforced.
 func (r Release) fillPolicy(network *spec.Network) {
 	if r.GuardsData() {
-		network.Policy = network.CNI == spec.Routes && !network.IgnorePolicies
+		network.Policy = network.CNI.IsBuiltIn() && !network.IgnorePolicies
 	} else {
 		network.IgnorePolicies = false // An earlier release does that unasked, and its fingerprints must stay.
 	}

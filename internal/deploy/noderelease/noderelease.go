@@ -62,6 +62,9 @@ func (r Release) GuardsData() bool { return r.Level >= guardingLevel }
 // RenewsImages reports whether its agent gives a scale set a later version of an image that is withdrawn.
 func (r Release) RenewsImages() bool { return r.Level >= guardingLevel }
 
+// HasTunnel reports whether its agent knows the overlay.
+func (r Release) HasTunnel() bool { return r.Level >= guardingLevel }
+
 // IsDefaultImage reports whether an image is one of its own.
 func (r Release) IsDefaultImage(image string) bool {
 	return slices.Contains(slices.Collect(maps.Values(r.Pins)), image)

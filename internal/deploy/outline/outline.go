@@ -158,6 +158,7 @@ func (c Cluster) generation(pool spec.NodePool, share Share) string {
 	pool.Zones = share.Zones
 	// These count by what they come to.
 	settings.NodeRelease, settings.Agent, settings.Rotate, pool.Windows.Version = "", spec.Agent{}, spec.Rotate{}, 0
+	settings.Network.CNI = "" // Only the overlay has an MTU.
 	if pool.OS == spec.Windows {
 		settings.SSH, settings.Software.Runc = spec.SSH{}, ""
 	}

@@ -10,13 +10,17 @@ import (
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/contract/version"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/change"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
 )
 
-// CreateOnly has the resolved settings that cannot change, by their paths, in the form in which a stack keeps them.
+// These two can change, but not to just any value.
+const cniPath, routeTablePath = "network.cni", "network.existing.routeTableId"
+
+// CreateOnly has the resolved settings that cannot change freely, by their paths, in the form in which a stack keeps them.
 func CreateOnly(settings spec.Cluster) map[string]string {
 	values := map[string]string{}
 	for _, value := range change.Values(settings) {
-		if value.Does(change.Refused) {
+		if value.Does(change.Refused) || value.At == cniPath || value.At == routeTablePath {
 			values[value.At] = fmt.Sprint(reflect.Indirect(value.Value))
 		}
 	}
@@ -25,7 +29,8 @@ func CreateOnly(settings spec.Cluster) map[string]string {
 
 // CannotChange refuses another value for one of those, or for the location.
 func CannotChange(path, was, now string) spec.Problems {
-	if strings.EqualFold(was, now) {
+	isMove := path == cniPath && spec.CNI(was).IsBuiltIn() && spec.CNI(now).IsBuiltIn()
+	if strings.EqualFold(was, now) || isMove || (path == routeTablePath && (was == "" || now == "")) {
 		return nil
 	}
 	return spec.Problems{{
@@ -41,6 +46,7 @@ func Refusals(was, now spec.Cluster) (problems spec.Problems) {
 	for path, value := range CreateOnly(now) {
 		problems = append(problems, CannotChange(path, first[path], value)...)
 	}
+	problems = append(problems, moveRefusals(was, now)...)
 	running, _ := version.Parse(was.KubernetesVersion)
 	wanted, _ := version.Parse(now.KubernetesVersion)
 	if err := version.CheckUpgrade(running, wanted); err != nil {
@@ -63,4 +69,17 @@ func Refusals(was, now spec.Cluster) (problems spec.Problems) {
 	}
 	slices.SortFunc(problems, func(a, b spec.Problem) int { return strings.Compare(a.Path, b.Path) })
 	return problems
+}
+
+func moveRefusals(was, now spec.Cluster) (problems spec.Problems) {
+	switch from, to := was.Network.CNI, now.Network.CNI; {
+	case from == spec.Overlay && to == spec.Routes:
+		return health.RefuseWindowsPools(now.NodePools)
+	case from != spec.Routes || to != spec.Overlay:
+	case len(health.RefuseWindowsPools(was.NodePools)) > 0:
+		return health.RefuseMove(health.HasWindows)
+	case now.Network.IsBorrowed() && now.Network.Existing.RouteTableID == "":
+		return health.RefuseMove(health.LacksRouteTable)
+	}
+	return nil
 }

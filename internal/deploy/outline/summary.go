@@ -44,6 +44,7 @@ const (
 	Relabel  Action = "relabel"
 	Restore  Action = "restore"
 	Rebounds Action = "changeBounds"
+	MovePods Action = "movePodNetwork"
 )
 
 // Step concerns a pool or, if Pool is empty, the control plane.
@@ -136,6 +137,10 @@ func (s *Summary) compareControlPlanes(was, now ControlPlane) {
 		s.APIInterrupted = true
 		s.step(Restore, "", "Stop all control-plane nodes, and restore etcd from the backup %s.", backup)
 		s.warn("this update restores the backup %s: all that was written to the cluster since then is lost", backup)
+	}
+	if from, to := was.Settings[cniPath], now.Settings[cniPath]; from != to {
+		s.step(MovePods, "", "Move the pods' traffic from %s to %s, once every node has reached the others that way. "+
+			"Connections that are open between nodes may be reset once.", from, to)
 	}
 	inTurn := ""
 	if len(kept) > 1 {

@@ -23,8 +23,14 @@ func (r imageReference) String() string {
 type setProperties struct {
 	VirtualMachineProfile struct {
 		Priority       string
+		OSProfile      struct{ WindowsConfiguration *struct{} }
 		StorageProfile struct{ ImageReference imageReference }
 	}
+}
+
+// IsWindows reports whether the set's workers run that.
+func (s ScaleSet) IsWindows() bool {
+	return s.Properties.VirtualMachineProfile.OSProfile.WindowsConfiguration != nil
 }
 
 // Image is that of the set's next workers.

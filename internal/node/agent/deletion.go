@@ -8,6 +8,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 // answerDeletion lets Azure delete this member's VM. If the whole cluster is going, it first takes the pods'
@@ -27,10 +28,14 @@ func (n node) answerDeletion(ctx context.Context, fleet *azure.Fleet) error {
 		return metadata().Approve(ctx, *notice)
 	}
 	_, _, err = n.store.Read(ctx, n.config.ControlPlane.RecordsURL+"/"+layout.InUseBlob)
-	if errors.Is(err, azure.ErrNoBlob) {
+	switch {
+	case !errors.Is(err, azure.ErrNoBlob):
+	case n.config.Cluster.PodNetwork != nodeconfig.Routes:
+		err = nil // Any routes within its range are another cluster's.
+	default:
 		slog.Info("the cluster is being destroyed; clearing its routes")
 		if err = n.stopStaticPods(ctx, cloudController); err == nil {
-			err = fleet.ClearRoutes(ctx, n.config.Cluster.PodCIDR)
+			err = fleet.ClearRoutes(ctx, n.config.Cluster.PodCIDR, func(string) bool { return true })
 		}
 	}
 	if err != nil {

@@ -39,7 +39,7 @@ type faults struct {
 }
 
 // memberFaults are those that a member puts in its heartbeat.
-type memberFaults struct{ own, objects, image, workers faults }
+type memberFaults struct{ own, network, objects, image, workers faults }
 
 // observe takes all that there are now, with causes before their effects.
 func (f *faults) observe(found ...fault) {

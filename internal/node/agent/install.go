@@ -45,7 +45,7 @@ func (n node) writeFiles(context.Context) error {
 	}
 	// The kubelet watches the manifests' folder only if it exists when the kubelet starts.
 	return errors.Join(os.MkdirAll(n.Path(layout.ManifestDir), 0o755), n.writeConfig(layout.Config, n.config),
-		n.mapAPIHost(n.config))
+		n.mapAPIHost(n.config), n.renewCNIConfig())
 }
 
 // agentLinks are the names by which the agent is run.
@@ -53,7 +53,7 @@ func agentLinks(config nodeconfig.Config) (links []string) {
 	if config.ControlPlane != nil {
 		links = append(links, layout.Etcdctl)
 	}
-	if config.Cluster.PodNetwork == nodeconfig.Routes && !layout.IsWindows(config) {
+	if config.Cluster.PodNetwork.IsBuiltIn() && !layout.IsWindows(config) {
 		links = append(links, layout.CNIBinDir+"/"+layout.PolicyPluginName)
 	}
 	return append(links, layout.Program(config, layout.Agent))

@@ -15,7 +15,6 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/node/host"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
-	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 const agentService = "lazuli-node"
@@ -191,7 +190,7 @@ func (k *nodeKeeper) keepNetwork(ctx context.Context) (found []fault) {
 	// A node that registers again is without it for a moment.
 	const cniPatience = 30 * time.Second
 	switch content, _ := os.ReadFile(k.Path(layout.CNIConfig)); { // None is the damage.
-	case k.config.Cluster.PodNetwork != nodeconfig.Routes:
+	case !k.config.Cluster.PodNetwork.IsBuiltIn():
 	case len(content) > 0:
 		k.lastCNIConfig = time.Now()
 	case !k.lastCNIConfig.IsZero() && time.Since(k.lastCNIConfig) > cniPatience:

@@ -34,7 +34,7 @@ func (n node) programs() []program {
 		{name: "containerd", download: software.Containerd, isArchive: true, target: layout.BinDir},
 		{
 			name: "cni-plugins", download: software.CNIPlugins, isArchive: true, target: layout.CNIBinDir,
-			mayBeReplaced: n.config.Cluster.PodNetwork != nodeconfig.Routes,
+			mayBeReplaced: !n.config.Cluster.PodNetwork.IsBuiltIn(),
 		},
 		single("runc", software.Runc),
 		single("kubelet", software.Kubelet),

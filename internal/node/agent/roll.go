@@ -42,6 +42,7 @@ func roll(ctx context.Context, deps dependencies, rolloutURL string) error {
 			}
 			return kube.WithoutAutoscaler(ctx, c.client, func() error { return roller.Run(ctx, plan) })
 		}},
+		step{"wait for the pods' traffic to leave the tunnel", c.awaitReturnToRoutes},
 		step{"wait for the restored pods' volumes", func(ctx context.Context) error {
 			defer reportProgress(ctx, deps.store, c.config, bootscript.Roll)()
 			return c.awaitRestoredVolumes(ctx)

@@ -76,12 +76,14 @@ func (s system) serve(ctx context.Context) error {
 		checkAPI: func(ctx context.Context) error { return cmp.Or(members.CheckWrite(ctx), self.checkPod(ctx, apiServer)) },
 	}
 	disks := &volumeWatch{node: self, client: client}
+	peers := self.newPublisher(client, workers)
 	found := new(memberFaults)
 	leader := controller.Controller{
 		Client:   client,
 		Location: config.Azure.Location,
 		Network:  config.Cluster.PodNetwork,
 		AlsoLead: func(ctx context.Context, nodes kube.Nodes) {
+			go peers.Lead(ctx, nodes)
 			go disks.lead(ctx)
 			go workerFaults{client: client, config: config, faults: &found.workers}.lead(ctx, nodes)
 			go retry.Forever(ctx, "keep tenants' DaemonSets on workers", keepingPause, func(ctx context.Context) error {
@@ -107,11 +109,12 @@ func (s system) serve(ctx context.Context) error {
 		return serviceProbe(client, config).RunAndLeave(ctx, 20*time.Second)
 	}}
 	care := &upkeep{node: self, members: members, client: client, backups: backups, services: services, workers: pools,
-		volumes: disks, faults: found,
+		volumes: disks, peers: peers, faults: found,
 	}
 	go retry.Forever(ctx, "put back what is installed", keepingPause, (&nodeKeeper{node: self, faults: &found.own}).runOnce)
 	objects := &objectKeeper{node: self, members: members, api: client, faults: &found.objects}
 	go retry.Forever(ctx, "put back the cluster's objects", keepingPause, objects.runOnce)
+	go keepPodNetwork(ctx, config, client, self.machine.Name, &found.network)
 	go self.keepPolicyImage(ctx, members, &found.image)
 	space := &spaceKeeper{members: members, quota: render.EtcdQuota(config)}
 	for _, duty := range []step{

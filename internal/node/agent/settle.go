@@ -78,6 +78,7 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 		step{"test a new Service", func(ctx context.Context) error {
 			return serviceProbe(c.client, n.config).RunOnce(ctx, 3*time.Minute)
 		}},
+		step{"clear the pods' former routes", c.clearFormerRoutes},
 		step{"remove what the restore left of Services", func(ctx context.Context) error { return c.removeOrphans(ctx, n) }},
 		step{"remove surplus control-plane nodes", func(ctx context.Context) error { return c.removeSurplus(ctx, n) }},
 		step{"record what is installed", func(ctx context.Context) error { return c.recordObjects(ctx, n) }},

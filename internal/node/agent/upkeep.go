@@ -15,6 +15,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/node/metrics"
+	"github.com/lazuli-k8s/lazuli/internal/node/podnet"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -34,6 +35,7 @@ type upkeep struct {
 	services *serviceWatch
 	workers  *workerWatch
 	volumes  *volumeWatch
+	peers    *podnet.Publisher
 	faults   *memberFaults
 
 	beat heartbeat.Beat
@@ -150,9 +152,12 @@ func (u *upkeep) report(ctx context.Context) error {
 	u.beat.Member, u.beat.Kubernetes = u.machine.Name, u.startedVersion().String()
 	u.beat.Machine, u.beat.Settings = lastGood.ControlPlane.Machine, lastGood.ControlPlane.Settings
 	u.beat.Etcd, u.beat.RestoreFrom = lastGood.ControlPlane.EtcdTag, lastGood.ControlPlane.Backups.RestoreFrom
+	u.beat.PodNetwork, u.beat.PodCIDR = lastGood.Cluster.PodNetwork, lastGood.Cluster.PodCIDR.String()
+	u.beat.Tunnel = u.peers.Report()
 	u.beat.Backup, u.beat.BackupProblem = u.backups.status()
 	u.beat.ServiceProblem, u.beat.BackupSeconds = u.services.status(), u.config.ControlPlane.Backups.EverySeconds
-	u.beat.Fault, u.beat.ObjectFault = u.faults.own.status(), cmp.Or(u.faults.objects.status(), u.faults.image.status())
+	u.beat.Fault = cmp.Or(u.faults.own.status(), u.faults.network.status())
+	u.beat.ObjectFault = cmp.Or(u.faults.objects.status(), u.faults.image.status())
 	u.beat.WorkerFault = u.faults.workers.status()
 	workers := u.workers.status()
 	u.beat.Shortfall, u.beat.Repairs = workers.Shortfall, workers.Repairs

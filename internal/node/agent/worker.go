@@ -45,6 +45,7 @@ func (s system) serveWorker(ctx context.Context, config nodeconfig.Config) error
 		return err
 	}
 	report := &workerReport{client: w.client, own: keeper.faults, node: func() *corev1.Node { return w.nodes.Find(w.name) }}
+	go keepPodNetwork(ctx, config, w.client, w.name, &report.network)
 	// A Windows host cannot call a Service's address.
 	if !layout.IsWindows(config) {
 		report.probe = serviceProbe(w.client, config).Follow

@@ -29,8 +29,8 @@ type workerReport struct {
 	// probe tests Services from here, unless it is nil.
 	probe func(context.Context) error
 
-	services faults
-	probeDue time.Time
+	network, services faults
+	probeDue          time.Time
 }
 
 func (r *workerReport) runOnce(ctx context.Context) error {
@@ -48,7 +48,7 @@ func (r *workerReport) runOnce(ctx context.Context) error {
 			r.probeDue = time.Now().Add(time.Minute)
 		}
 	}
-	text, last := cmp.Or(r.own.status(), r.services.status()), kube.Condition(node, kube.Faulty)
+	text, last := cmp.Or(r.own.status(), r.network.status(), r.services.status()), kube.Condition(node, kube.Faulty)
 	if last.Message == text && time.Since(last.LastHeartbeatTime.Time).Abs() < reportInterval {
 		return nil
 	}

@@ -61,7 +61,7 @@ func (c Controller) lead(ctx context.Context) {
 	requests := factory.Certificates().V1().CertificateSigningRequests().Informer()
 	factory.Start(ctx.Done())
 	go reconcile(ctx, nodes, c.initialize)
-	go reconcile(ctx, nodes, c.awaitRoute)
+	go reconcile(ctx, nodes, c.awaitPodNetwork)
 	go reconcile(ctx, nodes, (&poolLabels{records: kube.SetRecords{Client: c.Client}}).putBack)
 	go reconcile(ctx, nodes, c.followNotices)
 	go reconcile(ctx, requests, c.review)

@@ -1,24 +1,20 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
-	"github.com/lazuli-k8s/lazuli/internal/node/netpolicy"
-	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
-// initialize labels a new Node and, unless it needs a route, opens it to pods. Doing it here, instead of in Azure's
+// initialize labels a new Node and, unless it awaits its pod network, opens it to pods. Doing it here, instead of in Azure's
 // node manager on each worker, spares workers the right to edit Nodes.
 func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 	if !slices.ContainsFunc(node.Spec.Taints, kube.IsUninitialized) {
@@ -45,7 +41,7 @@ func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 	}
 
 	node = node.DeepCopy()
-	if c.Network == nodeconfig.Routes && !slices.ContainsFunc(node.Spec.Taints, kube.AwaitsRoute) {
+	if c.Network.IsBuiltIn() && !slices.ContainsFunc(node.Spec.Taints, kube.AwaitsRoute) {
 		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: kube.RouteTaint, Effect: corev1.TaintEffectNoSchedule})
 	}
 	for key, value := range labels {
@@ -60,28 +56,6 @@ func (c Controller) initialize(ctx context.Context, node *corev1.Node) error {
 	}
 	slog.Info("initialised", "node", node.Name, "zone", machine.Zone)
 	return nil
-}
-
-// routeDelay is what Azure's cloud controller allows by default for a written route to take effect.
-const routeDelay = 30 * time.Second
-
-// awaitRoute opens a new Node to pods once its route and its policies are in effect. The cloud controller could wait
-// for the route too, but writes no other meanwhile, so a node that comes a moment later would wait twice.
-func (c Controller) awaitRoute(ctx context.Context, node *corev1.Node) error {
-	route := kube.Condition(node, corev1.NodeNetworkUnavailable)
-	if !slices.ContainsFunc(node.Spec.Taints, kube.AwaitsRoute) || route.Status != corev1.ConditionFalse {
-		return nil
-	}
-	if left := routeDelay - time.Since(route.LastTransitionTime.Time); left > 0 {
-		return notDue(min(left, routeDelay))
-	}
-	if isAwaited, err := netpolicy.IsAwaited(ctx, c.Client, node); isAwaited || err != nil {
-		return cmp.Or[error](err, notDue(2*time.Second))
-	}
-	node = node.DeepCopy()
-	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, kube.AwaitsRoute)
-	_, err := c.Client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
-	return kube.IgnoreNotFound(err)
 }
 
 // followNotices acts on a worker's own word, since Azure's notices reach only its scale set. A

@@ -42,6 +42,8 @@ var (
 	MutatingWebhooks   = Kind{"admissionregistration.k8s.io/v1", "mutatingwebhookconfigurations", ""}
 )
 
+var publicRoleBinding = Kind{RoleBinding.APIVersion, RoleBinding.Resource, metav1.NamespacePublic}
+
 // Corefile has CoreDNS's settings, which are the user's to edit.
 var Corefile = ConfigMap.Named("coredns")
 

@@ -23,8 +23,8 @@ import (
 const (
 	ControlPlaneRole   = "node-role.kubernetes.io/control-plane"
 	UninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
-	// RouteTaint stays until a new node's route and its NetworkPolicies are in effect. By its prefix the autoscaler counts
-	// the node as still starting, and so adds no other in its place.
+	// RouteTaint stays until a new node's peers can reach its pods and its NetworkPolicies are in effect. By its prefix the
+	// autoscaler counts the node as still starting, and so adds no other in its place.
 	RouteTaint = "startup-taint.cluster-autoscaler.kubernetes.io/lazuli-route"
 )
 
@@ -36,6 +36,9 @@ const (
 	Leaving       corev1.NodeConditionType = "DeletionScheduled"
 	InMaintenance corev1.NodeConditionType = "MaintenanceScheduled"
 )
+
+// PodsReachable is the condition with which a Linux node says whether its peers have answered over the pod network.
+const PodsReachable corev1.NodeConditionType = "LazuliPodsReachable"
 
 // Owned applies objects as Lazuli, taking back fields that others changed.
 var Owned = metav1.ApplyOptions{FieldManager: "lazuli-node", Force: true}
@@ -86,7 +89,7 @@ func HasNotice(node *corev1.Node) bool {
 // IsUninitialized reports whether a taint is the one that a kubelet registers with.
 func IsUninitialized(taint corev1.Taint) bool { return taint.Key == UninitializedTaint }
 
-// AwaitsRoute reports whether a taint is the one that a new Node has until its route is in effect.
+// AwaitsRoute reports whether a taint is the one that a new Node has until its pods can be reached.
 func AwaitsRoute(taint corev1.Taint) bool { return taint.Key == RouteTaint }
 
 // ErrUnregistered says that a machine has no Node.
@@ -110,8 +113,11 @@ func CheckUsable(name string, node *corev1.Node, network nodeconfig.PodNetwork) 
 	if network == nodeconfig.Routes && Condition(node, corev1.NodeNetworkUnavailable).Status != corev1.ConditionFalse {
 		return fmt.Errorf("node %s has no route; see the log of cloud-controller-manager", name)
 	}
+	if reach := Condition(node, PodsReachable); reach.Status == corev1.ConditionFalse {
+		return fmt.Errorf("the pods of node %s cannot be reached: %s", name, reach.Message)
+	}
 	if slices.ContainsFunc(node.Spec.Taints, AwaitsRoute) {
-		return fmt.Errorf("the route of node %s is not in effect yet, or its pod of %s in kube-system is not ready",
+		return fmt.Errorf("the pod network of node %s is not in effect yet, or its pod of %s in kube-system is not ready",
 			name, PolicyEnforcer)
 	}
 	return nil

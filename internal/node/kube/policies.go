@@ -39,6 +39,11 @@ func PoolLabelPolicy() Policy {
 			Allows: fmt.Sprintf(`!("system:nodes" in request.userInfo.groups) || %s == (oldObject == null ? "" : %s)`,
 				poolOf("object"), poolOf("oldObject")),
 			Refusal: "a kubelet may not set the label " + naming.PoolLabel,
+		}, {
+			// Its peers would send it the traffic of the node that has that range.
+			Allows: `!("system:nodes" in request.userInfo.groups) || ` +
+				`object.spec.?podCIDR.orValue("") == (oldObject == null ? "" : oldObject.spec.?podCIDR.orValue(""))`,
+			Refusal: "a kubelet may not choose its pods' range",
 		}},
 	}
 }

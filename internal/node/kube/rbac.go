@@ -14,7 +14,7 @@ const CloudControllerUser = "lazuli:cloud-controller-manager"
 
 const proxy, kubeletRenewal, kubeletAPI = "lazuli:kube-proxy", "lazuli:kubelet-renewal", "lazuli:kubelet-api"
 
-const enforcerReader = "lazuli:network-policy-reader"
+const enforcerReader, peersReader = "lazuli:network-policy-reader", "lazuli:peers-reader"
 
 // AccessObjects are those that [GrantAccess] makes.
 func AccessObjects() []Ref {
@@ -23,6 +23,7 @@ func AccessObjects() []Ref {
 		RoleBinding.Named(CloudControllerUser), ClusterRole.Named(proxy), ClusterRoleBinding.Named(proxy),
 		ClusterRoleBinding.Named(kubeletRenewal), ClusterRoleBinding.Named(kubeletAPI),
 		ClusterRole.Named(enforcerReader), ClusterRoleBinding.Named(enforcerReader),
+		ClusterRole.Named(peersReader), publicRoleBinding.Named(peersReader),
 	}
 }
 
@@ -46,7 +47,9 @@ func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
 	// A node asks whether its pods must wait for their policies.
 	readerRole := applyrbacv1.ClusterRole(enforcerReader).WithRules(
 		rule("apps", []string{"daemonsets"}, "get").WithResourceNames(PolicyEnforcer))
-	for _, role := range []*applyrbacv1.ClusterRoleApplyConfiguration{role, proxyRole, readerRole} {
+	// A kubelet may not list Nodes, so it learns of its peers in kube-public.
+	peersRole := applyrbacv1.ClusterRole(peersReader).WithRules(rule("", []string{"configmaps"}, "list", "watch"))
+	for _, role := range []*applyrbacv1.ClusterRoleApplyConfiguration{role, proxyRole, readerRole, peersRole} {
 		if _, err := client.RbacV1().ClusterRoles().Apply(ctx, role, Owned); err != nil {
 			return err
 		}
@@ -68,8 +71,14 @@ func GrantAccess(ctx context.Context, client kubernetes.Interface) error {
 			return err
 		}
 	}
+	_, err := client.RbacV1().RoleBindings(metav1.NamespacePublic).Apply(ctx,
+		applyrbacv1.RoleBinding(peersReader, metav1.NamespacePublic).WithRoleRef(roleRef("ClusterRole", peersReader)).
+			WithSubjects(subject(rbacv1.GroupKind, "system:nodes")), Owned)
+	if err != nil {
+		return err
+	}
 	// The controller's health endpoint reads the cluster's CAs before it starts.
-	_, err := client.RbacV1().RoleBindings(metav1.NamespaceSystem).Apply(ctx,
+	_, err = client.RbacV1().RoleBindings(metav1.NamespaceSystem).Apply(ctx,
 		applyrbacv1.RoleBinding(CloudControllerUser, metav1.NamespaceSystem).
 			WithRoleRef(roleRef("Role",
 				"extension-apiserver-authentication-reader")).WithSubjects(subject(rbacv1.UserKind,

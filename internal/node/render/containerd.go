@@ -39,9 +39,8 @@ type containerRuntime struct {
 	} `toml:"options"`
 }
 
-// containerd fills in the node's range once Kubernetes has assigned it. The firewall masquerades
-// instead of the bridge, which would also hide pods' addresses from pods on other nodes.
-const cniTemplate = `{
+// The firewall masquerades instead of the bridge, which would also hide pods' addresses from pods on other nodes.
+const cniConfig = `{
   "cniVersion": "1.0.0",
   "name": "lazuli",
   "plugins": [
@@ -51,12 +50,18 @@ const cniTemplate = `{
       "bridge": "` + layout.PodBridge + `",
       "isDefaultGateway": true,
       "hairpinMode": true,
-      "ipam": {"type": "host-local", "dataDir": "/run/cni-addresses", "ranges": [[{"subnet": "{{.PodCIDR}}"}]]}
+      "mtu": %d,
+      "ipam": {"type": "host-local", "dataDir": "/run/cni-addresses", "ranges": [[{"subnet": %q}]]}
     },
     {"type": "portmap", "capabilities": {"portMappings": true}}
   ]
 }
 `
+
+// CNIConfig renders a Linux node's, for its pod range. An MTU of 0 leaves it to the kernel.
+func CNIConfig(config nodeconfig.Config, podRange string) string {
+	return fmt.Sprintf(cniConfig, config.Cluster.MTU, podRange)
+}
 
 // ContainerdConfig is the path of containerd's settings.
 const ContainerdConfig = "/etc/containerd/config.toml"
@@ -77,9 +82,10 @@ func (c renderer) renderContainerd(files *fileSet) {
 	cri := &config.Plugins.CRI
 	cri.Containerd.Runtimes = map[string]containerRuntime{"runc": runc}
 	cri.RestrictOOMScoreAdj = true // No container may outlast containerd when memory runs out.
-	if c.Cluster.PodNetwork == nodeconfig.Routes {
+	if c.Cluster.PodNetwork.IsBuiltIn() {
 		cri.CNI.Template = templatePath
-		files.text(service, templatePath, cniTemplate)
+		// containerd fills in the node's range once Kubernetes has assigned it.
+		files.text(service, templatePath, CNIConfig(c.Config, "{{.PodCIDR}}"))
 	}
 	files.toml(service, ContainerdConfig, config)
 

@@ -12,14 +12,6 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
-	"github.com/lazuli-k8s/lazuli/nodeconfig"
-)
-
-// Azure's host agent serves a VM's secrets on these ports.
-const (
-	hostAgent                     = layout.HostAgent
-	hostAgentPort, hostPluginPort = "80", "32526"
-	hostAgentPorts                = hostAgentPort + "," + hostPluginPort
 )
 
 // podProcesses counts threads too. The kernel allows about as many for each GiB of a node's memory.
@@ -50,36 +42,6 @@ ManageForeignRoutingPolicyRules=no
 `)
 }
 
-// The first two lines make loading the file replace the table in one step. Only traffic from pods
-// and other machines passes prerouting, so the host keeps its access. The host agent's DNS port stays open.
-// No rule may have a set: host.LoadTableApart copies none, and one that a later nft has made crashes an earlier one.
-const firewall = `table ip lazuli
-delete table ip lazuli
-table ip lazuli {
-	chain credentials {
-		type filter hook prerouting priority raw;
-		ip daddr %[1]s drop
-		ip daddr ` + hostAgent + ` tcp dport ` + hostAgentPort + ` drop
-		ip daddr ` + hostAgent + ` tcp dport ` + hostPluginPort + ` drop
-	}
-%[2]s}
-`
-
-const masquerade = `	chain egress {
-		type nat hook postrouting priority srcnat + 10;
-		ip saddr %[1]s ip daddr != %[1]s masquerade
-	}
-`
-
-// Masquerading would pass a member's pods off as the member. This comes after Services' translation, so that it also
-// holds for a Service that points at etcd.
-const etcdShield = `	chain etcd {
-		type filter hook prerouting priority filter;
-		ip daddr != %[1]s tcp dport %[2]d-%[3]d ip saddr %[1]s drop
-		ip daddr != %[1]s tcp dport %[2]d-%[3]d ct status dnat drop
-	}
-`
-
 func (c renderer) renderLinux(files *fileSet, machine Machine) {
 	files.text("systemd-modules-load", "/etc/modules-load.d/lazuli.conf", "overlay\nbr_netfilter\nnf_conntrack\n")
 	settings, sysctls := kernelSettings, pointer.OrEmpty(c.Pool).Sysctls
@@ -88,14 +50,7 @@ func (c renderer) renderLinux(files *fileSet, machine Machine) {
 	}
 	files.text("systemd-sysctl", "/etc/sysctl.d/99-lazuli.conf", settings)
 	renderNoSelfPatching(files)
-	var chains string
-	if c.Cluster.PodNetwork == nodeconfig.Routes {
-		chains = fmt.Sprintf(masquerade, c.Cluster.PodCIDR)
-	}
-	if c.ControlPlane != nil {
-		chains += fmt.Sprintf(etcdShield, c.Cluster.PodCIDR, layout.EtcdClientPort, layout.EtcdPeerPort)
-	}
-	files.text("kubelet", layout.Firewall, fmt.Sprintf(firewall, machine.MetadataAddress, chains))
+	files.text("kubelet", layout.Firewall, c.firewall(machine))
 
 	c.renderContainerd(files)
 	kubelet := c.kubeletConfig(machine)

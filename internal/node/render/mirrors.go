@@ -11,7 +11,6 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
-	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 type registryHost struct {
@@ -42,7 +41,7 @@ func MirrorAPI(endpoint string) string {
 func (c renderer) renderMirrors(files *fileSet) {
 	mirrors := map[string][]registryHost{}
 	// The control plane has kube-router's image. This is there with policies off too, so that switching them rolls no pool.
-	if c.Cluster.PodNetwork == nodeconfig.Routes && !layout.IsWindows(c.Config) {
+	if c.Cluster.PodNetwork.IsBuiltIn() && !layout.IsWindows(c.Config) {
 		own := mirrorAt(fmt.Sprintf("https://%s:%d", naming.APIHost(c.Cluster.Name), layout.JoinPort))
 		own.CA, own.DialTimeout = layout.ClusterCA, "3s" // A load balancer with no healthy backend gives no answer.
 		mirrors[layout.DockerHub] = []registryHost{own}

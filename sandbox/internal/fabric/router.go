@@ -38,6 +38,17 @@ const guard = `table ip guard {
 	}
 }`
 
+// Azure fragments a packet above this size, and drops fragments that arrive out of order. TCP never meets that. Here UDP
+// always does: its routes are in a table with this MTU, and only a first fragment leaves for a machine.
+const fragmentedAbove, udpTable = 1400, 999
+
+const fragmentLoss = `table netdev %[1]s {
+	chain fragments {
+		type filter hook egress device %[1]s priority filter;
+		ip frag-off & 0x1fff != 0 drop
+	}
+}`
+
 func (f *Fabric) newRouter() (*router, error) {
 	f.serial++
 	r := &router{
@@ -56,7 +67,7 @@ func (f *Fabric) newRouter() (*router, error) {
 	err := errors.Join(r.name.forward(), r.name.nft(guard), r.name.ip(
 		"link set lo up", "link set uplink up", "address add "+r.uplink.String()+" dev uplink",
 		"address add "+world.Platform.String()+" dev lo", "address add "+world.Metadata.String()+" dev lo",
-		"route add default via "+world.Services.String()+" dev uplink onlink"))
+		"route add default via "+world.Services.String()+" dev uplink onlink", fmt.Sprint("rule add ipproto udp table ", udpTable)))
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +93,8 @@ func (r *router) apply(network world.Network) error {
 			continue
 		}
 		delete(r.links, id)
-		err := errors.Join(r.name.ip(fmt.Sprint("rule delete table ", number), "link delete "+linkName(number)),
+		err := errors.Join(r.name.nft("delete table netdev "+linkName(number)),
+			r.name.ip(fmt.Sprint("rule delete table ", number), "link delete "+linkName(number)),
 			Namespace("").ip("netns delete "+string(NamespaceOf(id))))
 		if err != nil {
 			return err
@@ -111,8 +123,10 @@ func (r *router) plug(port world.Port) error {
 	return errors.Join(
 		r.name.ip(fmt.Sprintf("link add %s up type veth peer name eth0 netns %s", link, machine),
 			fmt.Sprintf("address add %s dev %s", port.Gateway, link),
-			fmt.Sprintf("route add %s dev %s", port.Address, link), fmt.Sprintf("rule add iif %s table %d", link,
-				number)),
+			fmt.Sprintf("route add %s dev %s", port.Address, link),
+			fmt.Sprintf("route add %s dev %s table %d mtu %d", port.Address, link, udpTable, fragmentedAbove),
+			fmt.Sprintf("rule add iif %s table %d", link, number)),
+		r.name.nft(fmt.Sprintf(fragmentLoss, link)),
 		machine.ip("link set lo up", "link set eth0 up", fmt.Sprintf("address add %s dev eth0", port.Address),
 			fmt.Sprintf("route add default via %s dev eth0 onlink", port.Gateway)),
 	)

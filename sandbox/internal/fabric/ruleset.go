@@ -23,7 +23,9 @@ func (r *router) render(ports []world.Port) string {
 			spoofed, lost = append(spoofed, "iifname "+link+" drop"), append(lost, "oifname "+link+" drop")
 		}
 		if !port.Forwarding {
-			spoofed = append(spoofed, fmt.Sprintf("iifname %s ip saddr != %s drop", link, port.Address))
+			own := r.addressesOf(port)
+			spoofed = append(spoofed, "iifname "+link+" "+match("ip saddr !=", own)+"drop")
+			lost = append(lost, "oifname "+link+" "+match("ip daddr !=", own)+"drop")
 		}
 		for i, group := range port.Inbound {
 			chain(fmt.Sprint(link, "_in", i), "", securityRules(group))
@@ -50,6 +52,17 @@ func (r *router) render(ports []world.Port) string {
 	chain("lost", "type filter hook postrouting priority filter;", lost)
 	chain("egress", "type nat hook postrouting priority srcnat;", egress)
 	return "table ip fabric\ndelete table ip fabric\ntable ip fabric {\n" + chains.String() + "}\n"
+}
+
+// addressesOf lists those that a NIC carries without IP forwarding: its own, and the floating ones that it is a backend of.
+func (r *router) addressesOf(port world.Port) []string {
+	own := []string{port.Address.String()}
+	for _, balancer := range r.network.Balancers {
+		if balancer.Floating && slices.Contains(balancer.Backends, port.Address) {
+			own = append(own, balancer.Frontend.Addr().String())
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(own)))
 }
 
 // balancerRules keep the caller's address, so a backend that is sent to itself hears nothing, as on Azure.

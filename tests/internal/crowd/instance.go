@@ -101,6 +101,9 @@ func (i instance) register(ctx context.Context, client kubernetes.Interface, key
 				Type:              corev1.NodeReady,
 				Status:            corev1.ConditionTrue,
 				LastHeartbeatTime: metav1.Now(),
+			}, {
+				Type:   kube.PodsReachable,
+				Status: corev1.ConditionTrue,
 			}},
 		},
 	}

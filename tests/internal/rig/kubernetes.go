@@ -39,7 +39,8 @@ func (s Sandbox) CheckNodes(t testing.TB, selector string, count int) error {
 		return fmt.Errorf("%d nodes match %q, not %d: %v", len(nodes), selector, count, Names(nodes))
 	}
 	for _, node := range nodes {
-		if err := kube.CheckUsable(node.Name, &node, nodeconfig.Routes); err != nil {
+		// That asks nothing of a node that routes would not.
+		if err := kube.CheckUsable(node.Name, &node, nodeconfig.Overlay); err != nil {
 			return err
 		}
 	}

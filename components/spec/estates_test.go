@@ -35,7 +35,7 @@ func TestNetworkMistakes(t *testing.T) {
 			"nodePools: {a: {subnetCIDR: 10.0.1.0/24}}": `nodePools.a.subnetCIDR: "10.0.1.0/24": Lazuli changes nothing`,
 		network(existing) + "nodePools: {a: {subnetId: " + elsewhere +
 			"}}": `nodePools.a.subnetId: "` + elsewhere + `": use a subnet of the control plane's`,
-		network("existing: {controlPlaneSubnetId: " + subnet + ", nodeSubnetId: " + subnet +
+		network("cni: routes, existing: {controlPlaneSubnetId: " + subnet + ", nodeSubnetId: " + subnet +
 			"}"): `network.existing.routeTableId: give an ID of the form`,
 		network("serviceEndpoints: [storage]"): `network.serviceEndpoints[0]: "storage": name each service once`,
 		pool("subnetId: " +

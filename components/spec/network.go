@@ -29,7 +29,8 @@ type Network struct {
 	// CNI is the pod network. It can change only between overlay and routes. Default: the one that the cluster has. A new
 	// one gets overlay, or routes if it has a route table or a Windows pool.
 	CNI CNI `json:"cni" change:"restarts,rolls"`
-	// MTU is the pods' on the overlay, from 1280 to 1450. Azure may lose packets above the default. Default: 1350.
+	// MTU is the pods' on the overlay, from 1280 to 1450. Azure may lose larger packets than the default allows.
+	// Default: 1350 on the overlay.
 	MTU int `json:"mtu" change:"restarts,rolls" since:"3"`
 	// Policy enforces NetworkPolicies on overlay and routes, except on Windows. In a stack file, false is the same as
 	// ignorePolicies. Default: true, except on a node release from before this default.

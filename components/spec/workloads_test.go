@@ -47,7 +47,7 @@ func TestMistakesInWhatWorkloadsNeed(t *testing.T) {
 
 		minimal + "containerRegistryIds: [images.azurecr.io]":                 `containerRegistryIds[0]: "images.azurecr.io": `,
 		minimal + "containerRegistryIds: [" + registry + "," + registry + "]": `containerRegistryIds[1]: `,
-		minimal + "network: {policy: true, cni: cilium}":                      `network.policy: "true": this is for network.cni routes`,
+		minimal + "network: {policy: true, cni: cilium}":                      `network.policy: "true": this is for network.cni overlay and routes`,
 		minimal + "network: {dnsServers: [dns.corp]}":                         `network.dnsServers[0]: "dns.corp": give an IPv4 address`,
 		minimal + "proxy: {url: 'http://me:hunter2@proxy:3128'}":              `proxy.url: every node's boot data would have this password`,
 		minimal + "proxy: {url: 'proxy:3128'}":                                `proxy.url: "proxy:3128": give a scheme`,

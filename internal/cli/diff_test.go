@@ -26,6 +26,9 @@ func TestDiff(t *testing.T) {
 		{general, "nodePools: {general: {minCount: 1, maxCount: 6}}"},
 		{general, "nodePools: {renamed: {count: 2}}"},
 		{general, general + "\n    software: {runc: 1.2.0}"},
+		{general + "\n    network: {cni: routes}", general + "\n    network: {cni: overlay}"},
+		{"network: {cni: routes}", ""},
+		{"", "nodePools: {win: {os: windows}}"},
 		{"", "controlPlane: {count: 5, size: Standard_D8s_v5}"},
 		{"controlPlane: {count: 1}", "controlPlane: {count: 1, metrics: true}"},
 		{"", "etcd: {restoreFrom: {backup: 20261225T101500Z}}"},
@@ -40,7 +43,7 @@ func TestDiff(t *testing.T) {
 
 func TestDiffRefusesWhatAClusterWould(t *testing.T) {
 	for content, want := range map[string]string{
-		with("network: {podCIDR: 10.128.0.0/16}"): `network.podCIDR: "10.128.0.0/16": the cluster was created with "10.244.0.0/16"`,
+		with("network: {podCIDR: 10.128.0.0/16}"): `network.podCIDR: "10.128.0.0/16": the cluster was created with "10.244.0.0/14"`,
 		with("etcd: {diskSizeGB: 32}"):            "this can only grow",
 		with("protekt: true"):                     "did you mean protect?",
 		replaced("westeurope", "eastus"):          `location: "eastus"`,
@@ -49,6 +52,20 @@ func TestDiffRefusesWhatAClusterWould(t *testing.T) {
 		code, stdout, stderr := run(t, "diff", "--format=json", written(t, plain), written(t, content))
 		assert.Equal(t, 1, code)
 		assert.Contains(t, stdout, `"refused": true`)
+		assert.Contains(t, stderr, want)
+	}
+}
+
+func TestDiffRefusesAMoveThatWouldCutNodesOff(t *testing.T) {
+	const windows = "\n    nodePools: {win: {os: windows}}"
+	for want, edit := range map[string][2]string{
+		"set network.cni to routes":         {"network: {cni: overlay}", windows},
+		"finish the move":                   {"network: {cni: overlay}", "network: {cni: routes}" + windows},
+		"remove the Windows pools":          {"network: {cni: routes}" + windows, "network: {cni: overlay}"},
+		`created with "overlay", which can`: {"network: {cni: overlay}", "network: {cni: cilium}"},
+	} {
+		code, _, stderr := run(t, "diff", written(t, with(edit[0])), written(t, with(edit[1])))
+		assert.Equal(t, 1, code)
 		assert.Contains(t, stderr, want)
 	}
 }

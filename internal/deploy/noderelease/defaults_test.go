@@ -14,7 +14,11 @@ import (
 func beforeSafeDefaults() Release { return Release{Level: guardingLevel - 1, Pins: Newest().Pins} }
 
 func withNetwork(network string) (spec.Cluster, error) {
-	return spec.Parse([]byte("{kubernetesVersion: 1.37.3, api: {access: private}, network: " + network + "}"))
+	settings, err := spec.Parse([]byte("{kubernetesVersion: 1.37.3, api: {access: private}, network: " + network + "}"))
+	if err != nil {
+		return settings, err
+	}
+	return settings.OnPodNetwork(spec.FirstPodNetwork)
 }
 
 func TestPoliciesAreEnforcedByDefaultFromTheirLevelOn(t *testing.T) {
@@ -50,7 +54,7 @@ func TestIgnoringPoliciesIsRefusedWhereItCannotHold(t *testing.T) {
 	_, err := withNetwork("{policy: true, ignorePolicies: true}")
 	require.ErrorContains(t, err, `network.ignorePolicies: "true": network.policy says the opposite`)
 	_, err = withNetwork("{cni: cilium, ignorePolicies: true}")
-	require.ErrorContains(t, err, `network.ignorePolicies: "true": this is for network.cni routes`)
+	require.ErrorContains(t, err, `network.ignorePolicies: "true": this is for network.cni overlay and routes`)
 }
 
 func TestTheMoveToSafeDefaultsListsThem(t *testing.T) {

@@ -102,15 +102,16 @@ func (s system) serve(ctx context.Context) error {
 	}
 
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return leader.Run(ctx, self.machine.Name) })
 	backups := &backupSchedule{node: self, members: members, client: client}
 	// A new cluster has no DNS yet, and settle tests Services itself.
 	services := &serviceWatch{due: time.Now().Add(time.Minute), leads: members.Leads, probe: func(ctx context.Context) error {
 		return serviceProbe(client, config).RunAndLeave(ctx, 20*time.Second)
 	}}
 	care := &upkeep{node: self, members: members, client: client, backups: backups, services: services, workers: pools,
-		volumes: disks, peers: peers, faults: found,
+		volumes: disks, faults: found,
 	}
+	peers.Report = care.tunnel.Store
+	group.Go(func() error { return leader.Run(ctx, self.machine.Name) })
 	go retry.Forever(ctx, "put back what is installed", keepingPause, (&nodeKeeper{node: self, faults: &found.own}).runOnce)
 	objects := &objectKeeper{node: self, members: members, api: client, faults: &found.objects}
 	go retry.Forever(ctx, "put back the cluster's objects", keepingPause, objects.runOnce)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,7 +16,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/node/metrics"
-	"github.com/lazuli-k8s/lazuli/internal/node/podnet"
+	"github.com/lazuli-k8s/lazuli/internal/pointer"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -35,8 +36,9 @@ type upkeep struct {
 	services *serviceWatch
 	workers  *workerWatch
 	volumes  *volumeWatch
-	peers    *podnet.Publisher
-	faults   *memberFaults
+	// tunnel is the report of the peers' publisher.
+	tunnel atomic.Pointer[heartbeat.Tunnel]
+	faults *memberFaults
 
 	beat heartbeat.Beat
 	// badProbes counts rounds in a row.
@@ -153,7 +155,7 @@ func (u *upkeep) report(ctx context.Context) error {
 	u.beat.Machine, u.beat.Settings = lastGood.ControlPlane.Machine, lastGood.ControlPlane.Settings
 	u.beat.Etcd, u.beat.RestoreFrom = lastGood.ControlPlane.EtcdTag, lastGood.ControlPlane.Backups.RestoreFrom
 	u.beat.PodNetwork, u.beat.PodCIDR = lastGood.Cluster.PodNetwork, lastGood.Cluster.PodCIDR.String()
-	u.beat.Tunnel = u.peers.Report()
+	u.beat.Tunnel = *pointer.OrEmpty(u.tunnel.Load())
 	u.beat.Backup, u.beat.BackupProblem = u.backups.status()
 	u.beat.ServiceProblem, u.beat.BackupSeconds = u.services.status(), u.config.ControlPlane.Backups.EverySeconds
 	u.beat.Fault = cmp.Or(u.faults.own.status(), u.faults.network.status())

@@ -36,7 +36,7 @@ func TestANodeIsClosedForMaintenanceAndReopenedOnce(t *testing.T) {
 	assert.Empty(t, node.Status.Conditions)
 }
 
-func TestEachNewNodeWaitsForItsOwnRoute(t *testing.T) {
+func TestANodeThatDoesNotProbeWaitsForItsOwnRoute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := Controller{
 			Client:   fake.NewSimpleClientset(),
@@ -80,4 +80,35 @@ func TestEachNewNodeWaitsForItsOwnRoute(t *testing.T) {
 		assert.Empty(t, read("second").Spec.Taints)
 		assert.Equal(t, []corev1.Taint{{Key: kube.RouteTaint, Effect: corev1.TaintEffectNoSchedule}}, read("unrouted").Spec.Taints)
 	})
+}
+
+func TestANodeThatProbesIsOpenedByThatAlone(t *testing.T) {
+	const yes, no = corev1.ConditionTrue, corev1.ConditionFalse
+	longAgo, justNow := metav1.NewTime(time.Now().Add(-time.Hour)), metav1.Now()
+	for name, c := range map[string]struct {
+		network      nodeconfig.PodNetwork
+		reach, route corev1.ConditionStatus
+		routed       metav1.Time
+		opens        bool
+	}{
+		"reached over the overlay":      {network: nodeconfig.Overlay, reach: yes, opens: true},
+		"silent on the overlay":         {network: nodeconfig.Overlay, route: no, routed: longAgo},
+		"reached by a new route":        {network: nodeconfig.Routes, reach: yes, route: no, routed: justNow, opens: true},
+		"not reached by an old route":   {network: nodeconfig.Routes, reach: no, route: no, routed: longAgo},
+		"with no peer and no route yet": {network: nodeconfig.Routes, reach: yes},
+	} {
+		node := &corev1.Node{
+			ObjectMeta: metav1.ObjectMeta{Name: "worker"},
+			Spec:       corev1.NodeSpec{Taints: []corev1.Taint{{Key: kube.RouteTaint}}},
+			Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{
+				{Type: kube.PodsReachable, Status: c.reach},
+				{Type: corev1.NodeNetworkUnavailable, Status: c.route, LastTransitionTime: c.routed},
+			}},
+		}
+		controller := Controller{Client: fake.NewSimpleClientset(node), Network: c.network}
+		require.NoError(t, controller.awaitPodNetwork(t.Context(), node), name)
+		node, err := controller.Client.CoreV1().Nodes().Get(t.Context(), node.Name, metav1.GetOptions{})
+		require.NoError(t, err)
+		assert.Equal(t, c.opens, len(node.Spec.Taints) == 0, name)
+	}
 }

@@ -130,7 +130,7 @@ func (k *keeperRun) probe(node *corev1.Node, now published, changed bool) corev1
 	}
 	if kube.Condition(node, kube.PodsReachable).Status != corev1.ConditionTrue {
 		// A node that comes later probes this one itself, so a stream of them holds none up.
-		if k.node != node.UID || k.arrival == nil || k.arrival.path != inUse {
+		if k.node != node.UID || k.arrival == nil || k.arrival.path != inUse || k.arrival.isEmpty() {
 			k.node, k.arrival = node.UID, newProbing(inUse, k.others(now))
 		}
 		k.arrival.keepOnly(now.peers)

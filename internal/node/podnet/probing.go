@@ -30,6 +30,8 @@ func newProbing(path nodeconfig.PodNetwork, peers map[string]Peer) *probing {
 	return &probing{path: path, begun: time.Now(), awaited: peers, answered: map[string]Peer{}}
 }
 
+func (p *probing) isEmpty() bool { return len(p.awaited)+len(p.answered) == 0 }
+
 func (p *probing) keepOnly(peers map[string]Peer) {
 	hasGone := func(name string, peer Peer) bool { return peers[name] != peer }
 	maps.DeleteFunc(p.awaited, hasGone)
@@ -87,6 +89,9 @@ func (p *probing) checkAll(tunnel Tunnel, own Peer) error {
 
 // checkArrival is content with half of those in the end. A control-plane node may be all that is up, but a worker is not.
 func (p *probing) checkArrival(tunnel Tunnel, own Peer, isMember bool) error {
+	if p.isEmpty() && !isMember {
+		return errors.New("the control plane has published no other node")
+	}
 	err := p.checkAll(tunnel, own)
 	if time.Since(p.begun) > arrivalPatience && len(p.answered) >= len(p.silent) && (len(p.answered) > 0 || isMember) {
 		return nil

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/netip"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,7 +19,6 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/azure"
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
-	"github.com/lazuli-k8s/lazuli/internal/pointer"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -33,19 +31,16 @@ type Publisher struct {
 	Machine func(ctx context.Context, node string) (azure.Machine, error)
 	// WishesOverlay reports whether the program has asked for a move.
 	WishesOverlay func(context.Context) (bool, error)
-
-	report atomic.Pointer[heartbeat.Tunnel]
+	// Report is told how a move stands, and nil once the lead has ended.
+	Report func(*heartbeat.Tunnel)
 }
-
-// Report is empty unless this member leads.
-func (p *Publisher) Report() heartbeat.Tunnel { return *pointer.OrEmpty(p.report.Load()) }
 
 // Lead keeps the records true until ctx ends.
 func (p *Publisher) Lead(ctx context.Context, nodes kube.Nodes) {
 	if !p.Cluster.PodNetwork.IsBuiltIn() {
 		return
 	}
-	defer p.report.Store(nil)
+	defer p.Report(nil)
 	retry.Forever(ctx, "watch the peers' records", time.Second, func(ctx context.Context) (err error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -172,7 +167,7 @@ func (l *lead) steer(ctx context.Context, nodes []*corev1.Node, now paths) error
 			return err
 		}
 	}
-	l.report.Store(&report)
+	l.Report(&report)
 	return wishErr
 }
 

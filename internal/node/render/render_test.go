@@ -105,6 +105,12 @@ func TestVariants(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(controller), "--configure-cloud-routes=false")
 
+	member.Cluster.PodNetwork, member.Cluster.MTU = nodeconfig.Overlay, 1300
+	assert.Regexp(t, `chain tunnel-sources(?s:.*)"mtu": 1300`, rendered(member))
+	controller, err = render.CloudController(member, machine)
+	require.NoError(t, err)
+	assert.Contains(t, string(controller), "--configure-cloud-routes=false")
+
 	worker := stored(t, "worker")
 	worker.Pool.DataDisks = []nodeconfig.DataDisk{{LUN: 1, MountPath: "/mnt/a"}}
 	assert.Regexp(t, `After=.*mnt.mount(?s:.*)ExecStartPre=\S+ mount\n`, rendered(worker))

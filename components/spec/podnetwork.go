@@ -40,9 +40,6 @@ type PodNetwork struct {
 
 const narrowPodCIDR, widePodCIDR = "10.244.0.0/16", "10.244.0.0/14"
 
-// FirstPodNetwork is the default of a cluster from before the overlay.
-var FirstPodNetwork = PodNetwork{Routes, narrowPodCIDR}
-
 // OnPodNetwork is [Cluster.Resolve], and also fills in the settings whose default is what the cluster has.
 func (c Cluster) OnPodNetwork(has PodNetwork) (Cluster, error) {
 	has.CNI = cmp.Or(has.CNI, c.Network.firstPodNetwork(c.NodePools))

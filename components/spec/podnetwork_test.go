@@ -13,6 +13,7 @@ import (
 func TestThePodNetworksDefaultIsWhatTheClusterHas(t *testing.T) {
 	const windows = "nodePools: {a: {os: Windows}}"
 	isNew, onOverlay := spec.PodNetwork{}, spec.PodNetwork{CNI: spec.Overlay, PodCIDR: "10.244.0.0/14"}
+	onRoutes := spec.PodNetwork{CNI: spec.Routes, PodCIDR: "10.244.0.0/16"}
 	for _, c := range []struct {
 		has            spec.PodNetwork
 		settings, want string
@@ -24,10 +25,10 @@ func TestThePodNetworksDefaultIsWhatTheClusterHas(t *testing.T) {
 		{isNew, windows, "routes 10.244.0.0/16 0"},
 		{isNew, "network: {" + existing + "}", "routes 10.244.0.0/16 0"},
 		{isNew, "nodePools: {a: {count: 1000}}", "overlay 10.244.0.0/14 1350"},
-		{spec.FirstPodNetwork, "", "routes 10.244.0.0/16 0"},
-		{spec.FirstPodNetwork, "network: {cni: overlay}", "overlay 10.244.0.0/16 1350"},
-		{spec.FirstPodNetwork, "nodePools: {a: {count: 300}}", `network.podCIDR: "10.244.0.0/16": 304 nodes`},
-		{spec.FirstPodNetwork, "network: {mtu: 1300}", `network.mtu: "1300": this is for network.cni overlay`},
+		{onRoutes, "", "routes 10.244.0.0/16 0"},
+		{onRoutes, "network: {cni: overlay}", "overlay 10.244.0.0/16 1350"},
+		{onRoutes, "nodePools: {a: {count: 300}}", `network.podCIDR: "10.244.0.0/16": 304 nodes`},
+		{onRoutes, "network: {mtu: 1300}", `network.mtu: "1300": this is for network.cni overlay`},
 		{onOverlay, "network: {cni: routes}", "routes 10.244.0.0/14 0"},
 		{onOverlay, "network: {" + existing + "}", "overlay 10.244.0.0/14 1350"},
 		{onOverlay, windows, `nodePools.a.os: "windows": Windows cannot join the overlay; set network.cni to routes`},

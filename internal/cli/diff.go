@@ -9,6 +9,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/components/spec"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/health"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/outline"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/stackfile"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
@@ -80,8 +81,8 @@ func onPodNetworks(was, now spec.Cluster) (_, _ spec.Cluster, doubts []string, p
 	var has spec.PodNetwork
 	asNew, _ := was.OnPodNetwork(has) // Its defaults have been checked.
 	_, err := now.OnPodNetwork(spec.PodNetwork{CNI: asNew.Network.CNI})
-	if was.Network.CNI == "" && (err != nil || now.Network.PodCIDR == spec.FirstPodNetwork.PodCIDR && was.Network.PodCIDR == "") {
-		has = spec.FirstPodNetwork
+	if was.Network.CNI == "" && (err != nil || now.Network.PodCIDR == health.FirstPodNetwork.PodCIDR && was.Network.PodCIDR == "") {
+		has = health.FirstPodNetwork
 		doubts = []string{"the old file does not name its pod network; a cluster that was made with the overlay refuses this edit"}
 	}
 	was, wasErr := was.OnPodNetwork(has)

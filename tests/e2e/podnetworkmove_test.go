@@ -60,6 +60,7 @@ func (c cluster) moveThePodNetwork(t *testing.T) {
 		assert.Contains(t, refusal(t, windows), "finish the move")
 		c.Up().Must(t)
 	})
+	c.Pulumi("refresh", "--yes", "--clear-pending-creates").Must(t)
 	checkCalls(t)
 	c.checkPodsPath(t, "Routes", 0)
 
@@ -85,6 +86,7 @@ func (c cluster) moveThePodNetwork(t *testing.T) {
 		c.Pulumi("cancel", "--yes").Must(t)
 		c.Up().Must(t)
 	})
+	c.Pulumi("refresh", "--yes", "--clear-pending-creates").Must(t)
 	checkCalls(t)
 	c.checkPodsPath(t, "Overlay", 1350)
 	c.checkNeedsNothingOfAzure(t)

@@ -64,11 +64,11 @@ var (
 		{path: "network.cidr", value: "10.0.0.0/15", was: "10.0.0.0/16"},
 		{path: "network.controlPlaneSubnetCIDR", value: "10.0.1.0/24", was: "10.0.0.0/24"},
 		{path: "network.nodeSubnetCIDR", value: "10.0.64.0/18", was: "10.0.128.0/17"},
-		{path: "network.podCIDR", value: "10.128.0.0/16", was: "10.244.0.0/16"},
+		{path: "network.podCIDR", value: "10.128.0.0/16", was: "10.244.0.0/14"},
 		{path: "network.serviceCIDR", value: "10.97.0.0/16", was: "10.96.0.0/16"},
 		{path: "controlPlane.zones", value: "[2]", was: "[1 2 3]"},
 		{path: "etcd.diskSKU", value: "StandardSSD_LRS", was: "Premium_LRS"},
-		{path: "network.cni", value: "none", was: "routes"},
+		{path: "network.cni", value: "none", was: "overlay"},
 		{path: "resourceGroup", value: "corp"},
 		{path: "api.privateAddress", value: "10.0.0.100"},
 		{path: "diskEncryptionSetId", value: rig.EncryptionSet},
@@ -76,6 +76,7 @@ var (
 		{path: "controlPlane.addresses", value: "[10.0.0.11, 10.0.0.12, 10.0.0.13]", was: "[]"},
 
 		{path: "kubernetesVersion", value: rig.Kubernetes, effects: everyNode},
+		{path: "network.mtu", value: "1300", effects: everyNode},
 		{path: "software.containerd", value: "2.0.0", effects: everyNode},
 		{path: "software.runc", value: "1.2.0", effects: everyNode},
 		{path: "software.cniPlugins", value: "1.2.0", effects: everyNode},
@@ -296,6 +297,9 @@ func exampleEdits() (made []edit) {
 // The other tests hold each edit's effects to its plan.
 func TestEachEditDoesWhatItsSettingSays(t *testing.T) {
 	for _, e := range edits {
+		if e.path == "network.cni" {
+			continue // Its tag is of a move between overlay and routes, which has tests of its own.
+		}
 		path := regexp.MustCompile(`^nodePools\.\w+`).ReplaceAllString(e.path, "nodePools.NAME")
 		i := slices.IndexFunc(allSettings, func(setting change.Setting) bool {
 			return strings.HasPrefix(setting.Path, path)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/heartbeat"
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
@@ -46,11 +47,16 @@ type heartbeats struct {
 
 func newHeartbeats(t *testing.T, stack rig.Stack) *heartbeats {
 	h, voters, machine := &heartbeats{stack: stack}, map[string]bool{}, targetOf(t, stack)
-	settings := regexp.MustCompile(`"settings": "(\w+)"`).FindStringSubmatch(stack.Pulumi("stack", "export").Must(t))
-	require.NotEmpty(t, settings)
+	state := stack.Pulumi("stack", "export").Must(t)
+	stored := func(key string) string {
+		found := regexp.MustCompile(`"` + key + `": "([\w./]+)"`).FindStringSubmatch(state)
+		require.NotEmpty(t, found, key)
+		return found[1]
+	}
 	for i := range h.beats {
 		voters[member(i)] = true
-		h.beats[i] = heartbeat.Beat{Member: member(i), Machine: machine, Settings: settings[1], Health: heartbeat.Health{Voters: voters}}
+		h.beats[i] = heartbeat.Beat{Member: member(i), Machine: machine, Settings: stored("settings"), Health: heartbeat.Health{Voters: voters}}
+		h.beats[i].PodNetwork, h.beats[i].PodCIDR = nodeconfig.PodNetwork(stored("network.cni")), stored("network.podCIDR")
 	}
 	return h
 }

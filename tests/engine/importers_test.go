@@ -77,7 +77,7 @@ func TestThePlanIsThePreview(t *testing.T) {
 	})
 	// A changed line would replace a resource in users' clusters. Give it an alias instead.
 	t.Run("and the URNs are those that were released", func(t *testing.T) {
-		stack.Try(t, func() { golden.Check(t, "urns.txt", strings.Join(compare(t), "\n")+"\n") }, everyPart)
+		stack.Try(t, func() { golden.Check(t, "urns.txt", strings.Join(compare(t), "\n")+"\n") }, everyPart, "network: {cni: routes}")
 	})
 }
 

@@ -11,6 +11,9 @@ import (
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
+// FirstPodNetwork is the default of a cluster from before the overlay.
+var FirstPodNetwork = spec.PodNetwork{CNI: spec.Routes, PodCIDR: "10.244.0.0/16"}
+
 // PodNetwork is what a cluster's pods have now. It is zero for a new cluster.
 type PodNetwork struct {
 	// Has gives the overlay while a move is under way in either direction.
@@ -28,7 +31,7 @@ func PodNetworkOf(beats map[string]heartbeat.Beat) (now PodNetwork) {
 		if reported.CNI != spec.Overlay && beat.PodNetwork != "" {
 			reported = spec.PodNetwork{CNI: spec.CNI(beat.PodNetwork), PodCIDR: beat.PodCIDR}
 		}
-		now.Has = cmp.Or(reported, spec.FirstPodNetwork)
+		now.Has = cmp.Or(reported, FirstPodNetwork)
 		now.CannotMove = now.CannotMove || beat.PodNetwork == ""
 		now.IsRouted = now.IsRouted || now.CannotMove || beat.PodNetwork == nodeconfig.Routes
 		now.UsesTunnel = now.UsesTunnel || beat.PodNetwork == nodeconfig.Overlay || beat.Tunnel.InUse

@@ -25,7 +25,7 @@ func onPodNetworks(networks ...nodeconfig.PodNetwork) health.PodNetwork {
 func TestTheHeartbeatsTellThePodNetwork(t *testing.T) {
 	const earlierAgent, overlay, routes = "", nodeconfig.Overlay, nodeconfig.Routes
 	assert.Zero(t, onPodNetworks())
-	assert.Equal(t, spec.FirstPodNetwork, onPodNetworks(earlierAgent, earlierAgent).Has)
+	assert.Equal(t, health.FirstPodNetwork, onPodNetworks(earlierAgent, earlierAgent).Has)
 	for range 20 { // They are in a map.
 		assert.Equal(t, spec.PodNetwork{CNI: spec.Routes, PodCIDR: "10.128.0.0/9"}, onPodNetworks(earlierAgent, routes).Has)
 		assert.Equal(t, spec.Overlay, onPodNetworks(routes, overlay, routes).Has.CNI)

@@ -35,7 +35,7 @@ func FindPodNetwork(checks *preflight.Checker, store Store) (health.PodNetwork, 
 	case !exists:
 		return health.PodNetwork{}, err
 	case *pointer.OrEmpty(nic.EnableIPForwarding):
-		return health.PodNetwork{Has: spec.FirstPodNetwork, IsRouted: true, CannotMove: true}, nil
+		return health.PodNetwork{Has: health.FirstPodNetwork, IsRouted: true, CannotMove: true}, nil
 	}
 	return health.PodNetwork{Has: spec.PodNetwork{CNI: spec.Overlay}}, nil
 }

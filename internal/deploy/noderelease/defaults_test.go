@@ -18,7 +18,7 @@ func withNetwork(network string) (spec.Cluster, error) {
 	if err != nil {
 		return settings, err
 	}
-	return settings.OnPodNetwork(spec.FirstPodNetwork)
+	return settings.OnPodNetwork(spec.PodNetwork{CNI: spec.Routes})
 }
 
 func TestPoliciesAreEnforcedByDefaultFromTheirLevelOn(t *testing.T) {

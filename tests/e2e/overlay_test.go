@@ -38,9 +38,9 @@ func (c cluster) startWires(t *testing.T) (a, b rig.Wire) {
 func (c cluster) checkNeedsNothingOfAzure(t *testing.T) {
 	var nics int
 	for id, resource := range c.Snapshot(t) {
-		assert.NotContains(t, resource, `"enableIPForwarding":true`, id)
+		assert.NotContains(t, resource, `"enableIPForwarding": true`, id)
 		assert.NotContains(t, resource, `"nextHopIpAddress"`, id)
-		nics += strings.Count(resource, `"enableIPForwarding":false`)
+		nics += strings.Count(resource, `"enableIPForwarding": false`)
 	}
 	assert.GreaterOrEqual(t, nics, 5)
 }

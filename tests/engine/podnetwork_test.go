@@ -17,7 +17,7 @@ import (
 
 func countForwarding(t *testing.T, stack rig.Stack) (count int) {
 	for _, resource := range stack.Snapshot(t) {
-		count += strings.Count(resource, `"enableIPForwarding":true`)
+		count += strings.Count(resource, `"enableIPForwarding": true`)
 	}
 	return count
 }

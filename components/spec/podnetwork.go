@@ -117,7 +117,7 @@ func (s podSettings) check(network place, enforcesPolicies, ignoresPolicies bool
 	} else if *s.mtu != 0 {
 		network.key("mtu").refuse(strconv.Itoa(*s.mtu), "this is for network.cni overlay; remove it")
 	}
-	const onlyBuiltIn = "this is for network.cni overlay and routes, and any other pod network enforces policies itself; remove it"
+	const onlyBuiltIn = "this is for network.cni overlay and routes; any other pod network enforces policies itself; remove it"
 	switch {
 	case enforcesPolicies && !s.cni.IsBuiltIn():
 		network.key("policy").refuse("true", onlyBuiltIn)

@@ -65,7 +65,8 @@ func compare(oldFile, newFile stackfile.File) (outline.Summary, spec.Problems) {
 	was, now, doubts, problems := onPodNetworks(was, now)
 	location := func(file stackfile.File) string { return arm.Location(file.Config[stackfile.LocationKey]) }
 	if len(problems) == 0 {
-		problems = slices.Concat(outline.CannotChange("location", location(oldFile), location(newFile)), outline.Refusals(was, now))
+		problems = slices.Concat(outline.CannotChange("location", location(oldFile), location(newFile)),
+			outline.Refusals(was, now))
 	}
 	if len(problems) > 0 {
 		return outline.Compare(outline.Outline{}, outline.Outline{}), problems
@@ -81,9 +82,10 @@ func onPodNetworks(was, now spec.Cluster) (_, _ spec.Cluster, doubts []string, p
 	var has spec.PodNetwork
 	asNew, _ := was.OnPodNetwork(has) // Its defaults have been checked.
 	_, err := now.OnPodNetwork(spec.PodNetwork{CNI: asNew.Network.CNI})
-	if was.Network.CNI == "" && (err != nil || now.Network.PodCIDR == health.FirstPodNetwork.PodCIDR && was.Network.PodCIDR == "") {
+	namesFirstRange := was.Network.PodCIDR == "" && now.Network.PodCIDR == health.FirstPodNetwork.PodCIDR
+	if was.Network.CNI == "" && (err != nil || namesFirstRange) {
 		has = health.FirstPodNetwork
-		doubts = []string{"the old file does not name its pod network; a cluster that was made with the overlay refuses this edit"}
+		doubts = []string{"the old file does not name its pod network; a cluster on the overlay refuses this edit"}
 	}
 	was, wasErr := was.OnPodNetwork(has)
 	now, err = now.OnPodNetwork(spec.PodNetwork{CNI: was.Network.CNI, PodCIDR: was.Network.PodCIDR})

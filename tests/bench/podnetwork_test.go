@@ -61,7 +61,9 @@ func BenchmarkPeers(b *testing.B) {
 		var times samples
 		for range *runs {
 			stack.Shell(workers[0], "systemctl stop lazuli-node && ip link delete pods-tunnel").Must(b)
-			times.time(b, func() { stack.Shell(workers[0], "systemctl start lazuli-node && timeout 300 sh -c '"+awaitAll+"'").Must(b) })
+			times.time(b, func() {
+				stack.Shell(workers[0], "systemctl start lazuli-node && timeout 300 sh -c '"+awaitAll+"'").Must(b)
+			})
 		}
 		seconds[count] = times
 		var most float64

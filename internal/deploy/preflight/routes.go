@@ -13,8 +13,8 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
 )
 
-// CheckPodRoutes is for a cluster that is new to routes. Its cloud controller would delete every route to its pods' range that it has not
-// written, such as those of another cluster with the default range.
+// CheckPodRoutes is for a cluster that is new to routes. Its cloud controller would delete every route to its pods' range
+// that it has not written, such as those of another cluster with the default range.
 func (c *Checker) CheckPodRoutes(routeTableID, podCIDR string) error {
 	if routeTableID == "" || pending.Is(routeTableID) || engine.IsOffline(c.Run) {
 		return nil

@@ -116,7 +116,7 @@ func (c *cluster) awaitReturnToRoutes(ctx context.Context) error {
 		beats, err := self.readBeats(ctx)
 		for _, beat := range beats {
 			if tunnel := beat.Tunnel; beat.IsFresh(time.Now()) && tunnel != (heartbeat.Tunnel{}) && !tunnel.AsWished {
-				return fmt.Errorf("it is still in use: %s", cmp.Or(tunnel.Waiting, "the overlay's last worker has only just gone"))
+				return fmt.Errorf("it is still in use: %s", cmp.Or(tunnel.Waiting, "its last worker has only just gone"))
 			}
 		}
 		return err

@@ -7,8 +7,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// WireProgram is the folder of the program that tries the pod network, and WireImage its image.
-const WireProgram, WireImage = "tests/internal/wire", "example.com/wire:1"
+// The folder and the image of the program that tries the pod network.
+const (
+	WireProgram = "tests/internal/wire"
+	WireImage   = "example.com/wire:1"
+)
 
 // Wire is a pod that runs that program's server.
 type Wire struct {

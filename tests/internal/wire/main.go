@@ -9,6 +9,7 @@
 package main
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -86,7 +87,11 @@ func serve() error {
 
 func get(url string, answer io.Writer) error {
 	client := http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{DisableKeepAlives: true}}
-	response, err := client.Get(url)
+	request, err := http.NewRequestWithContext(context.Background(), http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}
@@ -96,7 +101,7 @@ func get(url string, answer io.Writer) error {
 }
 
 func send(address string, content []byte) error {
-	socket, err := net.Dial("udp4", address)
+	socket, err := new(net.Dialer).DialContext(context.Background(), "udp4", address)
 	if err != nil {
 		return err
 	}
@@ -138,7 +143,7 @@ func call(url, witness string) error {
 }
 
 func measure(address string) error {
-	socket, err := net.Dial("tcp", address)
+	socket, err := new(net.Dialer).DialContext(context.Background(), "tcp", address)
 	if err != nil {
 		return err
 	}

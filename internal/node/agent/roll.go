@@ -40,7 +40,9 @@ func roll(ctx context.Context, deps dependencies, rolloutURL string) error {
 					return azure.Fetch[nodeconfig.Config](ctx, deps.store, url)
 				},
 			}
-			return kube.WithoutAutoscaler(ctx, c.client, func() error { return roller.Run(ctx, plan) })
+			return c.inTurn(ctx, "lazuli-roll-"+plan.Owner, func(ctx context.Context) error {
+				return kube.WithoutAutoscaler(ctx, c.client, func() error { return roller.Run(ctx, plan) })
+			})
 		}},
 		step{"wait for the pods' traffic to leave the tunnel", c.awaitReturnToRoutes},
 		step{"wait for the restored pods' volumes", func(ctx context.Context) error {

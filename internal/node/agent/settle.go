@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -57,9 +58,25 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 		step{"wait until etcd takes writes", n.awaitWritable},
 		step{"grant access", n.grantAccess},
 		step{"connect to the API", c.connect},
+		step{"take the turn", func(ctx context.Context) error {
+			return c.inTurn(ctx, "lazuli-settle", func(ctx context.Context) error { return c.settleInTurn(ctx, n) })
+		}},
+	)
+}
+
+func (c *cluster) inTurn(ctx context.Context, name string, work func(context.Context) error) error {
+	member, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	return kube.InTurn(ctx, c.client, name, member, work)
+}
+
+func (c *cluster) settleInTurn(ctx context.Context, n node) error {
+	return runSteps(ctx,
 		step{"follow the keys", func(ctx context.Context) error { return c.settleKeys(ctx, n) }},
 		step{"install kube-proxy", func(ctx context.Context) error {
-			return deps.kubeadmPhase(ctx, "addon", "kube-proxy")
+			return c.kubeadmPhase(ctx, "addon", "kube-proxy")
 		}},
 		// The nodes wait for their routes meanwhile.
 		step{"copy kube-router's image", n.copyPolicyImage},
@@ -71,7 +88,7 @@ func settle(ctx context.Context, deps dependencies, configURL string) error {
 		step{"label the control-plane nodes", func(ctx context.Context) error { return c.labelSizes(ctx, n) }},
 		step{"wait for the control-plane nodes", func(ctx context.Context) error { return c.awaitMembers(ctx, n.config) }},
 		// Installed any sooner, both replicas would land on the first member.
-		step{"install CoreDNS", func(ctx context.Context) error { return deps.kubeadmPhase(ctx, "addon", "coredns") }},
+		step{"install CoreDNS", func(ctx context.Context) error { return c.kubeadmPhase(ctx, "addon", "coredns") }},
 		step{"budget CoreDNS", func(ctx context.Context) error { return c.budgetDNS(ctx, n.config) }},
 		step{"wait for CoreDNS", c.awaitDNS},
 		step{"wait for network policy", c.awaitNetworkPolicy},

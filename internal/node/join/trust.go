@@ -55,9 +55,9 @@ func (t *Trust) check(ctx context.Context, signer *x509.Certificate, enclosed []
 	}
 }
 
-// anyIssuer tries each place that a certificate names, since Microsoft's first host has refused clients before.
+// anyIssuer asks all the places that a certificate names at once, since Microsoft's first host has refused clients before.
 func (t *Trust) anyIssuer(ctx context.Context, addresses []string) (_ *x509.Certificate, failures error) {
-	const mostAddresses = 3
+	const mostAddresses, mostKept = 3, 64
 	addresses = addresses[:min(len(addresses), mostAddresses)]
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -66,18 +66,35 @@ func (t *Trust) anyIssuer(ctx context.Context, addresses []string) (_ *x509.Cert
 			return known, nil
 		}
 	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	type answer struct {
+		address string
+		issuer  *x509.Certificate
+		err     error
+	}
+	answers := make(chan answer, len(addresses))
 	for _, address := range addresses {
-		issuer, err := t.fetchIssuer(ctx, address)
-		if err == nil {
-			return issuer, nil
+		go func() {
+			issuer, err := t.fetchIssuer(ctx, address)
+			answers <- answer{address, issuer, err}
+		}()
+	}
+	for range addresses {
+		next := <-answers
+		if next.err == nil {
+			if t.issuers == nil || len(t.issuers) >= mostKept {
+				t.issuers = map[string]*x509.Certificate{}
+			}
+			t.issuers[next.address] = next.issuer
+			return next.issuer, nil
 		}
-		failures = errors.Join(failures, err)
+		failures = errors.Join(failures, next.err)
 	}
 	return nil, failures
 }
 
 func (t *Trust) fetchIssuer(ctx context.Context, address string) (*x509.Certificate, error) {
-	const maxKept = 64
 	parsed, err := url.Parse(address)
 	if err != nil || !slices.ContainsFunc(issuerDomains, func(domain string) bool {
 		return within(parsed.Host, domain)
@@ -92,9 +109,5 @@ func (t *Trust) fetchIssuer(ctx context.Context, address string) (*x509.Certific
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", address, err)
 	}
-	if t.issuers == nil || len(t.issuers) >= maxKept {
-		t.issuers = map[string]*x509.Certificate{}
-	}
-	t.issuers[address] = issuer
 	return issuer, nil
 }

@@ -19,10 +19,8 @@ import (
 
 // remove deletes nothing unless every drain succeeds, and reopens the nodes that it cannot delete.
 func (r Roller) remove(ctx context.Context, workers, current []worker, drainTimeout time.Duration) error {
-	var names []string
-	instanceIDs := map[string][]string{}
+	names, instanceIDs := namesOf(workers), map[string][]string{}
 	for _, leaving := range workers {
-		names = append(names, leaving.Name)
 		instanceIDs[leaving.Set] = append(instanceIDs[leaving.Set], leaving.InstanceID)
 	}
 	staying := slices.DeleteFunc(r.nodesOf(current), func(node *corev1.Node) bool {
@@ -31,12 +29,8 @@ func (r Roller) remove(ctx context.Context, workers, current []worker, drainTime
 	if err := r.awaitRoutes(ctx, staying); err != nil {
 		return err
 	}
-	if err := kube.DrainAll(ctx, r.Client, r.Nodes, names, drainTimeout); err != nil {
+	if err := r.drain(ctx, workers, staying, drainTimeout); err != nil {
 		return err
-	}
-	if err := r.rebalance(ctx, r.nodesOf(workers), staying); err != nil {
-		// The load balancers' probes will notice, so a stuck cloud controller need not stop the roll.
-		slog.Warn("deleting workers that may still get traffic", "error", err)
 	}
 	var releases sync.WaitGroup
 	for _, leaving := range workers {

@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -21,6 +22,13 @@ func (r Roller) nodesOf(workers []worker) (nodes []*corev1.Node) {
 		}
 	}
 	return nodes
+}
+
+func namesOf(workers []worker) (names []string) {
+	for _, each := range workers {
+		names = append(names, each.Name)
+	}
+	return names
 }
 
 func hasAddressIn(node *corev1.Node, addresses ...string) bool {
@@ -45,21 +53,38 @@ func (r Roller) awaitRoutes(ctx context.Context, nodes []*corev1.Node) error {
 	})
 }
 
-// rebalance moves Services' load balancers from the leaving nodes to the staying ones. They send
-// connections even through a node that is empty.
-func (r Roller) rebalance(ctx context.Context, leaving, staying []*corev1.Node) error {
-	const twoProbes, lastRequests = 10 * time.Second, 5 * time.Second
-	balanced, err := r.Fleet.Balanced(ctx)
-	if !slices.ContainsFunc(leaving, func(node *corev1.Node) bool { return hasAddressIn(node, balanced...) }) {
+// drain empties the leaving workers, and then takes them out of Services' load balancers, which send connections even
+// through a node that is empty. Meanwhile those take the staying nodes in.
+func (r Roller) drain(ctx context.Context, leaving []worker, staying []*corev1.Node, timeout time.Duration) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	stayingAreIn := make(chan bool, 1)
+	go func() {
+		isBalanced, _ := r.isAnyBalanced(ctx, r.nodesOf(leaving)) // It is asked again after the drain.
+		stayingAreIn <- isBalanced && r.awaitProbed(ctx, staying) == nil
+	}()
+	if err := kube.DrainAll(ctx, r.Client, r.Nodes, namesOf(leaving), timeout); err != nil {
 		return err
 	}
-	staying = slices.DeleteFunc(staying, func(node *corev1.Node) bool {
-		return metav1.HasLabel(node.ObjectMeta, corev1.LabelNodeExcludeBalancers)
-	})
-	if err := r.awaitBalanced(ctx, staying, true); err != nil {
+	if <-stayingAreIn {
+		staying = nil
+	}
+	if err := r.rebalance(ctx, r.nodesOf(leaving), staying); err != nil {
+		// The load balancers' probes will notice, so a stuck cloud controller need not stop the roll.
+		slog.Warn("deleting workers that may still get traffic", "error", err)
+	}
+	return nil
+}
+
+// rebalance takes the leaving nodes out of the load balancers, once the awaited ones are in.
+func (r Roller) rebalance(ctx context.Context, leaving, awaited []*corev1.Node) error {
+	const lastRequests = 5 * time.Second
+	if isBalanced, err := r.isAnyBalanced(ctx, leaving); !isBalanced {
 		return err
 	}
-	time.Sleep(twoProbes)
+	if err := r.awaitProbed(ctx, awaited); err != nil {
+		return err
+	}
 	for _, node := range leaving {
 		if err := kube.Unbalance(ctx, r.Client, node); err != nil {
 			return err
@@ -67,6 +92,31 @@ func (r Roller) rebalance(ctx context.Context, leaving, staying []*corev1.Node) 
 	}
 	defer time.Sleep(lastRequests)
 	return r.awaitBalanced(ctx, leaving, false)
+}
+
+func (r Roller) isAnyBalanced(ctx context.Context, nodes []*corev1.Node) (bool, error) {
+	balanced, err := r.Fleet.Balanced(ctx)
+	return slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return hasAddressIn(node, balanced...) }), err
+}
+
+// awaitProbed returns once the load balancers send connections to the nodes.
+func (r Roller) awaitProbed(ctx context.Context, nodes []*corev1.Node) error {
+	const twoProbes = 10 * time.Second
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(node *corev1.Node) bool {
+		return metav1.HasLabel(node.ObjectMeta, corev1.LabelNodeExcludeBalancers)
+	})
+	if len(nodes) == 0 {
+		return nil
+	}
+	if err := r.awaitBalanced(ctx, nodes, true); err != nil {
+		return err
+	}
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(twoProbes):
+		return nil
+	}
 }
 
 func (r Roller) awaitBalanced(ctx context.Context, nodes []*corev1.Node, wanted bool) error {

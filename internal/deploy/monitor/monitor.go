@@ -58,7 +58,12 @@ func look(checks *preflight.Checker, wanted health.Wanted, store Store) (*Monito
 		return m, nil
 	}
 	var err error
-	source.found = m.vms
+	var found sync.Mutex
+	source.found = func(member string, vm *subscription.VM) {
+		found.Lock()
+		defer found.Unlock()
+		m.vms[member] = vm
+	}
 	m.Before, err = health.Read(checks.Run.Context(), source, checks.Cluster)
 	if err == nil && m.HasVMs() && !m.HasRun() {
 		err = source.checkStore()

@@ -30,7 +30,7 @@ type deployerSource struct {
 	checks *preflight.Checker
 	store  Store
 	// found, if set, takes each VM that is read.
-	found map[string]*subscription.VM
+	found func(member string, vm *subscription.VM)
 }
 
 func (s deployerSource) Power(ctx context.Context, member string) (health.Power, error) {
@@ -43,7 +43,7 @@ func (s deployerSource) Power(ctx context.Context, member string) (health.Power,
 		return health.Absent, err
 	}
 	if s.found != nil {
-		s.found[member] = vm
+		s.found(member, vm)
 	}
 	if vm.Stopped {
 		return health.Stopped, nil

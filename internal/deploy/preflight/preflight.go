@@ -38,6 +38,7 @@ type Checker struct {
 	// offers has nil for a location whose sizes could not be read.
 	offers map[string]*subscription.Offers
 	quotas quotas
+	inUse  func() (subscription.InUse, error)
 	client func() (subscription.Client, error)
 }
 
@@ -64,7 +65,7 @@ func New(ctx *pulumi.Context, cluster string, opts ...pulumi.InvokeOption) (*Che
 		offers:  map[string]*subscription.Offers{},
 		quotas:  quotas{usages: map[string]quota.Usages{}, warned: map[string]bool{}},
 	}
-	c.client = sync.OnceValues(c.connect)
+	c.client, c.inUse = sync.OnceValues(c.connect), sync.OnceValues(c.readInUse)
 	return c, err
 }
 

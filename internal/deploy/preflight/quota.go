@@ -24,6 +24,9 @@ func (c *Checker) CheckQuota(location string, changes ...quota.Change) error {
 	for _, change := range changes {
 		q.changes = append(slices.DeleteFunc(q.changes, func(old quota.Change) bool { return old.Path == change.Path }), change)
 	}
+	if !slices.ContainsFunc(q.changes, quota.Change.AddsMachines) {
+		return nil
+	}
 	location = arm.Location(location)
 	offers, err := c.readOffers(location)
 	if offers == nil {

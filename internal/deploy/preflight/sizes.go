@@ -10,7 +10,6 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/engine"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/known"
-	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/subscription"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/vmsize"
 	"github.com/lazuli-k8s/lazuli/internal/pointer"
@@ -22,22 +21,34 @@ func (c *Checker) CheckSizes(location string, demands ...subscription.Demand) er
 	if location = arm.Location(location); known.IsInAnotherCloud(location) {
 		return spec.Problems{advice.AnotherCloud("Location", location)}
 	}
-	offers, err := c.readOffers(location)
-	check := func(inUse map[string][]string) (problems spec.Problems) {
-		for _, demand := range demands {
-			problems = append(problems, offers.Check(demand, inUse)...)
-		}
-		return problems
+	if location == "" || engine.IsOffline(c.Run) {
+		return nil
 	}
-	if offers == nil || len(check(nil)) == 0 {
+	inUse, inUseErr := c.inUse()
+	// The list runs to megabytes, and most updates ask for no other machines than there are.
+	if !slices.ContainsFunc(demands, func(each subscription.Demand) bool { return each.NeedsCapacity || !inUse.Meets(each) }) {
+		return nil
+	}
+	offers, err := c.readOffers(location)
+	if offers == nil {
 		return err
 	}
+	var problems spec.Problems
+	for _, demand := range demands {
+		problems = append(problems, offers.Check(demand, inUse.Zones())...)
+	}
+	if len(problems) == 0 {
+		return nil
+	}
+	return Join(problems, inUseErr)
+}
+
+func (c *Checker) readInUse() (subscription.InUse, error) {
 	client, err := c.Client()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	inUse, err := client.SizesInUse(c.Run.Context(), naming.NodesGroup(c.Cluster))
-	return Join(check(inUse).OrNil(), err)
+	return client.InUse(c.Run.Context(), naming.NodesGroup(c.Cluster))
 }
 
 // readOffers returns nil where they are not known.
@@ -57,10 +68,6 @@ func (c *Checker) readOffers(location string) (*subscription.Offers, error) {
 	return &offers, nil
 }
 
-func needsGeneration2(image string, trustedLaunch bool) bool {
-	return trustedLaunch || pins.Generation(image) == 2
-}
-
 // MemberDemand is what the members need of their size.
 func MemberDemand(settings spec.ControlPlane, etcd spec.Etcd) subscription.Demand {
 	demand := subscription.Demand{
@@ -69,7 +76,7 @@ func MemberDemand(settings spec.ControlPlane, etcd spec.Etcd) subscription.Deman
 		Zones:                 settings.Zones,
 		Minimum:               vmsize.ForControlPlane,
 		DataDisks:             1,
-		Generation2:           needsGeneration2(settings.Image, settings.TrustedLaunch),
+		Generation2:           subscription.NeedsGeneration2(settings.Image, settings.TrustedLaunch),
 		TrustedLaunch:         settings.TrustedLaunch,
 		AcceleratedNetworking: settings.AcceleratedNetworking,
 	}
@@ -88,7 +95,8 @@ func PoolDemand(name string, settings spec.NodePool) subscription.Demand {
 		Minimum:               vmsize.ForWorkers,
 		DataDisks:             len(settings.DataDisks),
 		Spot:                  settings.Spot.Enabled,
-		Generation2:           needsGeneration2(settings.Image, settings.TrustedLaunch),
+		NeedsCapacity:         settings.IsAutoscaled(),
+		Generation2:           subscription.NeedsGeneration2(settings.Image, settings.TrustedLaunch),
 		TrustedLaunch:         settings.TrustedLaunch,
 		AcceleratedNetworking: settings.AcceleratedNetworking,
 	}

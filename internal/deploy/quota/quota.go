@@ -71,6 +71,9 @@ type Change struct {
 	IsRepair bool
 }
 
+// AddsMachines is false for a change that no quota can stand in the way of.
+func (c Change) AddsMachines() bool { return c.Count > c.Kept }
+
 // ControlPlane is the Path of the change that ends before the pools' begin.
 const ControlPlane = "controlPlane"
 

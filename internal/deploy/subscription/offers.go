@@ -74,6 +74,8 @@ type Demand struct {
 	// ZoneRedundant is the path of a setting that asks for such a disk, if any.
 	ZoneRedundant                                           string
 	Generation2, TrustedLaunch, AcceleratedNetworking, Spot bool
+	// NeedsCapacity says that the size's cores and memory will be asked for.
+	NeedsCapacity bool
 }
 
 // Check lists what Azure would refuse. Azure goes on running what it has stopped offering, so

@@ -6,7 +6,6 @@ import (
 	"context"
 	"net/netip"
 	"net/url"
-	"strings"
 )
 
 // Offers lists a location's VM sizes.
@@ -14,28 +13,6 @@ func (c Client) Offers(ctx context.Context, location string) (Offers, error) {
 	skus, err := list[sku](ctx, c,
 		"/providers/Microsoft.Compute/skus?api-version=2021-07-01&$filter="+url.PathEscape("location eq '"+location+"'"))
 	return newOffers(location, skus), err
-}
-
-// SizesInUse returns the zones of a group's VMs and scale sets, by their size in lower case.
-func (c Client) SizesInUse(ctx context.Context, group string) (map[string][]string, error) {
-	type machine struct {
-		Zones      []string
-		SKU        struct{ Name string }
-		Properties struct{ HardwareProfile struct{ VMSize string } }
-	}
-	used := map[string][]string{}
-	for _, kind := range []string{"virtualMachines", "virtualMachineScaleSets"} {
-		machines, err := list[machine](ctx, c,
-			"/resourceGroups/"+group+"/providers/Microsoft.Compute/"+kind+computeVersion)
-		if err != nil && !isNotFound(err) {
-			return nil, err
-		}
-		for _, each := range machines {
-			size := strings.ToLower(each.SKU.Name + each.Properties.HardwareProfile.VMSize)
-			used[size] = append(used[size], each.Zones...)
-		}
-	}
-	return used, nil
 }
 
 // IsFree reports whether nothing in a virtual network has the address.

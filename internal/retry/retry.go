@@ -15,7 +15,9 @@ func Stop(err error) error { return backoff.Permanent(err) }
 
 // Poll checks something near and cheap until it holds, and logs each new reason why it does not.
 func Poll(ctx context.Context, limit time.Duration, check func() error) error {
-	return Every(ctx, 500*time.Millisecond, limit, check)
+	// Each pause is a tenth of the time so far, within these bounds, so a short wait is not much drawn out.
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 1.1, MaxInterval: time.Second / 2}
+	return repeat(ctx, limit, pauses, check)
 }
 
 // Every is [Poll] with a pause of the caller's choice.

@@ -13,7 +13,8 @@ var etcdDisk = host.Disk{LUN: layout.EtcdLUN, Dir: layout.EtcdMount, Options: "n
 func (n node) mountEtcdDisk(ctx context.Context) error {
 	disk := etcdDisk
 	disk.FormatAs, disk.GrowToGB = "lazuli-etcd", n.config.ControlPlane.EtcdDiskGB
-	if err := n.Mount(ctx, disk); err != nil {
+	// A format that is cut short would leave a disk that is neither blank nor usable.
+	if err := n.Mount(context.WithoutCancel(ctx), disk); err != nil {
 		return err
 	}
 	return n.checkEtcdDisk()

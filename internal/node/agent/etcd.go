@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/node/etcd"
+	"github.com/lazuli-k8s/lazuli/internal/node/host"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
 )
 
@@ -105,6 +107,31 @@ func (n node) runEtcd(ctx context.Context, entry etcd.Entry, members etcdCluster
 		return stepError{"correct the restored attachments", err}
 	}
 	return entry.Finish(ctx, stamp)
+}
+
+// awaitJoins holds a new machine's API server back while others are joining. Once one has written to etcd, a learner
+// gets a snapshot in place of the log, and then waits seven seconds for an answer that the snapshot has swallowed.
+func (n node) awaitJoins(ctx context.Context) error {
+	// In a restore the others wait for this one's gate.
+	if host.Exists(n.Path(lastGoodConfig)) || n.manifest(apiServer) != nil || n.config.ControlPlane.Backups.RestoreFrom != "" {
+		return nil
+	}
+	members, err := n.etcdMembers()
+	if err != nil {
+		return err
+	}
+	// etcd takes the next learner five seconds after the last.
+	const longestTurn = 10 * time.Second
+	for wanted := 2; wanted <= len(n.config.ControlPlane.Members) && err == nil; wanted++ {
+		err = retry.Poll(ctx, longestTurn, func() error {
+			voters, err := members.Voters(ctx)
+			if err == nil && len(voters) < wanted {
+				err = fmt.Errorf("etcd has %d of its %d members", len(voters), len(n.config.ControlPlane.Members))
+			}
+			return err
+		})
+	}
+	return ctx.Err() // One that is late joins all the same.
 }
 
 // lastWords is a stopped pod's log from its fatal entry on, or nil.

@@ -95,6 +95,8 @@ func (m *fakeMachine) Do(_ context.Context, _ string, args ...string) error {
 		return err
 	case strings.HasPrefix(command, "init phase kubeconfig"):
 		return host.WriteFile(m.Path(kubeconfigOf(args[3])), []byte("users: [{name: "+args[3]+", user: {}}]"), 0o600)
+	case strings.HasPrefix(command, "init phase addon"):
+		return m.note("install " + args[3])
 	case strings.HasPrefix(command, "init phase etcd"):
 		return errors.Join(os.MkdirAll(m.Path(layout.EtcdDataDir+"/member/wal"), 0o700),
 			write(etcdPod, fmt.Sprint(etcdImage(config.ControlPlane), config.ControlPlane.EtcdArgs)), m.logEtcdCrashes())
@@ -161,6 +163,8 @@ type fakeEtcd struct {
 	failingProbes int
 	writeErr      error
 	size          int64
+	// lastJoins is when the third member gets its vote.
+	lastJoins time.Time
 }
 
 func (e *fakeEtcd) CheckWrite(context.Context) error { return e.writeErr }
@@ -177,6 +181,9 @@ func (e *fakeEtcd) CheckSelf(context.Context) error {
 func (e *fakeEtcd) Voters(ctx context.Context) (map[string]bool, error) {
 	if err := e.CheckSelf(ctx); err != nil {
 		return nil, err
+	}
+	if time.Now().Before(e.lastJoins) {
+		return map[string]bool{self: true, other: !e.down[other]}, nil
 	}
 	return map[string]bool{self: true, other: !e.down[other], "prod-cp-2": true}, nil
 }

@@ -24,23 +24,27 @@ func (n node) convergeMember(ctx context.Context) error {
 			_, err := n.SetUp(ctx) // Linux needs no restart.
 			return err
 		}},
-		step{"download", n.download},
-		step{"mount the etcd disk", n.mountEtcdDisk},
+		sideBySide(step{"download the runtime", n.downloadRuntime}, step{"mount the etcd disk", n.mountEtcdDisk}),
 		step{"write files", n.writeFiles},
 		step{"start containerd", n.startContainerd},
-		step{"pull images", n.pullImages},
+		sideBySide(step{"download", n.download}, step{"pull images", n.pullImages}),
+		step{"pull images that kubeadm names", n.pullKubeadmsImages},
 		step{"stop for new keys", n.beginKeys},
 		step{"issue certificates", n.issueCertificates},
 		step{"restore", n.restore},
 		step{"back up before the upgrade", n.backUpIfUpgrading},
 		step{"hand over", n.beginVersion},
 		step{"start the kubelet", n.startKubelet},
-		step{"start etcd", n.startEtcd},
-		step{"start the API server", n.startAPIServer},
-		step{"grant access", n.grantAccessIfWritable},
-		// In this order the controller's first pass finds nodes that are ready for their routes.
-		step{"start the agent's service", n.startMemberService},
-		step{"start the cloud controller", n.startCloudController},
+		sideBySide(headStart("copy kube-router's image", n.copyPolicyImageEarly), inTurn("start the control plane",
+			step{"start etcd", n.startEtcd},
+			step{"let the others join etcd", n.awaitJoins},
+			step{"start the API server", n.startAPIServer},
+			step{"grant access", n.grantAccessIfWritable},
+			// In this order the controller's first pass finds nodes that are ready for their routes.
+			step{"start the agent's service", n.startMemberService},
+		)),
+		sideBySide(step{"start the cloud controller", n.startCloudController},
+			headStart("install what every node runs", n.installDaemonsEarly)),
 		step{"record what is installed", n.recordInstalled},
 	)
 }

@@ -62,10 +62,12 @@ func (n node) applyWorker(ctx context.Context) error {
 		{"mount the data disks", n.mountDataDisks},
 		{"start containerd", n.startContainerd},
 		{"check the kernel settings", n.checkSysctls},
-		{"join", n.join},
-		{"start the kubelet", n.startKubelet},
-		{"start kube-proxy", n.startKubeProxy},
-		{"start the agent's service", n.startService},
+		sideBySide(headStart("pull images", n.pullForKubelet), inTurn("start the node",
+			step{"join", n.join},
+			step{"start the kubelet", n.startKubelet},
+			step{"start kube-proxy", n.startKubeProxy},
+			step{"start the agent's service", n.startService},
+		)),
 		{"record what is installed", n.recordInstalled},
 	}
 	if n.awaitsReboot {

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/node/host"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
@@ -44,17 +42,21 @@ func (n node) programs() []program {
 	}, func(each program) bool { return each.download.URL == "" })
 }
 
-func (n node) download(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for _, each := range n.programs() {
-		group.Go(func() error {
-			if err := n.install(ctx, each); err != nil {
-				return stepError{"download " + each.name, err}
-			}
-			return nil
-		})
+func (n node) download(ctx context.Context) error { return n.installAll(ctx, n.programs()) }
+
+// downloadRuntime is enough to pull images with. containerd asks runc for its features when it starts.
+func (n node) downloadRuntime(ctx context.Context) error {
+	return n.installAll(ctx, slices.DeleteFunc(n.programs(), func(each program) bool {
+		return each.name != "containerd" && each.name != "runc"
+	}))
+}
+
+func (n node) installAll(ctx context.Context, programs []program) error {
+	var steps []step
+	for _, each := range programs {
+		steps = append(steps, step{"download " + each.name, func(ctx context.Context) error { return n.install(ctx, each) }})
 	}
-	return group.Wait()
+	return sideBySide(steps...).run(ctx)
 }
 
 // programFiles says how each file of a download looked once it was in place.

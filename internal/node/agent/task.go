@@ -112,29 +112,3 @@ func describeFailure(err error, logName, log string) string {
 		strings.ToLower(node), failed.step, strings.ToValidUTF8(cause[:min(len(cause), longestCause)], ""), logName)
 	return head + host.Tail(log, 8, max(0, budget-len(head)))
 }
-
-type step struct {
-	name string
-	run  func(context.Context) error
-}
-
-type stepError struct {
-	step string
-	err  error
-}
-
-func (e stepError) Error() string { return e.step + ": " + e.err.Error() }
-func (e stepError) Unwrap() error { return e.err }
-
-func runSteps(ctx context.Context, steps ...step) error {
-	for _, step := range steps {
-		slog.Info(stepPrefix + step.name)
-		if err := step.run(ctx); err != nil {
-			if _, named := errors.AsType[stepError](err); named {
-				return err
-			}
-			return stepError{step.name, err}
-		}
-	}
-	return nil
-}

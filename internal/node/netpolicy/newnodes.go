@@ -20,7 +20,7 @@ import (
 
 // markInEffect holds the pod's readiness back too. kube-router calls itself healthy before it has reached the API, and
 // makes this chain only once it has read the policies.
-const markInEffect = "until sleep 1; iptables -S KUBE-ROUTER-FORWARD; do :; done; : >" + layout.PoliciesInEffect
+const markInEffect = "until sleep 0.25; iptables -S KUBE-ROUTER-FORWARD; do :; done; : >" + layout.PoliciesInEffect
 
 const markVolume = "mark"
 

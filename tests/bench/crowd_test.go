@@ -35,7 +35,7 @@ func callsDuring(b *testing.B, s rig.Sandbox, work func()) calls {
 
 // startCrowd brings up one member and one worker, and has the member speak for the instances of the pool "crowd".
 func startCrowd(b *testing.B) rig.Stack {
-	s := rig.Start(b, "--kubernetes="+newer)
+	s := rig.Start(b)
 	s.Command("fault", "--hollow=-crowd-").Must(b)
 	stack := newStack(b, s,
 		"{controlPlane: {count: 1}, network: {cni: none, podCIDR: 10.128.0.0/12}, nodePools: {general: {count: 1}}}")

@@ -57,7 +57,8 @@ func signIn(subscription string) (azcore.TokenCredential, error) {
 	case os.Getenv("ARM_USE_MSI") == "true":
 		return azidentity.NewManagedIdentityCredential(nil)
 	}
-	return azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{Subscription: subscription})
+	az, err := azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{Subscription: subscription})
+	return shareTokens(az), err
 }
 
 func isNotFound(err error) bool {

@@ -19,7 +19,7 @@ import (
 type agentSource struct {
 	platform pins.Platform
 	prebuilt spec.AgentBinary
-	// built has no Path if another version of Lazuli has uploaded it.
+	// built has no Path if it has been uploaded before, maybe by another version of Lazuli.
 	built agentbuild.Agent
 	// history is the platform's, once this agent runs.
 	history noderelease.History
@@ -43,7 +43,7 @@ func (r *nodeRelease) findAgent(
 	case source.prebuilt.URL != "":
 	case engine.IsOffline(ctx):
 		source.built = agentbuild.Planned(platform)
-	case (r.Name != newest.Name || r.isBorrowed) && uploaded != "":
+	case uploaded != "" && (r.Name != newest.Name || r.isBorrowed || uploaded == agentbuild.Planned(platform).SourceID):
 		source.built.SourceID = uploaded
 	case r.isBorrowed:
 		err = spec.Problems{{
@@ -71,13 +71,17 @@ func (n *nodeConfigs) publishAgent(ctx *pulumi.Context, agent agentSource) (pulu
 	if published, found := n.agents[agent.platform]; found {
 		return published.url, nil
 	}
+	built, err := n.buildIfLost(agent)
+	if err != nil {
+		return nil, err
+	}
 	published := publishedAgent{url: pulumi.String(agent.prebuilt.URL)}
 	for i, record := range agent.history {
 		id := record.Uploaded
 		if id == "" || (i > 0 && id == agent.history[0].Uploaded) {
 			continue
 		}
-		blob, err := n.newAgentBlob(ctx, id, agent.built)
+		blob, err := n.newAgentBlob(ctx, id, built)
 		if err != nil {
 			return nil, err
 		}
@@ -87,6 +91,20 @@ func (n *nodeConfigs) publishAgent(ctx *pulumi.Context, agent agentSource) (pulu
 	}
 	n.agents[agent.platform] = published
 	return published.url, nil
+}
+
+// buildIfLost builds an agent that has been uploaded before, if this version has its source and Pulumi may have to upload it
+// again. A refresh has yet to show in the state, so the store is asked too.
+func (n *nodeConfigs) buildIfLost(agent agentSource) (agentbuild.Agent, error) {
+	platform, id := agent.platform.String(), agent.built.SourceID
+	if agent.built.Path != "" || id != agentbuild.Planned(platform).SourceID {
+		return agent.built, nil
+	}
+	state, _ := n.args.EtcdVolumes.readState() // Without it, only time is lost.
+	if url := n.monitor.FindBlob(nodesContainer, agentBlob(id)); url != "" && state != nil && state.HasBlob(url) {
+		return agent.built, nil
+	}
+	return agentbuild.Build(platform)
 }
 
 func agentBlob(sourceID string) string { return "lazuli-node-" + sourceID }

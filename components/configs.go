@@ -12,6 +12,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/contract/rotation"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/arm"
+	"github.com/lazuli-k8s/lazuli/internal/deploy/monitor"
 	"github.com/lazuli-k8s/lazuli/internal/deploy/pins"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
@@ -28,15 +29,16 @@ type configBase struct {
 // nodeConfigs writes what a control plane's nodes read from the state store.
 type nodeConfigs struct {
 	planeScope
-	base   configBase
-	keys   clusterKeys
-	agents map[pins.Platform]publishedAgent
+	base    configBase
+	keys    clusterKeys
+	monitor *monitor.Monitor
+	agents  map[pins.Platform]publishedAgent
 }
 
-func newNodeConfigs(s planeScope, keys clusterKeys, pinned pins.Set) *nodeConfigs {
-	return &nodeConfigs{planeScope: s, keys: keys, agents: map[pins.Platform]publishedAgent{}, base: configBase{
+func newNodeConfigs(s planeScope, keys clusterKeys, watch *monitor.Monitor) *nodeConfigs {
+	return &nodeConfigs{planeScope: s, keys: keys, monitor: watch, agents: map[pins.Platform]publishedAgent{}, base: configBase{
 		common:         s.args.Common,
-		pins:           pinned,
+		pins:           watch.Wanted.Pins,
 		authorities:    keys.inForce.Authorities,
 		subscriptionID: s.subscriptionID,
 		location:       s.nodesGroup.Location,

@@ -277,7 +277,7 @@ func (c *ControlPlane) newSharedParts(ctx *pulumi.Context) (err error) {
 	if c.APIEndpoint, err = newRecords(ctx, c.scope, c.balancers.mainAddress()); err != nil {
 		return err
 	}
-	c.configs = newNodeConfigs(c.scope, c.keys, c.preflight.monitor.Wanted.Pins)
+	c.configs = newNodeConfigs(c.scope, c.keys, c.preflight.monitor)
 	c.sshKeys, err = newSSHKeys(ctx, c.scope)
 	return err
 }

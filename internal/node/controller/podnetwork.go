@@ -38,7 +38,9 @@ func (c Controller) awaitPodNetwork(ctx context.Context, node *corev1.Node) erro
 		return notDue(min(left, routeDelay))
 	}
 	if isAwaited, err := netpolicy.IsAwaited(ctx, c.Client, node); isAwaited || err != nil {
-		return cmp.Or[error](err, notDue(2*time.Second))
+		// That takes a few seconds, unless something is wrong.
+		pause := min(max(time.Since(node.CreationTimestamp.Time)/20, time.Second/5), 2*time.Second)
+		return cmp.Or[error](err, notDue(pause))
 	}
 	node = node.DeepCopy()
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, kube.AwaitsRoute)

@@ -34,6 +34,22 @@ func Patiently(ctx context.Context, limit time.Duration, call func() error) erro
 
 // Forever does a chore after each pause until ctx ends, and logs each new way in which it fails.
 func Forever(ctx context.Context, name string, pause time.Duration, chore func(context.Context) error) {
+	forever(ctx, name, pause, nil, chore)
+}
+
+// ForeverOrWoken starts [Forever] in the background. wake cuts the present or the next pause short.
+func ForeverOrWoken(ctx context.Context, name string, pause time.Duration, chore func(context.Context) error) (wake func()) {
+	woken := make(chan struct{}, 1)
+	go forever(ctx, name, pause, woken, chore)
+	return func() {
+		select {
+		case woken <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func forever(ctx context.Context, name string, pause time.Duration, woken <-chan struct{}, chore func(context.Context) error) {
 	for logged := ""; ; {
 		err := chore(ctx)
 		if err != nil && err.Error() != logged {
@@ -43,6 +59,7 @@ func Forever(ctx context.Context, name string, pause time.Duration, chore func(c
 		select {
 		case <-ctx.Done():
 			return
+		case <-woken:
 		case <-time.After(pause):
 		}
 	}

@@ -43,6 +43,8 @@ type Repairer struct {
 	Network nodeconfig.PodNetwork
 	// CheckAPI fails while the control plane itself may be why workers look broken.
 	CheckAPI func(context.Context) error
+	// Deleted, unless it is nil, is told when a worker is gone and its set can be refilled.
+	Deleted func()
 
 	// brokenSince is by VM ID. It goes by what this has seen while nothing held repairs back, so that workers get the
 	// time to recover from an outage.
@@ -256,6 +258,9 @@ func (r *Repairer) remove(ctx context.Context, worker patient) error {
 		return errors.Join(err, kube.Reopen(context.WithoutCancel(ctx), r.Client, worker.Name))
 	}
 	metrics.Repairs.Inc()
+	if r.Deleted != nil {
+		defer r.Deleted()
+	}
 	return kube.IgnoreNotFound(r.Client.CoreV1().Nodes().Delete(ctx, worker.Name, metav1.DeleteOptions{}))
 }
 

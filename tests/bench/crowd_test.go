@@ -38,7 +38,7 @@ func startCrowd(b *testing.B) rig.Stack {
 	s := rig.Start(b)
 	s.Command("fault", "--hollow=-crowd-").Must(b)
 	stack := newStack(b, s,
-		"{controlPlane: {count: 1}, network: {cni: none, podCIDR: 10.128.0.0/12}, nodePools: {general: {count: 1}}}")
+		"{controlPlane: {count: 1}, network: {podCIDR: 10.128.0.0/12}, nodePools: {general: {count: 1}}}")
 	stack.Up().Must(b)
 	stack.SaveKubeconfig(b)
 

@@ -100,7 +100,7 @@ func BenchmarkStatusRepairAndDestroy(b *testing.B) {
 				if i < 0 {
 					return fmt.Errorf("%s has no successor", broken.Name)
 				}
-				return kube.CheckUsable(nodes[i].Name, &nodes[i], nodeconfig.NoNetwork)
+				return kube.CheckUsable(nodes[i].Name, &nodes[i], nodeconfig.Overlay)
 			})
 		})
 

@@ -107,9 +107,10 @@ func watchGuestRemovals(ctx *pulumi.Context, host *poolHost) (*poolRemovals, err
 	// This fetches the state store's key while the provider answers. A hook that lacks it says so.
 	_, _ = host.preflight.monitor.IsClaimed(r.ownerPrefix)
 	// The states of earlier releases have this name.
-	checking, checkingErr := ctx.RegisterResourceHook(host.gates.hookName("drain a guest pool"), r.checkGuest,
+	checking, checkingErr := engine.RegisterHookNow(ctx, host.gates.hookName("drain a guest pool"), r.checkGuest,
 		&pulumi.ResourceHookOptions{OnDryRun: true})
-	waiting, waitingErr := ctx.RegisterResourceHook(host.gates.hookName("wait for a guest pool's drain"), r.awaitGuest, nil)
+	waiting, waitingErr := engine.RegisterHookNow(ctx, host.gates.hookName("wait for a guest pool's drain"),
+		r.awaitGuest, nil)
 	r.beforeClaim, r.beforeSet = []*pulumi.ResourceHook{checking}, []*pulumi.ResourceHook{waiting}
 	return r, errors.Join(checkingErr, waitingErr)
 }

@@ -34,7 +34,7 @@ func TestMakeUp(t *testing.T) {
 	s.BuildCLI(t)
 	stack, ledger := s.Stack(t, "sandbox"), s.StartLedger(t, "ledger", "", "topology.kubernetes.io/zone: westeurope-2")
 
-	rig.Step(t, "nodes have provider IDs, zones and routes", func(t *testing.T) { checkNodes(t, s) })
+	rig.Step(t, "nodes have provider IDs, zones and a pod network", func(t *testing.T) { checkNodes(t, s) })
 	rig.Step(t, "etcd has three members on their own disks", func(t *testing.T) { checkEtcd(t, s) })
 	rig.Step(t, "no flag of the real programs is refused as unknown", func(t *testing.T) { checkKnownFlags(t, s) })
 	rig.Step(t, "pods, DNS, logs, exec and top work", func(t *testing.T) { checkWorkloads(t, s) })

@@ -91,6 +91,7 @@ func TestABorrowedNetworkNeedsARouteTableOnlyForRoutes(t *testing.T) {
 	stack.Put(t, neighbours, "properties: {addressPrefix: 10.244.7.0/24, nextHopType: VirtualAppliance, nextHopIpAddress: 172.16.2.99}")
 	assert.Contains(t, stack.Pulumi("preview").MustFail(t), "which this cluster would delete")
 	stack.ARM("DELETE", neighbours).Must(t)
+	emptySets(t, stack)
 	stack.Up().Must(t)
 
 	h := newHeartbeats(t, stack)

@@ -87,7 +87,7 @@ func TestSettings(t *testing.T) {
 		for _, command := range []rig.Command{stack.Pulumi("preview"), stack.Up()} {
 			failure := command.MustFail(t)
 			assert.Contains(t, failure, `name: "other": the cluster was created with "sandbox"`)
-			assert.Contains(t, failure, `network.podCIDR: "10.128.0.0/16": the cluster was created with "10.244.0.0/16"`)
+			assert.Contains(t, failure, `network.podCIDR: "10.128.0.0/16": the cluster was created with "10.244.0.0/14"`)
 		}
 		stack.Edit(t, "{name: null, network: null}")
 		stack.Up().Must(t)

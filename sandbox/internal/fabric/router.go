@@ -67,7 +67,8 @@ func (f *Fabric) newRouter() (*router, error) {
 	err := errors.Join(r.name.forward(), r.name.nft(guard), r.name.ip(
 		"link set lo up", "link set uplink up", "address add "+r.uplink.String()+" dev uplink",
 		"address add "+world.Platform.String()+" dev lo", "address add "+world.Metadata.String()+" dev lo",
-		"route add default via "+world.Services.String()+" dev uplink onlink", fmt.Sprint("rule add ipproto udp table ", udpTable)))
+		"route add default via "+world.Services.String()+" dev uplink onlink",
+		fmt.Sprint("rule add ipproto udp table ", udpTable)))
 	if err != nil {
 		return nil, err
 	}

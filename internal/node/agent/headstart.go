@@ -11,6 +11,8 @@ import (
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
 	"github.com/lazuli-k8s/lazuli/internal/node/host"
+	"github.com/lazuli-k8s/lazuli/internal/node/kube"
+	"github.com/lazuli-k8s/lazuli/internal/node/netpolicy"
 	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
@@ -32,6 +34,24 @@ func (n node) pullForKubelet(ctx context.Context) error {
 		return nil
 	}
 	return n.pull(ctx, n.imagesOfEveryNode()...)
+}
+
+// pullPolicyImage is for a worker that has joined. Its config does not name the image.
+func (n node) pullPolicyImage(ctx context.Context) error {
+	if layout.IsWindows(n.config) {
+		return nil
+	}
+	client, err := kube.ConnectWith(n.Path(layout.KubeletKubeconfig))
+	if err != nil {
+		return err
+	}
+	asking, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	image, err := netpolicy.ImageInUse(asking, client)
+	if image == "" {
+		return err
+	}
+	return n.PullImage(ctx, image)
 }
 
 // mayBeginSettling is for a new cluster's first member, which has time while the others join and Azure starts the next gate.

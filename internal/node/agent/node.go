@@ -55,6 +55,11 @@ func (n node) applyWorker(ctx context.Context) error {
 		return err
 	}
 	n.awaitsReboot = restart != nil
+	services := inTurn("start the services",
+		step{"start the kubelet", n.startKubelet},
+		step{"start kube-proxy", n.startKubeProxy},
+		step{"start the agent's service", n.startService},
+	)
 	steps := []step{
 		{"stop putting things back", func(context.Context) error { return n.forgetInstalled() }},
 		{"download", n.download},
@@ -62,11 +67,9 @@ func (n node) applyWorker(ctx context.Context) error {
 		{"mount the data disks", n.mountDataDisks},
 		{"start containerd", n.startContainerd},
 		{"check the kernel settings", n.checkSysctls},
-		sideBySide(headStart("pull images", n.pullForKubelet), inTurn("start the node",
+		sideBySide(headStart("pull images", n.pullForKubelet), inTurn("enter the cluster",
 			step{"join", n.join},
-			step{"start the kubelet", n.startKubelet},
-			step{"start kube-proxy", n.startKubeProxy},
-			step{"start the agent's service", n.startService},
+			sideBySide(headStart("pull kube-router's image", n.pullPolicyImage), services),
 		)),
 		{"record what is installed", n.recordInstalled},
 	}

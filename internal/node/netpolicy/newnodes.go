@@ -26,13 +26,23 @@ const markVolume = "mark"
 
 var markDir = path.Dir(layout.PoliciesInEffect)
 
-// isOn is false for the DaemonSet that takes the rules off, and for an earlier release's. Neither would make the mark.
-func isOn(ctx context.Context, client kubernetes.Interface) (bool, error) {
+// ImageInUse is empty while policies are off. So it is for the DaemonSet that takes the rules off, and for an earlier
+// release's, since neither would make the mark.
+func ImageInUse(ctx context.Context, client kubernetes.Interface) (string, error) {
 	set, err := client.AppsV1().DaemonSets(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return false, kube.IgnoreNotFound(err)
+		return "", kube.IgnoreNotFound(err)
 	}
-	return slices.ContainsFunc(set.Spec.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == markVolume }), nil
+	pod := set.Spec.Template.Spec
+	if !slices.ContainsFunc(pod.Volumes, func(v corev1.Volume) bool { return v.Name == markVolume }) {
+		return "", nil
+	}
+	return pod.Containers[0].Image, nil
+}
+
+func isOn(ctx context.Context, client kubernetes.Interface) (bool, error) {
+	image, err := ImageInUse(ctx, client)
+	return image != "", err
 }
 
 func isReady(pod corev1.Pod) bool {

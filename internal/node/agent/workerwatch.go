@@ -39,7 +39,7 @@ func (w *workerWatch) lead(ctx context.Context, nodes kube.Nodes) {
 		Roller: rollout.Roller{Fleet: w.fleet, Client: w.client, Nodes: nodes, Records: w.records, Network: w.network},
 	}
 	go retry.Forever(ctx, "look after scale sets", azurePause, keeper.RunOnce)
-	repairer.Deleted = retry.ForeverOrWoken(ctx, "refill pools", azurePause, func(ctx context.Context) error {
+	repairer.Refill = retry.ForeverOrWoken(ctx, "refill pools", azurePause, func(ctx context.Context) error {
 		return rollout.Refill(ctx, w.fleet, w.records)
 	})
 	go retry.Forever(ctx, "renew images", 2*azurePause, func(ctx context.Context) error {

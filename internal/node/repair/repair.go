@@ -43,8 +43,8 @@ type Repairer struct {
 	Network nodeconfig.PodNetwork
 	// CheckAPI fails while the control plane itself may be why workers look broken.
 	CheckAPI func(context.Context) error
-	// Deleted, unless it is nil, is told when a worker is gone and its set can be refilled.
-	Deleted func()
+	// Refill, unless it is nil, is called once a set may lack a worker.
+	Refill func()
 
 	// brokenSince is by VM ID. It goes by what this has seen while nothing held repairs back, so that workers get the
 	// time to recover from an outage.
@@ -252,16 +252,23 @@ func (r *Repairer) remove(ctx context.Context, worker patient) error {
 		kube.ReleaseVolumes(ctx, r.Client, worker.Name, func(ctx context.Context) error {
 			return r.Fleet.PowerOff(ctx, worker.Machine)
 		})
-		err = r.Fleet.Delete(ctx, worker.Set, []string{worker.InstanceID})
+		err = r.delete(ctx, worker)
 	}
 	if !broken || err != nil {
 		return errors.Join(err, kube.Reopen(context.WithoutCancel(ctx), r.Client, worker.Name))
 	}
 	metrics.Repairs.Inc()
-	if r.Deleted != nil {
-		defer r.Deleted()
-	}
 	return kube.IgnoreNotFound(r.Client.CoreV1().Nodes().Delete(ctx, worker.Name, metav1.DeleteOptions{}))
+}
+
+// delete lets the successor come meanwhile. A dead worker does not answer Azure's notice, so its deletion takes five minutes.
+func (r *Repairer) delete(ctx context.Context, worker patient) error {
+	const untilAccepted = 5 * time.Second
+	if r.Refill != nil {
+		defer r.Refill()
+		defer time.AfterFunc(untilAccepted, r.Refill).Stop()
+	}
+	return r.Fleet.Delete(ctx, worker.Set, []string{worker.InstanceID})
 }
 
 func count[T any](items []T, matches func(T) bool) (n int) {

@@ -131,6 +131,24 @@ func TestBrokenWorkersAreReplacedOneAtATime(t *testing.T) {
 	})
 }
 
+// unanswered is a pool whose workers do not answer Azure's notice.
+type unanswered struct{ *pool }
+
+func (u unanswered) Delete(ctx context.Context, set string, ids []string) error {
+	time.Sleep(5 * time.Minute)
+	return u.pool.Delete(ctx, set, ids)
+}
+
+func TestARefillDoesNotWaitForTheEndOfADeletion(t *testing.T) {
+	withPool(t, 60, func(t *testing.T, p *pool) {
+		minutes := make(chan int, 2)
+		p.Fleet, p.Refill = unanswered{p}, func() { minutes <- int(time.Since(p.start).Minutes()) }
+		p.setReady(corev1.ConditionUnknown, 0)
+		p.run(2)
+		assert.Equal(t, []int{2, 7}, []int{<-minutes, <-minutes})
+	})
+}
+
 func TestABadImageIsTriedEverMoreRarely(t *testing.T) {
 	withPool(t, 600, func(t *testing.T, p *pool) {
 		p.badImage = true

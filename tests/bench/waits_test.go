@@ -2,16 +2,12 @@ package bench_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
-	"github.com/lazuli-k8s/lazuli/internal/node/kube"
-	"github.com/lazuli-k8s/lazuli/nodeconfig"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
@@ -74,36 +70,44 @@ func BenchmarkSecretsKey(b *testing.B) {
 	})
 }
 
-// The size is that of a pool of simulated workers, beside the real one that is repaired.
-func BenchmarkStatusRepairAndDestroy(b *testing.B) {
-	targets := map[string]float64{"status": 2, "repair": 1.5, "destroy": 2}
-	atTwoSizes(b, 10, targets, func(b *testing.B, size int, times map[string]*samples) {
-		const general = "lazuli.io/pool=general"
+// The size is the number of pods on a worker that dies. The time includes repair.after, at its least, and ends once all run
+// on its successor.
+func BenchmarkRepair(b *testing.B) {
+	atTwoSizes(b, 10, map[string]float64{"repair": 1.5}, func(b *testing.B, size int, times map[string]*samples) {
+		stack, _ := startSmall(b, "nodePools: {general: {count: 1, repair: {after: 1m}}}")
+		stack.Apply(b, fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: idle}, spec: {replicas: %d,
+			selector: {matchLabels: {app: idle}}, template: {metadata: {labels: {app: idle}},
+			spec: {containers: [{name: idle, image: busybox, command: [sleep, "86400"]}]}}}}`, size))
+		awaitPods := func(selector string) {
+			rig.Eventually(b, 15*time.Minute, func() error {
+				running := stack.Kubectl("get", "pods", "--output=name", "--field-selector=status.phase=Running"+selector).Must(b)
+				if count := strings.Count(running, "\n"); count < size {
+					return fmt.Errorf("%d of %d pods run", count, size)
+				}
+				return nil
+			})
+		}
+		awaitPods("")
+		broken := stack.Nodes(b, "lazuli.io/pool")[0]
+		times["repair"].time(b, func() {
+			stack.ARM("POST", strings.TrimPrefix(broken.Spec.ProviderID, "azure://")+"/powerOff").Must(b)
+			awaitPods(",spec.nodeName!=" + broken.Name)
+		})
+	})
+}
+
+// The size is that of a pool of simulated workers.
+func BenchmarkStatusAndDestroy(b *testing.B) {
+	atTwoSizes(b, 10, map[string]float64{"status": 2, "destroy": 2}, func(b *testing.B, size int, times map[string]*samples) {
 		stack := startCrowd(b)
 		stack.BuildCLI(b)
-		stack.Edit(b, fmt.Sprintf("nodePools: {general: {repair: {after: 1m}}, crowd: {count: %d}}", size))
+		stack.Edit(b, fmt.Sprintf("nodePools: {crowd: {count: %d}}", size))
 		stack.Up().Must(b)
-
 		times["status"].time(b, func() {
 			// Its exit code tells of problems, which a simulated worker may have.
 			printed, _ := stack.Lazuli("status").Try()
 			require.GreaterOrEqual(b, strings.Count(printed, "-crowd-"), size)
 		})
-
-		broken := stack.Nodes(b, general)[0]
-		_, machine, _ := strings.Cut(broken.Spec.ProviderID, "/providers/")
-		times["repair"].time(b, func() {
-			stack.ARM("POST", "/resourceGroups/"+naming.NodesGroup("sandbox")+"/providers/"+machine+"/powerOff").Must(b)
-			rig.Eventually(b, 15*time.Minute, func() error {
-				nodes := stack.Nodes(b, general)
-				i := slices.IndexFunc(rig.Names(nodes), func(name string) bool { return name != broken.Name })
-				if i < 0 {
-					return fmt.Errorf("%s has no successor", broken.Name)
-				}
-				return kube.CheckUsable(nodes[i].Name, &nodes[i], nodeconfig.Overlay)
-			})
-		})
-
 		times["destroy"].time(b, func() { stack.Pulumi("destroy", "--yes", "--skip-preview", "--run-program").Must(b) })
 		require.Empty(b, stack.Resources(b, ""))
 	})

@@ -142,6 +142,10 @@ func (*fakeMachine) PullImage(_ context.Context, image string) error {
 
 func (*fakeMachine) StopContainer(context.Context, string) error { return nil }
 
+func (m *fakeMachine) KillContainer(_ context.Context, id string) error {
+	return m.note("kill " + strings.Fields(id)[0])
+}
+
 func (*fakeMachine) RestartNetworkedPods(context.Context, time.Time) error { return nil }
 
 func (m *fakeMachine) CheckHealth(_ context.Context, url string) error {

@@ -44,7 +44,7 @@ func (n node) restore(ctx context.Context) error {
 		// The other members see the new generation and stop by themselves.
 		AwaitStopped: func(ctx context.Context) error {
 			fleet, err := azure.NewFleet(n.config, n.credential)
-			if err := errors.Join(err, n.stopControlPlane(ctx)); err != nil {
+			if err := errors.Join(err, n.stopAtOnce(ctx)); err != nil {
 				return err
 			}
 			exists := func(member nodeconfig.Member) (bool, error) { return fleet.HasMember(ctx, member) }
@@ -92,6 +92,21 @@ func (s system) stopIfOutdated(ctx context.Context, entry etcd.Entry) error {
 	}
 	if s.manifest(etcdPod) != nil {
 		slog.Warn("stopping for a restore")
+	}
+	return s.stopAtOnce(ctx)
+}
+
+// stopAtOnce is for a member whose data a restore replaces. All stop, so its API server need not warn the load balancers,
+// and no write that it took meanwhile would last.
+func (s system) stopAtOnce(ctx context.Context) error {
+	containers, _ := s.StaticContainers(ctx, apiServer.name) // Whatever is not killed stops in good order.
+	if err := errors.Join(s.forgetInstalled(), os.RemoveAll(s.manifestPath(apiServer))); err != nil {
+		return err
+	}
+	for _, id := range containers {
+		if err := s.KillContainer(ctx, id); err != nil {
+			slog.Warn("waiting for the API server to stop by itself", "error", err)
+		}
 	}
 	return s.stopControlPlane(ctx)
 }

@@ -76,6 +76,7 @@ func TestAMemberStopsOnceARestoreHasBegun(t *testing.T) {
 		for _, pod := range append([]staticPod{etcdPod}, kubernetesPods...) {
 			assert.Empty(t, m.host.containers(pod), pod.name)
 		}
+		assert.Equal(t, []string{"kill kube-apiserver"}, m.host.events)
 	})
 }
 

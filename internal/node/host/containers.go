@@ -79,6 +79,13 @@ func (local) StopContainer(ctx context.Context, id string) error {
 	})
 }
 
+func (local) KillContainer(ctx context.Context, id string) error {
+	return withRuntime(ctx, func(ctx context.Context, runtime cri.RuntimeServiceClient) error {
+		_, err := runtime.StopContainer(ctx, &cri.StopContainerRequest{ContainerId: id})
+		return err
+	})
+}
+
 func stopContainer(ctx context.Context, runtime cri.RuntimeServiceClient, id string) error {
 	_, err := runtime.StopContainer(ctx, &cri.StopContainerRequest{ContainerId: id, Timeout: int64(stopGrace.Seconds())})
 	return err

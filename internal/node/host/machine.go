@@ -19,6 +19,8 @@ type Machine interface {
 	StaticContainers(ctx context.Context, component string) ([]string, error)
 	// StopContainer asks one of those to end in good order, and waits until it has.
 	StopContainer(ctx context.Context, id string) error
+	// KillContainer ends one of those at once.
+	KillContainer(ctx context.Context, id string) error
 	// RestartNetworkedPods ends the pods from before a time that are not on the host's network. The kubelet starts them
 	// again, with new addresses.
 	RestartNetworkedPods(ctx context.Context, before time.Time) error

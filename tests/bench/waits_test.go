@@ -28,7 +28,7 @@ func atTwoSizes(b *testing.B, usual int, targets map[string]float64, run func(b 
 	}
 }
 
-// With one control-plane node, since three with 2 GB each would need 25 GB of disk. The size is in megabytes.
+// With one control-plane node, since each keeps several copies of the data on the one disk. The size is in megabytes.
 func BenchmarkBackupAndRestore(b *testing.B) {
 	atTwoSizes(b, 200, map[string]float64{"backup": 10, "restore": 3}, func(b *testing.B, size int, times map[string]*samples) {
 		stack := newStack(b, rig.Start(b),

@@ -75,18 +75,8 @@ func (k *keeperRun) runOnce(ctx context.Context) error {
 	// Without these two the kernel stays as it is. They may all have been deleted, and the leader writes them again.
 	own := now.peers[k.Name]
 	isPublished := own != Peer{} && now.paths.inUse != ""
-	isDue := time.Now().After(k.recheckDue)
-	if isDue {
-		k.Tunnel.Forget()
-	}
-	if isPublished && (changed || isDue) {
-		k.programErr = k.Tunnel.Program(own, k.others(now), now.paths.inUse)
-		k.Observe(k.programErr)
-		if k.programErr != nil {
-			k.recheckDue = time.Now().Add(time.Second)
-		} else if isDue {
-			k.recheckDue = time.Now().Add(recheckPause)
-		}
+	if isPublished {
+		k.program(now, changed)
 	}
 	node := k.nodes.Find(k.Name)
 	if node == nil {
@@ -96,7 +86,7 @@ func (k *keeperRun) runOnce(ctx context.Context) error {
 	found := corev1.NodeCondition{Type: kube.PodsReachable, Status: corev1.ConditionFalse, Reason: "Starting"}
 	switch isCurrent := isPublished && own.Pods.String() == node.Spec.PodCIDR; {
 	case isCurrent && k.programErr == nil:
-		found = k.probe(node, now, changed)
+		found = k.probe(node, now)
 	case last.Status == corev1.ConditionTrue:
 		return k.programErr
 	case isCurrent:
@@ -112,6 +102,20 @@ func (k *keeperRun) runOnce(ctx context.Context) error {
 	return errors.Join(k.programErr, kube.Report(ctx, k.Client, node, "pod-network", found))
 }
 
+func (k *keeperRun) program(now published, changed bool) {
+	isDue := time.Now().After(k.recheckDue)
+	if isDue {
+		k.Tunnel.Forget()
+		k.recheckDue = time.Now().Add(recheckPause)
+	} else if !changed {
+		return
+	}
+	k.programErr = k.Tunnel.Program(now.peers[k.Name], k.others(now), now.paths.inUse)
+	if k.Observe(k.programErr); k.programErr != nil {
+		k.recheckDue = time.Now().Add(time.Second)
+	}
+}
+
 func (k *keeperRun) others(now published) map[string]Peer {
 	peers := make(map[string]Peer, len(now.peers))
 	for name, peer := range now.peers {
@@ -123,7 +127,7 @@ func (k *keeperRun) others(now published) map[string]Peer {
 }
 
 // probe proves a Node once. From then on the agent's tests of Services watch over it.
-func (k *keeperRun) probe(node *corev1.Node, now published, changed bool) corev1.NodeCondition {
+func (k *keeperRun) probe(node *corev1.Node, now published) corev1.NodeCondition {
 	own, inUse, next := now.peers[k.Name], now.paths.inUse, now.paths.next
 	found := corev1.NodeCondition{
 		Type: kube.PodsReachable, Status: corev1.ConditionTrue, Reason: uses[inUse], Message: "its peers have answered",
@@ -144,10 +148,10 @@ func (k *keeperRun) probe(node *corev1.Node, now published, changed bool) corev1
 		return found
 	}
 	if k.trial == nil || k.trial.path != next {
-		k.trial, changed = newProbing(next, map[string]Peer{}), true
+		k.trial = newProbing(next, map[string]Peer{})
 	}
 	// The leader must hear that a new peer is untried before that peer can say that it is ready.
-	if changed && k.trial.follow(k.others(now)) {
+	if k.trial.follow(k.others(now)) {
 		found.Message = "it is trying the way to its peers"
 	} else if err := k.trial.checkAll(k.Tunnel, own); err != nil {
 		found.Message = err.Error()

@@ -3,6 +3,7 @@ package bench_test
 import (
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -50,10 +51,10 @@ func BenchmarkUpAndUpgrade(b *testing.B) {
 	for range *runs {
 		isolated(b, "lazuli", func(b *testing.B) {
 			stack := newStack(b, rig.Start(b, bothVersions), "kubernetesVersion: "+older)
-			up.time(b, func() { upWithPods(b, stack) })
+			up.profile(b, stack, "up", func() { upWithPods(b, stack) })
 			checkReady(b, stack, older)
 			stack.Edit(b, "kubernetesVersion: "+newer)
-			upgrade.time(b, func() { stack.Up().Must(b) })
+			upgrade.profile(b, stack, "upgrade", func() { stack.Up().Must(b) })
 			checkReady(b, stack, newer)
 		})
 		isolated(b, "kubeadm", func(b *testing.B) {
@@ -86,7 +87,7 @@ func BenchmarkUpWithAzuresDelays(b *testing.B) {
 	for range *runs {
 		ours = append(ours, addedBy("lazuli", func(b *testing.B, s rig.Sandbox, times *samples) {
 			stack := newStack(b, s)
-			times.time(b, func() { stack.Up().Must(b) })
+			times.profile(b, stack, "delays", func() { stack.Up().Must(b) })
 			checkReady(b, stack, newer)
 		}))
 		baseline = append(baseline, addedBy("one-node", func(b *testing.B, s rig.Sandbox, times *samples) {
@@ -105,7 +106,7 @@ func BenchmarkOneMoreWorker(b *testing.B) {
 		for run := range *runs {
 			stack.Edit(b, fmt.Sprintf("nodePools: {general: {count: %d}}", 3+run))
 			var update errgroup.Group
-			ours.time(b, func() {
+			ours.profile(b, stack, "worker", func() {
 				update.Go(func() error { _, err := stack.Up().Try(); return err })
 				kubectl(stack.Kubectl).awaitGreeting(b, 3+run)
 			})
@@ -129,7 +130,7 @@ func roll(b *testing.B, stack rig.Stack, times *samples, pools ...string) {
 		maxPods := stack.Nodes(b, "lazuli.io/pool="+pool)[0].Status.Capacity.Pods().Value()
 		stack.Edit(b, fmt.Sprintf("nodePools: {%s: {kubelet: {maxPods: %d}}}", pool, maxPods-1))
 	}
-	times.time(b, func() { stack.Up().Must(b) })
+	times.profile(b, stack, "roll-"+filepath.Base(b.Name()), func() { stack.Up().Must(b) })
 	require.NoError(b, stack.CheckNodes(b, "", len(before)))
 	isNew := func(name string) bool { return !slices.Contains(rig.Names(before), name) }
 	require.Len(b, slices.DeleteFunc(rig.Names(stack.Nodes(b, "")), isNew), len(before)-2*len(pools))

@@ -44,7 +44,7 @@ func BenchmarkBackupAndRestore(b *testing.B) {
 		})
 		stack.Shell(member, "etcdctl del /ballast/1").Must(b)
 		stack.Edit(b, "etcd: {restoreFrom: {backup: "+backup.Name+"}}")
-		times["restore"].time(b, func() { stack.Up().Must(b) })
+		times["restore"].profile(b, stack, fmt.Sprint("restore-", size), func() { stack.Up().Must(b) })
 		require.Len(b, strings.Fields(stack.Shell(member, "etcdctl get --prefix --keys-only /ballast/").Must(b)), size)
 	})
 }
@@ -64,7 +64,7 @@ func BenchmarkSecretsKey(b *testing.B) {
 		create.Must(b)
 
 		stack.Edit(b, "rotate: {secretsKey: 1}")
-		times["rotation"].time(b, func() { stack.Up().Must(b) })
+		times["rotation"].profile(b, stack, fmt.Sprint("rotation-", size), func() { stack.Up().Must(b) })
 		// The API servers have dropped the former key, and fail a list with any Secret that is still under it.
 		require.Len(b, strings.Fields(stack.Kubectl("get", "secrets", "--output=name").Must(b)), size)
 	})

@@ -31,7 +31,7 @@ type Client struct {
 
 // Join has key certified, and waits for a control plane that is not up yet, as on a first update.
 func (c Client) Join(ctx context.Context, key crypto.Signer) (certificate []byte, err error) {
-	if err := retry.Every(ctx, time.Second, 30*time.Minute, func() error { return c.reach(ctx) }); err != nil {
+	if err := retry.Poll(ctx, 30*time.Minute, func() error { return c.reach(ctx) }); err != nil {
 		return nil, err
 	}
 	err = retry.Patiently(ctx, 8*time.Minute, func() (err error) {

@@ -80,7 +80,8 @@ func (e Enforcer) Start(ctx context.Context, image string, services netip.Prefix
 			"--service-cluster-ip-range="+services.String()).
 		WithEnv(core.EnvVar().WithName("NODE_NAME").WithValueFrom(
 			core.EnvVarSource().WithFieldRef(core.ObjectFieldSelector().WithFieldPath("spec.nodeName")))).
-		WithReadinessProbe(health().WithPeriodSeconds(5)).
+		// A new node takes no pods until this has passed.
+		WithReadinessProbe(health().WithPeriodSeconds(1).WithFailureThreshold(15)).
 		WithLivenessProbe(health().WithInitialDelaySeconds(60).WithFailureThreshold(6)).
 		WithLifecycle(core.Lifecycle().WithPostStart(
 			core.LifecycleHandler().WithExec(core.ExecAction().WithCommand("sh", "-c", markInEffect)))).

@@ -74,6 +74,7 @@ func (c renderer) path(path string) string {
 
 func (c renderer) renderControlPlane(files *fileSet, machine Machine) {
 	c.renderAPIServer(files, machine)
+	files.text("", kubeadmPatchDir+"/corednsdeployment+strategic.yaml", dnsReadinessPatch)
 	files.yaml("", layout.AgentKubeconfig, c.kubeconfigFor(layout.AgentCredential))
 	files.yaml("", layout.CloudControllerKubeconfig, c.kubeconfigFor(layout.CloudControllerCredential))
 	azure, err := c.azureJSON()

@@ -31,7 +31,7 @@ type (
 		} `json:"nodeRegistration"`
 		Patches struct {
 			Directory string `json:"directory"`
-		} `json:"patches,omitzero"`
+		} `json:"patches"`
 	}
 	kubeadmCluster struct {
 		metav1.TypeMeta
@@ -91,9 +91,7 @@ func Kubeadm(config nodeconfig.Config, machine Machine, joinedPeers string) ([]b
 	node.LocalAPIEndpoint.BindPort = layout.APIPort
 	node.NodeRegistration.Name = machine.Name
 	node.NodeRegistration.CRISocket = layout.ContainerdSocket
-	if len(c.repeatedFlags(machine)) > 0 {
-		node.Patches.Directory = kubeadmPatchDir
-	}
+	node.Patches.Directory = kubeadmPatchDir
 
 	lifetime := (time.Duration(c.ControlPlane.CertificateSeconds) * time.Second).String()
 	cluster := kubeadmCluster{
@@ -186,3 +184,13 @@ func kubeadmArgs(flags map[string]string) []kubeadmArg {
 	}
 	return args
 }
+
+// CoreDNS is ready a moment after its first probe, and by default would wait ten seconds for the second. It may still fail
+// for as long as by default.
+const dnsReadinessPatch = `spec:
+  template:
+    spec:
+      containers:
+        - name: coredns
+          readinessProbe: {periodSeconds: 1, failureThreshold: 30}
+`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -30,6 +31,7 @@ type worker struct {
 }
 
 func (s system) serveWorker(ctx context.Context, config nodeconfig.Config) error {
+	debug.SetGCPercent(50) // Its memory is the pods' loss, and its heap is mostly the peers, which seldom change.
 	self, err := metadata().Self(ctx)
 	if err != nil {
 		return err

@@ -68,7 +68,7 @@ func (n node) keepPolicyImage(ctx context.Context, members etcdCluster, found *f
 func (c *cluster) switchNetworkPolicy(ctx context.Context) error {
 	enforcer := netpolicy.Enforcer{Client: c.client, Nodes: c.nodes}
 	if image := c.config.ControlPlane.PolicyImage; image != "" {
-		return enforcer.Start(ctx, image, c.config.Cluster.ServiceCIDR)
+		return enforcer.Start(ctx, image, c.config.Cluster)
 	}
 	return enforcer.Stop(ctx)
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,8 +20,11 @@ import (
 	rbac "k8s.io/client-go/applyconfigurations/rbac/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/layout"
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 	"github.com/lazuli-k8s/lazuli/internal/retry"
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 const name, role, namespace = kube.PolicyEnforcer, "lazuli:network-policy", metav1.NamespaceSystem
@@ -66,7 +69,7 @@ func (e Enforcer) Unenforced(ctx context.Context) (map[string]bool, error) {
 }
 
 // Start does not wait; [Enforcer.Await] does.
-func (e Enforcer) Start(ctx context.Context, image string, services netip.Prefix) error {
+func (e Enforcer) Start(ctx context.Context, image string, cluster nodeconfig.Cluster) error {
 	if err := e.grantAccess(ctx); err != nil {
 		return err
 	}
@@ -77,9 +80,12 @@ func (e Enforcer) Start(ctx context.Context, image string, services netip.Prefix
 	}
 	router := privileged("kube-router", image).
 		WithArgs("--run-firewall=true", "--run-router=false", "--run-service-proxy=false", "--enable-cni=false",
-			"--service-cluster-ip-range="+services.String()).
+			"--service-cluster-ip-range="+cluster.ServiceCIDR.String()).
 		WithEnv(core.EnvVar().WithName("NODE_NAME").WithValueFrom(
 			core.EnvVarSource().WithFieldRef(core.ObjectFieldSelector().WithFieldPath("spec.nodeName")))).
+		// By the API's Service it would call before kube-proxy has made that, and then back off.
+		WithEnv(core.EnvVar().WithName("KUBERNETES_SERVICE_HOST").WithValue(naming.APIHost(cluster.Name)),
+			core.EnvVar().WithName("KUBERNETES_SERVICE_PORT").WithValue(strconv.Itoa(layout.APIPort))).
 		// A new node takes no pods until this has passed.
 		WithReadinessProbe(health().WithPeriodSeconds(1).WithFailureThreshold(15)).
 		WithLivenessProbe(health().WithInitialDelaySeconds(60).WithFailureThreshold(6)).

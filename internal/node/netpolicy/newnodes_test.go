@@ -14,10 +14,23 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/fake"
+
+	"github.com/lazuli-k8s/lazuli/nodeconfig"
 )
 
 func start(t *testing.T, client kubernetes.Interface) {
-	require.NoError(t, Enforcer{Client: client}.Start(t.Context(), "router", netip.MustParsePrefix("10.96.0.0/16")))
+	cluster := nodeconfig.Cluster{Name: "shop", ServiceCIDR: netip.MustParsePrefix("10.96.0.0/16")}
+	require.NoError(t, Enforcer{Client: client}.Start(t.Context(), "router", cluster))
+}
+
+func TestTheEnforcerReachesTheAPIWithoutKubeProxy(t *testing.T) {
+	client := fake.NewClientset()
+	start(t, client)
+	set, err := client.AppsV1().DaemonSets(namespace).Get(t.Context(), name, metav1.GetOptions{})
+	require.NoError(t, err)
+	assert.Subset(t, set.Spec.Template.Spec.Containers[0].Env, []corev1.EnvVar{
+		{Name: "KUBERNETES_SERVICE_HOST", Value: "api.shop.lazuli.internal"}, {Name: "KUBERNETES_SERVICE_PORT", Value: "6443"},
+	})
 }
 
 func TestANewLinuxNodeAwaitsItsEnforcer(t *testing.T) {

@@ -69,7 +69,7 @@ func (p *Preflight) checkPodNetwork(settings spec.Cluster) error {
 }
 
 func (p *Preflight) checkWindows(pools map[string]spec.NodePool) error {
-	if !health.PodNetworkOf(p.monitor.Before.Beats).UsesTunnel {
+	if !p.monitor.UsesTunnel() {
 		return nil
 	}
 	return health.RefuseWindowsPools(pools).OrNil()

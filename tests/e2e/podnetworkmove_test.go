@@ -44,7 +44,9 @@ func (c cluster) checkPodsPath(t *testing.T, path string, mtu int) {
 }
 
 func (c cluster) moveThePodNetwork(t *testing.T) {
-	const windows = "nodePools: {win: {os: windows, count: 0}}"
+	// The move could end while a preview builds the agent for Windows.
+	windows := fmt.Sprintf(`{nodePools: {win: {os: windows, count: 0}},
+		agent: {binaries: {windows-amd64: {url: 'https://agent.example', sha256: %s}}}}`, strings.Repeat("a", 64))
 	refusal := func(t *testing.T, edit string) (printed string) {
 		c.Try(t, func() { printed = c.Pulumi("preview").MustFail(t) }, edit)
 		return printed

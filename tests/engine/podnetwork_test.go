@@ -68,6 +68,14 @@ func TestNoNICLosesItsForwardingBeforeThePodsTrafficHasMoved(t *testing.T) {
 	const windows = "{network: {cni: %s}, nodePools: {win: {os: windows}}}"
 	assert.Contains(t, refusal(fmt.Sprintf(windows, "null")), "set network.cni to routes")
 	assert.Contains(t, refusal(fmt.Sprintf(windows, "routes")), "finish the move")
+	// Between two leaders no heartbeat tells of the workers that still need the tunnel.
+	for i := range h.beats {
+		h.beats[i].PodNetwork, h.beats[i].Tunnel = nodeconfig.Routes, heartbeat.Tunnel{}
+	}
+	h.post(t, 0)
+	assert.Contains(t, refusal(fmt.Sprintf(windows, "routes")), "finish the move")
+	h.beats[0].Tunnel.InUse = true
+	h.post(t, 0)
 
 	stack.Edit(t, "network: {cni: routes}")
 	stack.Up().Must(t)

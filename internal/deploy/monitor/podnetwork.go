@@ -45,13 +45,18 @@ func (m *Monitor) HasWindows() bool {
 	return slices.ContainsFunc(m.ScaleSets(), subscription.ScaleSet.IsWindows)
 }
 
+// UsesTunnel asks Azure too, since between two leaders no heartbeat tells of the workers.
+func (m *Monitor) UsesTunnel() bool {
+	return health.PodNetworkOf(m.Before.Beats).UsesTunnel || slices.ContainsFunc(m.ScaleSets(), subscription.ScaleSet.NeedsTunnel)
+}
+
 // MovePodTraffic begins a move between routes and the overlay, if there is one. To the overlay it returns once no node needs
 // its routes or its IP forwarding. The way back ends with the last of the overlay's workers.
 func (m *Monitor) MovePodTraffic(wanted spec.CNI) error {
 	now := health.PodNetworkOf(m.Before.Beats)
 	switch {
 	case !engine.IsLive(m.checks.Run):
-	case wanted == spec.Routes && (now.UsesTunnel || m.Before.IsMovingPodTraffic()):
+	case wanted == spec.Routes && (m.UsesTunnel() || m.Before.IsMovingPodTraffic()):
 		return m.blobs.Delete(layout.RecordsContainer, layout.OverlayWishBlob)
 	case wanted == spec.Overlay && now.IsRouted:
 		if err := m.blobs.Write(layout.RecordsContainer, layout.OverlayWishBlob, []byte(`{"version": 1}`)); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/marketplace"
@@ -25,7 +26,18 @@ type setProperties struct {
 		Priority       string
 		OSProfile      struct{ WindowsConfiguration *struct{} }
 		StorageProfile struct{ ImageReference imageReference }
+		NetworkProfile struct{ NetworkInterfaceConfigurations []nicConfiguration }
 	}
+}
+
+type nicConfiguration struct {
+	Properties struct{ EnableIPForwarding bool }
+}
+
+// NeedsTunnel reports whether the set's workers lack the IP forwarding that routes need.
+func (s ScaleSet) NeedsTunnel() bool {
+	return slices.ContainsFunc(s.Properties.VirtualMachineProfile.NetworkProfile.NetworkInterfaceConfigurations,
+		func(nic nicConfiguration) bool { return !nic.Properties.EnableIPForwarding })
 }
 
 // IsWindows reports whether the set's workers run that.

@@ -37,12 +37,11 @@ func rendered(t *testing.T, node, name string) []byte {
 	return match[1]
 }
 
-// The sandbox runs containerd 1.7, so this is also all that the default version sees of Linux's config.
 func TestContainerd(t *testing.T) {
 	for node, wanted := range map[string][]string{
 		"worker": {
 			`"/etc/containerd/certs.d"`, `"/opt/cni/bin"`, `"/etc/containerd/cni.json.template"`,
-			`"SystemdCgroup":true`, `"restrictOOMScoreAdj":true`,
+			`"SystemdCgroup":true`, `"restrictOOMScoreAdj":true`, `"statsCollectPeriod":"10s"`,
 		},
 		"windows": {`"C:/etc/containerd/certs.d"`, `"C:/opt/cni/bin"`, `"C:/etc/cni/net.d"`},
 	} {

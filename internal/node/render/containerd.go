@@ -13,6 +13,10 @@ type containerdConfig struct {
 	Version int `toml:"version"`
 	Plugins struct {
 		CRI criConfig `toml:"io.containerd.grpc.v1.cri"`
+		// Runtime is for a setting that only containerd 2 has. 1.7 ignores the section.
+		Runtime struct {
+			StatsPeriod string `toml:"stats_collect_period"`
+		} `toml:"io.containerd.cri.v1.runtime,omitempty"`
 	} `toml:"plugins"`
 }
 
@@ -82,6 +86,8 @@ func (c renderer) renderContainerd(files *fileSet) {
 	cri := &config.Plugins.CRI
 	cri.Containerd.Runtimes = map[string]containerRuntime{"runc": runc}
 	cri.RestrictOOMScoreAdj = true // No container may outlast containerd when memory runs out.
+	// The kubelet samples as often. By default containerd reads every container's counters each second.
+	config.Plugins.Runtime.StatsPeriod = "10s"
 	if c.Cluster.PodNetwork.IsBuiltIn() {
 		cri.CNI.Template = templatePath
 		// containerd fills in the node's range once Kubernetes has assigned it.

@@ -2,6 +2,7 @@ package toolcache
 
 import (
 	"archive/tar"
+	"bytes"
 	"cmp"
 	"context"
 	"debug/elf"
@@ -14,10 +15,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/go-containerregistry/pkg/compression"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/static"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
@@ -114,12 +117,16 @@ func (s siteWriter) layerOf(wanted image) (v1.Layer, error) {
 		})
 	}
 	content, err := tarOf(files, entries...)
-	return uncompressed(content), err
+	if err != nil {
+		return nil, err
+	}
+	return compressed(content)
 }
 
-// uncompressed spares every node from unzipping a layer on the same few cores.
-func uncompressed(archive []byte) v1.Layer {
-	return static.NewLayer(archive, types.OCIUncompressedLayer)
+// compressed uses zstd: every node keeps a layer beside its files, and unpacks it on the same few cores.
+func compressed(archive []byte) (v1.Layer, error) {
+	return tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive)), nil },
+		tarball.WithCompression(compression.ZStd), tarball.WithMediaType(types.OCILayerZStd), tarball.WithCompressedCaching)
 }
 
 func (s siteWriter) publishImage(name string, config v1.Config, layers ...v1.Layer) error {

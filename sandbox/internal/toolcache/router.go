@@ -41,11 +41,13 @@ func (c Cache) router(ctx context.Context) (Site, error) {
 		}
 		own, ownErr := tarOf(map[string]string{"usr/local/bin/kube-router": filepath.Join(programs, "kube-router")}, links...)
 		root, rootErr := os.ReadFile(filepath.Join(base, "base.tar"))
-		if err := errors.Join(ownErr, rootErr); err != nil {
+		lower, lowerErr := compressed(root)
+		upper, upperErr := compressed(own)
+		if err := errors.Join(ownErr, rootErr, lowerErr, upperErr); err != nil {
 			return err
 		}
 		config := v1.Config{Entrypoint: []string{"kube-router"}, Env: []string{"PATH=/usr/local/bin:/usr/sbin"}}
-		return errors.Join(s.publishImage(name, config, uncompressed(root), uncompressed(own)),
+		return errors.Join(s.publishImage(name, config, lower, upper),
 			s.write(standInsFile, []byte(name+" is version "+version+"\n")))
 	})
 }

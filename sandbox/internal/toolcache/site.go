@@ -62,7 +62,7 @@ func (c Cache) Machines(ctx context.Context) (Machines, error) {
 }
 
 // siteLayout changes when the code here lays out a site differently.
-const siteLayout = 8
+const siteLayout = 9
 
 // siteWriter fills dir. It takes files from the machines' image at root, and from the packages at extra.
 type siteWriter struct{ dir, root, extra string }

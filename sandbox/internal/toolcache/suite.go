@@ -83,8 +83,9 @@ func (s siteWriter) publishTestImages(base, programs, sources string, applets []
 	var err error
 	layer := func(files map[string]string, entries ...*tar.Header) v1.Layer {
 		content, tarErr := tarOf(files, entries...)
-		err = errors.Join(err, tarErr)
-		return uncompressed(content)
+		made, layerErr := compressed(content)
+		err = errors.Join(err, tarErr, layerErr)
+		return made
 	}
 	link := func(name, target string) *tar.Header {
 		return &tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: target}
@@ -95,8 +96,10 @@ func (s siteWriter) publishTestImages(base, programs, sources string, applets []
 			links = append(links, link(appletDir+applet, "/usr/bin/busybox"))
 		}
 	}
-	root, err := os.ReadFile(base)
-	debian, busybox := uncompressed(root), layer(map[string]string{"usr/bin/busybox": s.busybox()}, links...)
+	root, rootErr := os.ReadFile(base)
+	debian, err := compressed(root)
+	err = errors.Join(rootErr, err)
+	busybox := layer(map[string]string{"usr/bin/busybox": s.busybox()}, links...)
 	agnhost := layer(map[string]string{
 		"agnhost":       filepath.Join(programs, "agnhost"),
 		"localhost.crt": filepath.Join(sources, "agnhost/porter/localhost.crt"),

@@ -1,5 +1,8 @@
 STACK ?= sandbox
 
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
+
 # The sandbox builds with the same two settings, so that everything shares Go's build cache.
 export CGO_ENABLED := 0
 export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false
@@ -10,6 +13,7 @@ lint test-unit: export GOMEMLIMIT := 6GiB
 
 SANDBOX := bin/lazuli-sandbox
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lazuli
+MICROMAMBA := $(shell command -v micromamba)
 LINTER_VERSION := 2.12.2
 LINTER := $(TOOLS)/golangci-lint-$(LINTER_VERSION)/bin/golangci-lint
 # The linter caches findings with their absolute paths, so checkouts cannot share a cache.
@@ -23,10 +27,12 @@ PROMTOOL := $(or $(shell command -v promtool),$(TOOLS)/promtool/usr/bin/promtool
 
 # For the tests of Windows' scripts. One that is installed comes first.
 POWERSHELL_VERSION := 7.6.6
+POWERSHELL_URL := https://github.com/PowerShell/PowerShell/releases/download/v$(POWERSHELL_VERSION)/powershell-$(POWERSHELL_VERSION)-linux-x64.tar.gz
+POWERSHELL_SHA256 := ddbc4a2d113bbd46d283cfedcbcd117a70caefd7673f41f2b4e0000badf103bc
 POWERSHELL := $(or $(shell command -v pwsh),$(TOOLS)/powershell-$(POWERSHELL_VERSION)/bin/pwsh)
 generate test-unit e2e: export PATH := $(PATH):$(dir $(POWERSHELL))
 
-.PHONY: up down build sandbox release generate test test-unit test-engine test-cluster e2e conformance conformance-policy conformance-storage azure-smoke bench lint
+.PHONY: up down build sandbox release generate test test-unit test-engine test-cluster e2e e2e-long chaos conformance conformance-policy conformance-storage azure-smoke bench lint
 
 up: sandbox
 	$(SANDBOX) up --stack $(STACK)
@@ -60,24 +66,36 @@ generate: sandbox $(POWERSHELL)
 	-UPDATE_GOLDEN=1 $(TEST) -count=1 -run=ThePlanIsThePreview/URNs ./tests/engine
 	$(TEST) $(GENERATING)
 
-test: test-unit test-engine test-cluster
+# The cluster's test mostly waits, so the engine's run beside it.
+test: test-unit sandbox
+	$(MAKE) --jobs=2 --output-sync=target test-engine test-cluster
 
 # The linter runs vet, which here would go through every dependency once more.
 TEST := go test -vet=off
 
+# Runs tests with these arguments, and fails if none matches them.
+define run
+	$(TEST) -count=1 -v $1 | tee bin/$@.log
+	@grep '^ok' bin/$@.log | grep -v 'no tests to run' >/dev/null || { echo "RUN matches no test of $@"; exit 1; }
+endef
+
 test-unit: $(POWERSHELL)
-	$(TEST) $$(go list ./... | grep -v /tests/) ./tests/surface
+	$(TEST) $$(go list ./... | grep -v /tests/) ./tests/surface ./tests/internal/...
 	cd sandbox && $(TEST) ./...
 	cd tests/upstream && $(TEST) ./...
 
 test-engine test-cluster: test-%: sandbox
-	$(TEST) -count=1 -timeout=80m -v -run='$(RUN)' ./tests/$*
+	$(call run,-timeout=80m -run='$(RUN)' -skip=^TestLong ./tests/$*)
 
-# With RESUME=1 it leaves out the scenarios that passed in the runs since the last one without.
-e2e: export E2E_PASSED := $(CURDIR)/bin/e2e-passed
+# The tests wait for room themselves, so Go must hold none back.
 e2e: sandbox $(POWERSHELL)
-	$(if $(RESUME),touch,: >) $(E2E_PASSED)
-	$(TEST) -count=1 -timeout=8h -v -run='$(RUN)' -skip="$$(sed 's,[^/]*,^&$$,g' $(E2E_PASSED) | paste -sd'|')" ./tests/e2e
+	$(call run,-timeout=6h -parallel=100 -run='$(RUN)' -skip=^TestLong ./tests/e2e $(if $(RESUME),-resume) $(if $(ROOM),-room=$(ROOM)))
+
+e2e-long: sandbox
+	$(call run,-timeout=6h -p=1 -run='^TestLong.*$(RUN)' ./tests/engine ./tests/e2e)
+
+chaos: sandbox
+	$(TEST) -count=1 -v -timeout=0 ./tests/chaos $(if $(SEED),-seed=$(SEED)) $(if $(STEPS),-steps=$(STEPS)) $(if $(RELEASE),-release=$(RELEASE))
 
 conformance: SUITE := Conformance
 conformance-policy: SUITE := NetworkPolicy
@@ -91,7 +109,8 @@ azure-smoke:
 
 RUNS ?= 3
 bench: sandbox
-	$(TEST) -count=1 -timeout=4h -v -run='^$$' -bench='$(or $(RUN),.)' -benchtime=1x ./tests/bench -runs=$(RUNS)
+	$(TEST) -count=1 -timeout=4h -v -run='^$$' -bench='$(or $(RUN),.)' -benchtime=1x ./tests/bench -runs=$(RUNS) | tee bin/$@.log
+	@grep -qE '^Benchmark\S+\s+1\s' bin/$@.log || { echo "RUN matches no benchmark"; exit 1; }
 
 # The mains under sandbox/tools are a few lines each. They get only the linters that need no build.
 lint: $(LINTER) $(ACTIONLINT) $(PROMTOOL)
@@ -106,7 +125,7 @@ lint: $(LINTER) $(ACTIONLINT) $(PROMTOOL)
 
 # Installs the target from conda-forge, or else builds it: name, version, Go package.
 define install
-	if command -v micromamba >/dev/null; then \
+	if [ -n "$(MICROMAMBA)" ]; then \
 		micromamba create --yes --quiet --prefix $(TOOLS)/$1-$2 --override-channels --channel conda-forge $1=$2; \
 	else \
 		GOBIN=$(@D) go install $3@v$2; \
@@ -127,5 +146,11 @@ $(TOOLS)/promtool/usr/bin/promtool:
 	cd $(TOOLS)/promtool && { apt-get download -qq promtool || apt-get download -qq prometheus; } && dpkg-deb --extract *.deb .
 
 $(TOOLS)/powershell-%/bin/pwsh:
-	@command -v micromamba >/dev/null || { echo "install PowerShell, or micromamba to get it with"; exit 1; }
+ifdef MICROMAMBA
 	micromamba create --yes --quiet --prefix $(TOOLS)/powershell-$* --override-channels --channel conda-forge powershell=$*
+else
+	mkdir -p $(@D) $(@D)/../powershell
+	go run ./tests/internal/download $(POWERSHELL_URL) $(POWERSHELL_SHA256) | tar -xzC $(@D)/../powershell
+	chmod +x $(@D)/../powershell/pwsh
+	ln -s ../powershell/pwsh $@
+endif

@@ -63,7 +63,7 @@ spec: {type: LoadBalancer, selector: {app: shop}, ports: [{port: 80, targetPort:
 // cluster is the sandbox stack, running the shop behind a public load balancer.
 type cluster struct {
 	rig.Stack
-	witness, shopURL string
+	shopURL string
 }
 
 func start(t *testing.T, edits ...string) cluster {
@@ -75,7 +75,7 @@ func startIn(t *testing.T, s rig.Sandbox, edits ...string) cluster {
 }
 
 func boot(t *testing.T, stack rig.Stack, edits ...string) cluster {
-	c := cluster{Stack: stack, witness: stack.Build(t, "tests/e2e/witness")}
+	c := cluster{Stack: stack}
 	for _, edit := range edits {
 		c.Edit(t, edit)
 	}
@@ -105,6 +105,12 @@ func (c cluster) up(t *testing.T, edit string, flags ...string) {
 	t.Helper()
 	c.Edit(t, edit)
 	c.Up(flags...).Must(t)
+}
+
+func (c cluster) startUp(t *testing.T, edit string) *rig.Update {
+	t.Helper()
+	c.Edit(t, edit)
+	return c.StartUp(t)
 }
 
 // checkSettled wants exactly these many nodes, all usable and open, and nothing left for an update to do.

@@ -50,7 +50,6 @@ func stepsBetween(was, now nodeFacts) (steps []outline.Step) {
 
 func TestUpdatesDoWhatDiffSays(t *testing.T) {
 	c := cluster{Stack: newSandbox(t).Stack(t, "sandbox")}
-	c.BuildCLI(t)
 	c.Edit(t, rig.NoAddons)
 	c.up(t, "controlPlane: {count: 1}")
 	c.SaveKubeconfig(t)

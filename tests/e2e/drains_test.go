@@ -15,7 +15,6 @@ import (
 
 func TestDrains(t *testing.T) {
 	c := start(t, "{controlPlane: {count: 1}, nodePools: {general: {zones: [1], rollout: {drainTimeout: 20s}}}}")
-	c.BuildCLI(t)
 	c.scenario(t, "Records", cluster.mendSetRecords)
 	c.scenario(t, "Roll", cluster.rollWithoutRecords)
 	c.scenario(t, "Repair", cluster.repairAWorkerWithAVolume)

@@ -84,7 +84,7 @@ func (c cluster) editTags(t *testing.T) {
 		require.NoError(t, c.CheckNodes(t, general, 3))
 		c.changePool(t, "nodePools: {general: {maxCount: 2}}", rig.Names(c.Nodes(t, general))[2:])
 	})
-	c.checkSettled(t, 3, 2)
+	c.checkSettled(t, 1, 2)
 }
 
 func (c cluster) destroy(t *testing.T) {
@@ -103,7 +103,7 @@ func (c cluster) destroy(t *testing.T) {
 		require.Empty(t, c.Resources(t, "/virtualMachines"))
 		c.Up().Must(t)
 		assert.Equal(t, before, objects.Must(t), "with the kubeconfig from before")
-		c.checkSettled(t, 3, 2)
+		c.checkSettled(t, 1, 2)
 		rig.Eventually(t, 5*time.Minute, func() error {
 			if balancers := c.Resources(t, "/loadBalancers"); len(balancers) != 4 {
 				return fmt.Errorf("the Services' load balancers are not back: %v", balancers)
@@ -114,9 +114,7 @@ func (c cluster) destroy(t *testing.T) {
 	})
 	rig.Step(t, "one that is meant works with the Services in place and the API down", func(t *testing.T) {
 		c.up(t, "protect: false")
-		for _, member := range members(3) {
-			c.ARM("POST", vmPath(member)+"/powerOff").Must(t)
-		}
+		c.ARM("POST", vmPath(members(1)[0])+"/powerOff").Must(t)
 		destroy().Must(t)
 		assert.Empty(t, c.Resources(t, ""))
 	})

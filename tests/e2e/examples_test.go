@@ -36,7 +36,6 @@ func TestExamples(t *testing.T) {
 	t.Run("clusters", func(t *testing.T) {
 		for example, nodes := range map[string]int{"smallest": 2, "byhand": 2, "extrapool": 3, "workload": 2} {
 			t.Run(example, func(t *testing.T) {
-				t.Parallel()
 				stack := s.Project(t, "examples/"+example, example, exampleConfig)
 				upAndDown(t, stack, nodes, func() {
 					if example == "workload" {
@@ -46,7 +45,6 @@ func TestExamples(t *testing.T) {
 			})
 		}
 		t.Run("pullrequest", func(t *testing.T) {
-			t.Parallel()
 			checkPullRequest(t, s)
 		})
 	})

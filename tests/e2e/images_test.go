@@ -12,20 +12,19 @@ import (
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
-func TestImagesThatGoAway(t *testing.T) {
-	s := newSandbox(t, "--kubernetes="+rig.WithNodeRelease.Kubernetes(t))
-	c := boot(t, rig.WithNodeRelease.Stack(t, s, "sandbox"),
-		"{controlPlane: {count: 1}, nodePools: {general: {zones: [1], repair: {after: 1m}}, auto: {minCount: 0, maxCount: 2}}}")
-	c.BuildCLI(t)
-	plane := members(1)[0]
-	awaitWorkers := func(t *testing.T, selector, version string, count int) {
-		rig.Eventually(t, 7*time.Minute, func() error { return c.CheckNodes(t, selector, count) })
-		for _, node := range c.Nodes(t, selector) {
-			assert.Equal(t, version, c.ImageVersion(t, machinePath(node)), node.Name)
-		}
-	}
+const twoKindsOfPool = "nodePools: {general: {zones: [1], repair: {after: 1m}}, auto: {minCount: 0, maxCount: 2}}"
 
-	rig.Step(t, "a released cluster is told of its withdrawn image, and takes the node release", func(t *testing.T) {
+func (c cluster) awaitImage(t *testing.T, selector, version string, count int) {
+	rig.Eventually(t, 7*time.Minute, func() error { return c.CheckNodes(t, selector, count) })
+	for _, node := range c.Nodes(t, selector) {
+		assert.Equal(t, version, c.ImageVersion(t, machinePath(node)), node.Name)
+	}
+}
+
+func TestLongAReleasedClusterWhoseImageIsWithdrawn(t *testing.T) {
+	s := newSandbox(t, "--kubernetes="+rig.WithNodeRelease.Kubernetes(t))
+	c := boot(t, rig.WithNodeRelease.Stack(t, s, "sandbox"), oneMember, twoKindsOfPool)
+	rig.Step(t, "it is told so, and takes the node release", func(t *testing.T) {
 		c.LeaveRelease(t)
 		const remedy = `the marketplace does not have this version any more.*; set nodeRelease to `
 		assert.Regexp(t, remedy, c.Pulumi("preview").Must(t))
@@ -33,30 +32,37 @@ func TestImagesThatGoAway(t *testing.T) {
 		vms := c.memberVMs(t)
 		c.up(t, "nodeRelease: latest")
 		assert.Equal(t, vms, c.memberVMs(t))
-		awaitWorkers(t, general, rig.NewestUbuntu, 2)
+		c.awaitImage(t, general, rig.NewestUbuntu, 2)
 		c.awaitStatus(t, "")
 	})
-	rig.Step(t, "with no update, its pools refill, repair and scale out on a later version", func(t *testing.T) {
-		c.PublishUbuntu(t, rig.LaterUbuntu)
-		c.WithdrawUbuntu(t, rig.NewestUbuntu, "0s")
-		c.Kubectl("delete", "poddisruptionbudget/shop").Must(t) // It would hold the repair up.
-		workers := c.Nodes(t, general)
-		c.ARM("DELETE", machinePath(workers[0])).Must(t)
-		c.Kubectl("wait", "--for=delete", "node/"+workers[0].Name, "--timeout=5m").Must(t)
-		rig.Eventually(t, 7*time.Minute, func() error { return c.CheckNodes(t, general, 2) })
-		c.Shell(workers[1].Name, "systemctl stop lazuli-node kubelet").Must(t)
-		c.Kubectl("wait", "--for=delete", "node/"+workers[1].Name, "--timeout=12m").Must(t)
-		awaitWorkers(t, general, rig.LaterUbuntu, 2)
+	rig.Step(t, "it outlasts the next withdrawal", c.outlastAnImage)
+}
 
-		// The sandbox's autoscaler is a placeholder. The real one sends just this.
-		sets := c.Resources(t, "/virtualMachineScaleSets")
-		auto := slices.IndexFunc(sets, func(set rig.Resource) bool { return set.Tags[naming.PoolTag] == "auto" })
-		require.GreaterOrEqual(t, auto, 0)
-		c.ARM("PATCH", sets[auto].ID, `{"sku": {"capacity": 1}}`).Must(t)
-		awaitWorkers(t, anyPool+"=auto", rig.LaterUbuntu, 1)
-		c.awaitStatus(t, "")
-		c.Up("--refresh", "--expect-no-changes").Must(t)
-	})
+func (c cluster) outlastAnImage(t *testing.T) {
+	c.PublishUbuntu(t, rig.LaterUbuntu)
+	c.WithdrawUbuntu(t, rig.NewestUbuntu, "0s")
+	c.Kubectl("delete", "poddisruptionbudget/shop").Must(t) // It would hold the repair up.
+	workers := c.Nodes(t, general)
+	c.ARM("DELETE", machinePath(workers[0])).Must(t)
+	c.Kubectl("wait", "--for=delete", "node/"+workers[0].Name, "--timeout=5m").Must(t)
+	rig.Eventually(t, 7*time.Minute, func() error { return c.CheckNodes(t, general, 2) })
+	c.Shell(workers[1].Name, "systemctl stop lazuli-node kubelet").Must(t)
+	c.Kubectl("wait", "--for=delete", "node/"+workers[1].Name, "--timeout=12m").Must(t)
+	c.awaitImage(t, general, rig.LaterUbuntu, 2)
+
+	// The sandbox's autoscaler is a placeholder. The real one sends just this.
+	sets := c.Resources(t, "/virtualMachineScaleSets")
+	auto := slices.IndexFunc(sets, func(set rig.Resource) bool { return set.Tags[naming.PoolTag] == "auto" })
+	require.GreaterOrEqual(t, auto, 0)
+	c.ARM("PATCH", sets[auto].ID, `{"sku": {"capacity": 1}}`).Must(t)
+	c.awaitImage(t, anyPool+"=auto", rig.LaterUbuntu, 1)
+	c.awaitStatus(t, "")
+	c.Up("--refresh", "--expect-no-changes").Must(t)
+}
+
+func TestImagesThatGoAway(t *testing.T) {
+	c, plane := start(t, oneMember, twoKindsOfPool), members(1)[0]
+	rig.Step(t, "with no update, pools refill, repair and scale out on a later version", c.outlastAnImage)
 	rig.Step(t, "a lost control-plane VM is made again", func(t *testing.T) {
 		workers := rig.Names(c.Nodes(t, anyPool))
 		c.ARM("DELETE", vmPath(plane)).Must(t)

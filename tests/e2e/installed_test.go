@@ -25,7 +25,6 @@ func TestWhatIsInstalled(t *testing.T) {
 	c := cluster{Stack: newSandbox(t, "--kubernetes="+rig.Kubernetes).Stack(t, "sandbox")}
 	c.Edit(t, `{controlPlane: {count: 1, zones: [1]}, workloadIdentity: {enabled: true},
 		addons: {snapshots: true}, nodePools: {general: {count: null, minCount: 1, maxCount: 2, zones: [1]}}}`)
-	c.BuildCLI(t)
 	c.Up().Must(t)
 	c.SaveKubeconfig(t)
 	c.Lazuli("status").Must(t)

@@ -13,7 +13,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
-func TestAWorkerWithItsOwnKernel(t *testing.T) {
+func TestLongAWorkerWithItsOwnKernel(t *testing.T) {
 	stack := newSandbox(t, "--kubernetes="+rig.Kubernetes, "--own-kernel=-general-").Stack(t, "sandbox")
 	stack.Edit(t, rig.NoAddons)
 	stack.Edit(t, "{controlPlane: {count: 1}, nodePools: {general: {count: 1, size: Standard_D2s_v6, "+

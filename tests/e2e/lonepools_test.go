@@ -17,7 +17,6 @@ func TestPoolsByThemselves(t *testing.T) {
 	stack.UseProgram(t, "tests/internal/lonepool")
 	stack.Pulumi("config", "set", "poolSize", "Standard_D2s_v5").Must(t)
 	c := boot(t, stack, "{controlPlane: {count: 1}, nodePools: {general: {count: 1}}}")
-	c.BuildCLI(t)
 
 	rig.Step(t, "one that is taken out of the program is drained, and stays while a budget blocks that", func(t *testing.T) {
 		worker := rig.Names(c.Nodes(t, naming.PoolLabel+"=lone"))[0]

@@ -59,21 +59,39 @@ func (c cluster) loseMembers(t *testing.T) {
 		checkObjects(t)
 		c.checkSettled(t, 3, 2)
 	}
-	for _, lost := range [][]string{all[:1], all} {
-		rig.Step(t, fmt.Sprint("VMs without their disks: ", len(lost)), func(t *testing.T) {
-			lose(t, lost...)
-			assert.Contains(t, c.Up().MustFail(t), "the VM of sandbox-cp-0 is gone; pulumi up --refresh makes it again")
-			c.Up("--refresh").Must(t)
-			checkWhole(t)
-		})
-	}
-	c.during(t, "a blank disk", outagesAllowed, func(t *testing.T) {
+	const gone = "the VM of sandbox-cp-0 is gone; pulumi up --refresh makes it again"
+	c.during(t, "with a member down, new VMs for the others are refused", memberCrashes, func(t *testing.T) {
+		before := c.memberVMs(t)
+		c.ARM("POST", vmPath(all[0])+"/powerOff").Must(t)
+		c.Try(t, func() {
+			for _, command := range []rig.Command{c.Pulumi("preview"), c.Up()} {
+				assert.Regexp(t, `would disturb healthy control-plane nodes.*the VM of sandbox-cp-0 is stopped`, command.MustFail(t))
+			}
+		}, "controlPlane: {image: "+newImage+"}")
+		assert.Equal(t, before, c.memberVMs(t))
+		assert.Regexp(t, "the control plane is damaged: .*az vm start", c.Up().MustFail(t))
+	})
+	c.during(t, "one for that member is not", noFailure, func(t *testing.T) {
+		before := c.processes(t, all[1:]...)
+		lose(t, all[0])
+		assert.Contains(t, c.Up().MustFail(t), gone)
+		c.Up("--refresh").Must(t)
+		assert.Equal(t, before, c.processes(t, all[1:]...))
+		checkWhole(t)
+	})
+	rig.Step(t, "all VMs without their disks", func(t *testing.T) {
+		lose(t, all...)
+		assert.Contains(t, c.Up().MustFail(t), gone)
+		c.Up("--refresh").Must(t)
+		checkWhole(t)
+	})
+	c.during(t, "a blank disk", memberCrashes, func(t *testing.T) {
 		lose(t, all[0])
 		c.ARM("DELETE", c.Resources(t, "/disks")[0].ID).Must(t)
 		c.Up("--refresh").Must(t)
 		checkWhole(t)
 	})
-	c.during(t, "corrupt data", outagesAllowed, func(t *testing.T) {
+	c.during(t, "corrupt data", memberCrashes, func(t *testing.T) {
 		c.Shell(all[1],
 			"dd if=/dev/urandom of=/var/lib/etcd/data/member/snap/db bs=64k count=8 conv=notrunc,fsync").Must(t)
 		c.ARM("POST", vmPath(all[1])+"/restart").Must(t)
@@ -128,7 +146,7 @@ func (c cluster) sufferOutages(t *testing.T) {
 		c.Command("fault").Must(t)
 		c.awaitNodes(t, 5)
 	})
-	c.during(t, "each node reboots", outagesAllowed, func(t *testing.T) {
+	c.during(t, "each node reboots", allReboot, func(t *testing.T) {
 		const device = "readlink /dev/disk/azure/scsi1/lun0 || true"
 		for _, node := range c.Nodes(t, "") {
 			before := c.Shell(node.Name, device).Must(t)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
@@ -110,11 +112,11 @@ func (c cluster) switchTuningAndOutbound(t *testing.T) {
 			c.Up().Must(t)
 		})
 	}
-	c.during(t, "on", noFailure, func(t *testing.T) {
+	c.replaceMembers(t, "on, with a new image", func(t *testing.T) {
 		c.Edit(t, trustingThePrivateCA(t, c.Sandbox))
 		c.up(t, `{mirrors: null, proxy: {url: 'http://`+address+`:3128'}, network: {dnsServers: [`+address+`]},
 			etcd: {extraArgs: {snapshot-count: 5000}},
-			controlPlane: {controllerManager: {extraArgs: {terminated-pod-gc-threshold: 100}},
+			controlPlane: {image: `+newImage+`, controllerManager: {extraArgs: {terminated-pod-gc-threshold: 100}},
 				scheduler: {extraArgs: {kube-api-burst: 200}}, apiServer: {auditPolicy: {rules: [
 					{level: Request, verbs: [create], resources: [{resources: [secrets, configmaps]}]}]}}},
 			nodePools: {general: {kubelet: {config: {podPidsLimit: 1234}}, sysctls: {net.core.somaxconn: 4321}}}}`)
@@ -143,12 +145,12 @@ func (c cluster) switchTuningAndOutbound(t *testing.T) {
 		assert.Contains(t, audited, `"resource":"secrets"`)
 		assert.NotContains(t, audited, `"kind":"Secret"`)
 	})
-	c.during(t, "off", noFailure, func(t *testing.T) {
+	c.replaceMembers(t, "off, with a size that has NVMe", func(t *testing.T) {
 		c.up(t, `{trustedCAs: null, proxy: null, network: {dnsServers: null}, etcd: {extraArgs: null},
-			controlPlane: {controllerManager: null, scheduler: null, apiServer: null},
+			controlPlane: {size: Standard_D8s_v6, controllerManager: null, scheduler: null, apiServer: null},
 			nodePools: {general: {kubelet: null, sysctls: null}}}`)
 		c.ARM("DELETE", rig.EstateGroup+"/providers/Microsoft.Compute/virtualMachines/"+services).Must(t)
 		checkOff(t)
+		require.NoError(t, c.CheckNodes(t, corev1.LabelInstanceTypeStable+"=Standard_D8s_v6", 3))
 	})
-	c.checkSettled(t, 3, 2)
 }

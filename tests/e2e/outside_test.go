@@ -101,7 +101,7 @@ func useEmptyModuleCache(t *testing.T, s rig.Sandbox) {
 
 // install publishes this checkout, and puts both of its commands on the path as a user would.
 func install(t *testing.T, way string, publish func(*testing.T, rig.Sandbox, string)) rig.Sandbox {
-	record(t)
+	awaitTurn(t)
 	s, version, bin := rig.New(t), fmt.Sprintf("v0.0.1-%s.%d", way, time.Now().Unix()), t.TempDir()
 	useEmptyModuleCache(t, s)
 	t.Setenv("GOBIN", bin)
@@ -121,7 +121,7 @@ func inNewFolder(t *testing.T, s rig.Sandbox, script string) string {
 	return command.Must(t)
 }
 
-func TestOutsideTheCheckoutFromGit(t *testing.T) {
+func TestLongOutsideTheCheckoutFromGit(t *testing.T) {
 	s := install(t, "git", publishGit)
 	printed := inNewFolder(t, s, "lazuli init --allow 198.18.0.0/24 shop\nlazuli-sandbox up shop\n"+
 		"lazuli-sandbox exec -- kubectl get --raw /readyz")
@@ -130,7 +130,7 @@ func TestOutsideTheCheckoutFromGit(t *testing.T) {
 	assert.True(t, strings.HasSuffix(printed, "ok"), printed)
 }
 
-func TestTheTutorialFromAModuleZip(t *testing.T) {
+func TestLongTheTutorialFromAModuleZip(t *testing.T) {
 	const separator = "--- the next command ---\n"
 	var commands []string
 	var outputs [][]string
@@ -153,8 +153,8 @@ func TestTheTutorialFromAModuleZip(t *testing.T) {
 	}
 }
 
-func TestRelease(t *testing.T) {
-	record(t)
+func TestLongAgentsForEachPlatform(t *testing.T) {
+	awaitTurn(t)
 	s := rig.Sandbox{}
 	s.Make("release").Must(t)
 	assert.Equal(t, 3, strings.Count(s.Program("sh", "-c", "cd dist && sha256sum --check SHA256SUMS").Must(t), ": OK"))

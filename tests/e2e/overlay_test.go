@@ -16,7 +16,6 @@ func TestOverlay(t *testing.T) {
 	s := newSandbox(t)
 	s.LoadProgram(t, rig.WireProgram, rig.WireImage)
 	c := startIn(t, s)
-	c.BuildCLI(t)
 	c.scenario(t, "Features", cluster.useTheOverlay)
 	c.scenario(t, "Tunnel", cluster.sendIntoTheTunnel)
 	c.scenario(t, "Outages", cluster.keepTheTunnel)

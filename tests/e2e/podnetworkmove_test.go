@@ -56,8 +56,8 @@ func (c cluster) moveThePodNetwork(t *testing.T) {
 
 	c.during(t, "to routes, killed while pools are on both", noFailure, func(t *testing.T) {
 		update := c.startUp(t, "network: {cni: routes}")
-		update.until(t, func() bool { return len(c.Nodes(t, general)) > 2 })
-		update.kill(t)
+		update.Until(t, func() bool { return len(c.Nodes(t, general)) > 2 })
+		update.Kill(t)
 		c.Pulumi("cancel", "--yes").Must(t)
 		assert.Contains(t, refusal(t, windows), "finish the move")
 		c.Up().Must(t)
@@ -71,20 +71,20 @@ func (c cluster) moveThePodNetwork(t *testing.T) {
 		c.Put(t, rule, `properties: {priority: 150, access: Deny, direction: Inbound, protocol: Udp, sourceAddressPrefix: '*', `+
 			`destinationAddressPrefix: '*', sourcePortRange: '*', destinationPortRange: '4789'}`)
 		update := c.startUp(t, "network: {cni: overlay}")
-		update.until(t, func() bool {
+		update.Until(t, func() bool {
 			printed, _ := c.Lazuli("status").Try() // It fails once it has this to say.
 			return strings.Contains(printed, "UDP port 4789 must be open")
 		})
-		update.kill(t)
+		update.Kill(t)
 		c.Pulumi("cancel", "--yes").Must(t)
 		c.ARM("DELETE", rule).Must(t)
 	})
 	c.during(t, "to the overlay, killed while members are on both", noFailure, func(t *testing.T) {
 		update := c.startUp(t, "network: {cni: overlay}")
-		update.until(t, func() bool {
+		update.Until(t, func() bool {
 			return strings.Contains(c.Shell(members(3)[1], "cat /etc/lazuli/config.json").Must(t), `"overlay"`)
 		})
-		update.kill(t)
+		update.Kill(t)
 		c.Pulumi("cancel", "--yes").Must(t)
 		c.Up().Must(t)
 	})

@@ -19,8 +19,8 @@ func (c cluster) changePool(t *testing.T, edit string, leaving []string) (peak i
 	drained := c.expectDrained(t, leaving...)
 	for update := c.startUp(t, edit); ; {
 		select {
-		case err := <-update.done:
-			require.NoError(t, err)
+		case <-update.Done:
+			require.NoError(t, update.Wait())
 			drained()
 			for _, name := range rig.Names(c.Nodes(t, anyPool)) {
 				assert.NotContains(t, leaving, name)
@@ -82,10 +82,20 @@ func (c cluster) changePools(t *testing.T) {
 		c.changePool(t, "nodePools: {batch: {count: 0}}", pool(t, "batch"))
 		c.up(t, "nodePools: {batch: {count: 1}}")
 	})
+	c.during(t, "a kubelet setting reaches exactly its pool", noFailure, func(t *testing.T) {
+		others := rig.Names(c.Nodes(t, "lazuli.io/pool!=batch"))
+		before := c.processes(t, others...)
+		c.up(t, "nodePools: {batch: {kubelet: {maxPods: 42}}}")
+		for _, node := range c.Nodes(t, "") {
+			assert.Equal(t, node.Labels[naming.PoolLabel] == "batch", node.Status.Capacity.Pods().Value() == 42,
+				node.Name)
+		}
+		assert.Equal(t, before, c.processes(t, others...))
+	})
 	c.during(t, "remove", noFailure, func(t *testing.T) { c.changePool(t, "nodePools: {batch: null}", pool(t, "batch")) })
 	c.during(t, "rename", noFailure, func(t *testing.T) {
 		c.changePool(t, "nodePools: {general: null, main: {count: 2}}", pool(t, "general"))
 	})
-	c.checkSettled(t, 3, 2)
+	c.checkSettled(t, 1, 2)
 	assert.Len(t, c.Resources(t, "/virtualMachineScaleSets"), 1)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
-func TestReleasedClusters(t *testing.T) {
+func TestLongReleasedClusters(t *testing.T) {
 	rig.EachRelease(t, func(t *testing.T, release rig.Release) {
 		s := newSandbox(t, "--kubernetes="+release.Kubernetes(t))
 		c := boot(t, release.Stack(t, s, "sandbox"), "etcd: {backup: {every: 30s}}")
@@ -54,7 +54,6 @@ func TestReleasedClusters(t *testing.T) {
 
 // takeTheNodeReleaseWithTheAPIDown follows the remedy for a restore that the cluster's own agent cannot do safely.
 func (c cluster) takeTheNodeReleaseWithTheAPIDown(t *testing.T) {
-	c.BuildCLI(t)
 	assert.Regexp(t, `node release \S+ can lose data`, c.Lazuli("status").MustFail(t))
 	for _, member := range members(3) {
 		c.Shell(member, "cd /etc/kubernetes/manifests && rm kube-apiserver.yaml etcd.yaml").Must(t)

@@ -46,8 +46,8 @@ func TestRestore(t *testing.T) {
 	rig.Step(t, "over a live cluster, interrupted, with a worker that the backup does not know", func(t *testing.T) {
 		workers := rig.Names(c.Nodes(t, general))
 		update := c.startUp(t, restoreFrom(backup))
-		update.until(t, func() bool { return c.Shell(all[1], "ls /etc/kubernetes/manifests").Must(t) == "" })
-		update.kill(t)
+		update.Until(t, func() bool { return c.Shell(all[1], "ls /etc/kubernetes/manifests").Must(t) == "" })
+		update.Kill(t)
 		c.ARM("POST", vmPath(all[0])+"/restart").Must(t)
 		c.Pulumi("cancel", "--yes").Must(t)
 		c.Up().Must(t)
@@ -90,7 +90,6 @@ func TestRestore(t *testing.T) {
 
 func TestARestoreOfAProgramWithItsSettingsInGo(t *testing.T) {
 	c := cluster{Stack: newSandbox(t).Project(t, "examples/smallest", "smallest", exampleConfig)}
-	c.BuildCLI(t)
 	c.Up().Must(t)
 	c.SaveKubeconfig(t)
 	c.Kubectl("create", "configmap", "earlier").Must(t)

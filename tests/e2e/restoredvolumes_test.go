@@ -25,7 +25,6 @@ func awaitStatusProblem(t *testing.T, stack rig.Stack, limit time.Duration, text
 
 func TestVolumesThroughRestores(t *testing.T) {
 	c := cluster{Stack: newSandbox(t).Stack(t, "sandbox")}
-	c.BuildCLI(t)
 	c.up(t, "{controlPlane: {count: 1}, addons: {snapshots: {enabled: true}, metricsServer: {enabled: false}}}")
 	c.SaveKubeconfig(t)
 	var taken rig.Resource

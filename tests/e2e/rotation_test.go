@@ -15,21 +15,20 @@ import (
 
 func TestRotation(t *testing.T) {
 	c := start(t, "workloadIdentity: {enabled: true}")
-	c.BuildCLI(t)
 	c.Apply(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: holder}, spec: {selector: {matchLabels: {app: holder}},
 		template: {metadata: {labels: {app: holder}}, spec: {terminationGracePeriodSeconds: 0,
 		containers: [{name: a, image: busybox, command: [sleep, "86400"]}]}}}}`)
 	checkObjects, firstToken, firstKubeconfig := c.plant(t), c.newToken(t), c.keepKubeconfig(t)
 	backup := strings.TrimSpace(c.Lazuli("backup").Must(t))
 
-	c.scenario(t, "AdminAndSecrets", cluster.rotateAdminAndSecrets)
-	c.scenario(t, "TokensAndCAs", cluster.rotateTokensAndAuthorities)
-	c.scenario(t, "Restore", func(c cluster, t *testing.T) {
+	rig.Step(t, "AdminAndSecrets", c.rotateAdminAndSecrets)
+	rig.Step(t, "TokensAndCAs", c.rotateTokensAndAuthorities)
+	rig.Step(t, "Restore", func(t *testing.T) {
 		c.up(t, restoreFrom(backup))
 		checkObjects(t)
 		assert.Contains(t, c.storedSecret(t), "secretbox:v1:lazuli-2:")
 		assert.False(t, c.takesToken(t, firstToken))
-		c.Kubectl(firstKubeconfig, "--insecure-skip-tls-verify", "--server="+c.server(t), "get", "nodes").MustFail(t)
+		c.checkDistrusted(t, firstKubeconfig)
 		c.checkOneAuthority(t)
 		c.awaitShop(t)
 		c.checkSettled(t, 3, 2)
@@ -66,6 +65,16 @@ func (c cluster) keepKubeconfig(t *testing.T) string {
 	return "--kubeconfig=" + copied
 }
 
+// checkDistrusted wants the API to refuse the certificate of a former kubeconfig, in a call that works with the present one.
+func (c cluster) checkDistrusted(t *testing.T, former string) {
+	t.Helper()
+	call := func(kubeconfig string) rig.Command {
+		return c.Kubectl(kubeconfig, "--insecure-skip-tls-verify", "--server="+c.server(t), "get", "nodes")
+	}
+	call(c.keepKubeconfig(t)).Must(t)
+	assert.Regexp(t, "Unauthorized|provide credentials|tls: unknown certificate authority", call(former).MustFail(t))
+}
+
 func (c cluster) storedSecret(t *testing.T) string {
 	return c.Shell(members(1)[0], "etcdctl get /registry/secrets/default/planted").Must(t)
 }
@@ -73,11 +82,11 @@ func (c cluster) storedSecret(t *testing.T) string {
 // killWhile ends an update once a member has a file, and has the next one finish the phase.
 func (c cluster) killWhile(t *testing.T, edit, member, script string) {
 	update := c.startUp(t, edit)
-	update.until(t, func() bool {
+	update.Until(t, func() bool {
 		_, err := c.Shell(member, script).Try()
 		return err == nil
 	})
-	update.kill(t)
+	update.Kill(t)
 	c.Pulumi("cancel", "--yes").Must(t)
 	c.Up().Must(t)
 	c.Pulumi("refresh", "--yes", "--clear-pending-creates").Must(t)
@@ -127,8 +136,7 @@ func (c cluster) rotateTokensAndAuthorities(t *testing.T) {
 	c.checkPublishedKeys(t, 1)
 	assert.True(t, c.takesToken(t,
 		c.Kubectl("exec", "deployment/holder", "--", "cat", "/var/run/secrets/kubernetes.io/serviceaccount/token").Must(t)))
-	assert.Regexp(t, "Unauthorized|provide credentials|unknown certificate authority",
-		c.Kubectl(former, "--insecure-skip-tls-verify", "--server="+c.server(t), "get", "nodes").MustFail(t))
+	c.checkDistrusted(t, former)
 	assert.Equal(t, addonBefore, addon.Must(t))
 	c.checkOneAuthority(t)
 	c.awaitKubelets(t)

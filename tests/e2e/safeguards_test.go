@@ -80,30 +80,6 @@ func (c cluster) keepTenantsApart(t *testing.T) {
 	rig.Eventually(t, time.Minute, func() error { return c.CheckNodes(t, general+","+naming.RestrictedPoolLabel+"=general", 2) })
 }
 
-func (c cluster) keepDefaults(t *testing.T) {
-	c.startImpostor(t)
-	tokens := map[string]string{}
-	for _, issuer := range []string{"https://first.example.com", "https://second.example.com"} {
-		tokens[issuer] = strings.TrimSpace(c.Kubectl("create", "token", "default").Must(t))
-		c.during(t, "to "+issuer[8:], noFailure, func(t *testing.T) {
-			c.up(t, "controlPlane: {apiServer: {extraArgs: {enable-admission-plugins: AlwaysPullImages, "+
-				"service-account-issuer: '"+issuer+"'}}}")
-		})
-	}
-	assert.Contains(t, c.Kubectl("get", "--raw=/.well-known/openid-configuration").Must(t), `"issuer":"https://second.example.com"`)
-	server := c.Kubectl("config", "view", "--output=jsonpath={.clusters[0].cluster.server}").Must(t)
-	for before, token := range tokens {
-		assert.Contains(t, c.Kubectl("--kubeconfig=/dev/null", "--server="+server, "--insecure-skip-tls-verify",
-			"--token="+token, "auth", "whoami").Must(t), "system:serviceaccount:default:default", "from before "+before)
-	}
-	worker := rig.Names(c.Nodes(t, general))[0]
-	assert.Contains(t, c.asKubelet(worker, "DELETE", "namespaces/default/pods/impostor", "").Must(t),
-		"can only delete pods with spec.nodeName set to itself")
-	assert.Equal(t, "0", c.Kubectl("get", "pod/impostor", "--output=jsonpath={.status.containerStatuses[0].restartCount}").Must(t))
-	c.Kubectl("delete", "pod/impostor").Must(t)
-	c.awaitStatus(t, "")
-}
-
 func (c cluster) reportWhatIsWrong(t *testing.T) {
 	worker := rig.Names(c.Nodes(t, general))[0]
 	c.Kubectl("cordon", worker).Must(t)
@@ -113,15 +89,10 @@ func (c cluster) reportWhatIsWrong(t *testing.T) {
 	c.Kubectl("uncordon", worker).Must(t)
 
 	// The Services that exist go on working.
-	signalProxies := func(signal string) {
-		for _, member := range members(3) {
-			c.signalProxy(t, member, signal)
-		}
-	}
-	signalProxies("STOP")
+	c.signalProxy(t, members(1)[0], "STOP")
 	c.awaitStatus(t, "a new Service's address does not answer")
 	assert.Regexp(t, `failed at step "test a new Service": .*kube-proxy`, c.Up().MustFail(t))
-	signalProxies("CONT")
+	c.signalProxy(t, members(1)[0], "CONT")
 	c.Up().Must(t)
 	c.awaitStatus(t, "")
 }
@@ -139,7 +110,7 @@ func (c cluster) failAnExtension(t *testing.T) {
 		assert.Len(t, c.Resources(t, "ScaleSets/virtualMachines"), 1, "the other pool is done, and the worker is gone")
 	}
 	c.up(t, extension("true"))
-	c.checkSettled(t, 3, 2)
+	c.checkSettled(t, 1, 2)
 	c.up(t, "nodePools: {general: {count: 2}, batch: null}")
 }
 

@@ -56,7 +56,6 @@ func (c cluster) checkSignIn(t *testing.T) {
 	c.up(t, fmt.Sprintf(
 		"api: {authentication: {jwt: [{issuerURL: %q, audiences: [kube], groupsClaim: groups, certificateAuthority: %q}]}}", issuerURL, certificate))
 	kubeconfig := c.Pulumi("stack", "output", "userKubeconfig").Must(t)
-	c.BuildCLI(t)
 	assert.Equal(t, strings.TrimSpace(kubeconfig), strings.TrimSpace(c.Lazuli("kubeconfig", "--user").Must(t)))
 	assert.NotRegexp(t, "client-key|client-certificate|token:|secret", kubeconfig)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "kubeconfig"), []byte(kubeconfig), 0o600))

@@ -8,7 +8,7 @@ import (
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
-func TestAzureSmoke(t *testing.T) {
+func TestLongAzureSmoke(t *testing.T) {
 	s := newSandbox(t, "--kubernetes="+kube36.kubernetes+","+kube37.kubernetes)
 	smoke := s.Exec("make", "azure-smoke", "LOCATION=swedencentral", "ALLOW=203.0.113.0/24")
 	rig.Step(t, "it says which quota to ask for", func(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 
 func TestAStateFromBeforeARotationAndARoll(t *testing.T) {
 	c := cluster{Stack: newSandbox(t).Stack(t, "sandbox")}
-	c.BuildCLI(t)
 	c.up(t, "{controlPlane: {count: 1}, nodePools: {general: {count: 1, zones: [1]}}, addons: {metricsServer: {enabled: false}}}")
 	c.SaveKubeconfig(t)
 	stale := filepath.Join(t.TempDir(), "state.json")

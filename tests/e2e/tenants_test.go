@@ -30,7 +30,6 @@ func startWithTenant(t *testing.T, kubernetes string, edits ...string) cluster {
 
 func TestTenants(t *testing.T) {
 	c := startWithTenant(t, rig.Kubernetes, "nodePools: {general: {kubelet: {config: {shutdownGracePeriod: 90s}}}}")
-	c.BuildCLI(t)
 	t.Run("a policy is enforced", func(t *testing.T) { c.checkPolicy(t, true) })
 	t.Run("pods stay on workers", c.keepPodsOnWorkers)
 	t.Run("a Service takes no address of another's", c.refuseAddresses)

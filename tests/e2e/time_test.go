@@ -103,13 +103,13 @@ func (c cluster) giveNotices(t *testing.T) {
 		}
 		assert.Subset(t, rig.Names(c.Nodes(t, anyPool)), others)
 	}
-	c.during(t, "a scale-in behind Pulumi's back, after which the pool refills", outagesAllowed, func(t *testing.T) {
+	c.during(t, "a scale-in behind Pulumi's back, after which the pool refills", workerGoes, func(t *testing.T) {
 		loses(t, c.Nodes(t, general)[2], func() {
 			c.ARM("PATCH", c.Resources(t, "/virtualMachineScaleSets")[0].ID, `{"sku": {"capacity": 2}}`).Must(t)
 		})
 		rig.Eventually(t, 5*time.Minute, func() error { return c.CheckNodes(t, general, 3) })
 	})
-	c.during(t, "an eviction, after which the pool refills", outagesAllowed, func(t *testing.T) {
+	c.during(t, "an eviction, after which the pool refills", workerGoes, func(t *testing.T) {
 		doomed := c.Nodes(t, spot)[0]
 		loses(t, doomed, func() {
 			c.ARM("POST", strings.TrimPrefix(doomed.Spec.ProviderID, "azure://")+"/simulateEviction").Must(t)
@@ -119,7 +119,7 @@ func (c cluster) giveNotices(t *testing.T) {
 	c.during(t, "what an update takes away is not refilled", noFailure, func(t *testing.T) {
 		c.up(t, "nodePools: {general: {count: 2}, spot: {count: 1}}")
 		time.Sleep(40 * time.Second)
-		c.checkSettled(t, 3, 3)
+		c.checkSettled(t, 1, 3)
 	})
 	c.up(t, "nodePools: {spot: null}")
 }

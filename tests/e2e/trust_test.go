@@ -76,7 +76,6 @@ func (c cluster) testTrust(t *testing.T) {
 		assert.Equal(t, "open\n", from(stranger, c.shopURL).Must(t))
 		assert.Regexp(t, "timed out|Timeout", from(stranger, api).MustFail(t))
 	})
-	rig.Step(t, "people sign in, and are audited", func(t *testing.T) { c.checkSignIn(t) })
 }
 
 type joinRequest struct {

@@ -51,7 +51,7 @@ func (c cluster) checkUpgraded(t *testing.T, from, to release) {
 	assert.Len(t, c.Resources(t, "/virtualMachineScaleSets"), 1)
 }
 
-func TestUpgrades(t *testing.T) {
+func TestLongUpgrades(t *testing.T) {
 	c := startOn(t, kube34, kube35, kube36, kube37)
 	refused := func(t *testing.T, to release, want string) {
 		c.Try(t, func() { assert.Contains(t, c.Pulumi("preview").MustFail(t), want) }, to.edit())
@@ -90,13 +90,13 @@ func (c cluster) upgradeWithAStrayWorker(t *testing.T, to release) {
 	oldSet := c.Resources(t, "/virtualMachineScaleSets")[0]
 	drained := c.expectDrained(t, rig.Names(c.Nodes(t, general))...)
 	update := c.startUp(t, to.edit())
-	update.until(t, func() bool { return c.upgraded(t, to, kube.ControlPlaneRole) > 0 })
+	update.Until(t, func() bool { return c.upgraded(t, to, kube.ControlPlaneRole) > 0 })
 	c.ARM("PATCH", oldSet.ID, `{"sku": {"capacity": 3}}`).Must(t)
-	update.until(t, func() bool { return c.CheckNodes(t, general, 3) == nil })
+	update.Until(t, func() bool { return c.CheckNodes(t, general, 3) == nil })
 	assert.Zero(t, c.upgraded(t, to, general), "the third worker must be the one that was added")
-	update.until(t, func() bool { return c.upgraded(t, to, general) > 0 })
+	update.Until(t, func() bool { return c.upgraded(t, to, general) > 0 })
 	assert.Equal(t, 3, c.upgraded(t, to, kube.ControlPlaneRole), "a worker outran the control plane")
-	require.NoError(t, <-update.done)
+	require.NoError(t, update.Wait())
 	drained()
 }
 
@@ -104,8 +104,8 @@ func TestKilledUpgrade(t *testing.T) {
 	c := startOn(t, kube33, kube34)
 	killWhen := func(t *testing.T, reached func() bool) {
 		update := c.startUp(t, kube34.edit())
-		update.until(t, reached)
-		update.kill(t)
+		update.Until(t, reached)
+		update.Kill(t)
 		assert.Contains(t, c.Up().MustFail(t), "pulumi cancel")
 		c.Pulumi("cancel", "--yes").Must(t)
 	}

@@ -42,33 +42,39 @@ func TestReleasedStackFilesAreAccepted(t *testing.T) {
 var followsTheAgent = regexp.MustCompile(`:VirtualMachineRunCommandByVirtualMachine |` +
 	`:Blob cluster-(rollout|control-plane-config|control-plane-agent-\w+|pool-[\w-]+)$|^delete \S+:VirtualMachineScaleSet `)
 
-func TestReleasedStateLosesNothingThatLasts(t *testing.T) {
+func TestTheNewestReleasesStateLosesNothingThatLasts(t *testing.T) { takeOver(t, rig.NewestRelease()) }
+
+func TestLongOlderReleasesStateLosesNothingThatLasts(t *testing.T) {
+	for _, release := range rig.Releases[:len(rig.Releases)-1] {
+		t.Run(string(release[:7]), func(t *testing.T) { takeOver(t, release) })
+	}
+}
+
+func takeOver(t *testing.T, release rig.Release) {
 	s := newSandbox(t)
 	s.MakeEstate(t)
-	rig.EachRelease(t, func(t *testing.T, release rig.Release) {
-		stack := release.Stack(t, s, "sandbox")
-		for _, edit := range []string{rig.NoAddons, everyPart, "{agent: null, name: r" + string(release[:7]) + "}"} {
-			stack.Edit(t, edit)
-		}
-		stack.Up().Must(t)
-		require.Contains(t, stack.Pulumi("stack", "export").Must(t), "/nodes/lazuli-node-",
-			"the state must have the real agent")
+	stack := release.Stack(t, s, "sandbox")
+	for _, edit := range []string{rig.NoAddons, everyPart, "{agent: null, name: r" + string(release[:7]) + "}"} {
+		stack.Edit(t, edit)
+	}
+	stack.Up().Must(t)
+	require.Contains(t, stack.Pulumi("stack", "export").Must(t), "/nodes/lazuli-node-",
+		"the state must have the real agent")
 
-		stack.LeaveRelease(t)
-		for _, change := range stack.Changes(t, "preview") {
-			assert.NotRegexp(t, harmful, change.String())
-			if change.Op != apitype.OpCreate && change.Op != apitype.OpUpdate {
-				assert.Regexp(t, followsTheAgent, change.String())
-			}
-			// A cluster that takes today's node release gets a second identity, which Azure adds to a running VM.
-			if change.Type == vmType && release != rig.WithNodeRelease {
-				assert.Equal(t, "update identity", string(change.Op)+" "+change.Differs, "no member may be rebooted")
-			} else {
-				assert.NotEqual(t, vmType, change.Type, "no member may be rebooted")
-			}
+	stack.LeaveRelease(t)
+	for _, change := range stack.Changes(t, "preview") {
+		assert.NotRegexp(t, harmful, change.String())
+		if change.Op != apitype.OpCreate && change.Op != apitype.OpUpdate {
+			assert.Regexp(t, followsTheAgent, change.String())
 		}
-		stack.Up().Must(t)
-		stack.Pulumi("preview", "--expect-no-changes").Must(t)
-		stack.Pulumi("destroy", "--yes", "--skip-preview").Must(t)
-	})
+		// A cluster that takes today's node release gets a second identity, which Azure adds to a running VM.
+		if change.Type == vmType && release != rig.WithNodeRelease {
+			assert.Equal(t, "update identity", string(change.Op)+" "+change.Differs, "no member may be rebooted")
+		} else {
+			assert.NotEqual(t, vmType, change.Type, "no member may be rebooted")
+		}
+	}
+	stack.Up().Must(t)
+	stack.Pulumi("preview", "--expect-no-changes").Must(t)
+	stack.Pulumi("destroy", "--yes", "--skip-preview").Must(t)
 }

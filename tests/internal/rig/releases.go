@@ -21,6 +21,9 @@ var Releases = []Release{
 	WithNodeRelease,
 }
 
+// NewestRelease shares today's libraries, and so builds in seconds.
+func NewestRelease() Release { return Releases[len(Releases)-1] }
+
 // EachRelease runs a test for each of [Releases].
 func EachRelease(t *testing.T, test func(*testing.T, Release)) {
 	for _, release := range Releases {

@@ -29,6 +29,8 @@ type tally struct {
 	Acknowledged []int
 	Retried      int
 	Failures     []string
+	// LongestGap is the longest time in which no request succeeded.
+	LongestGap time.Duration
 }
 
 func main() {
@@ -77,6 +79,7 @@ func run(kubeconfig, prefix, serviceURL string) error {
 }
 
 func repeat(ended context.Context, request func(number int) error) (t tally) {
+	lastServed := time.Now()
 	for number := 0; ended.Err() == nil; number++ {
 		err := request(number)
 		if first := err; first != nil {
@@ -87,8 +90,8 @@ func repeat(ended context.Context, request func(number int) error) (t tally) {
 					fmt.Sprintf("%s: %v, and then: %v", time.Now().Format(time.TimeOnly), first, err))
 			}
 		}
-		if err == nil {
-			t.Acknowledged = append(t.Acknowledged, number)
+		if t.LongestGap = max(t.LongestGap, time.Since(lastServed)); err == nil {
+			t.Acknowledged, lastServed = append(t.Acknowledged, number), time.Now()
 		}
 		time.Sleep(250 * time.Millisecond)
 	}

@@ -7,9 +7,10 @@ SHELL := bash
 export CGO_ENABLED := 0
 export GOFLAGS := -trimpath -buildvcs=false -gcflags=all=-dwarf=false
 
-# Collecting garbage less often makes the compiler and the linter faster.
-lint test-unit: export GOGC := 400
-lint test-unit: export GOMEMLIMIT := 6GiB
+# Collecting garbage less often makes the compiler, the linter and Pulumi faster.
+BUSY := lint test-unit test-engine test-cluster e2e e2e-long chaos
+$(BUSY): export GOGC := 400
+$(BUSY): export GOMEMLIMIT := 6GiB
 
 SANDBOX := bin/lazuli-sandbox
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lazuli
@@ -32,7 +33,7 @@ POWERSHELL_SHA256 := ddbc4a2d113bbd46d283cfedcbcd117a70caefd7673f41f2b4e0000badf
 POWERSHELL := $(or $(shell command -v pwsh),$(TOOLS)/powershell-$(POWERSHELL_VERSION)/bin/pwsh)
 generate test-unit e2e: export PATH := $(PATH):$(dir $(POWERSHELL))
 
-.PHONY: up down build sandbox release generate test test-unit test-engine test-cluster e2e e2e-long chaos conformance conformance-policy conformance-storage azure-smoke bench lint
+.PHONY: up down build sandbox release generate test test-unit test-engine test-cluster e2e e2e-long chaos conformance conformance-policy conformance-storage azure-smoke bench lint curl
 
 up: sandbox
 	$(SANDBOX) up --stack $(STACK)
@@ -79,22 +80,22 @@ define run
 	@grep '^ok' bin/$@.log | grep -v 'no tests to run' >/dev/null || { echo "RUN matches no test of $@"; exit 1; }
 endef
 
-test-unit: $(POWERSHELL)
+test-unit: curl $(POWERSHELL)
 	$(TEST) $$(go list ./... | grep -v /tests/) ./tests/surface ./tests/internal/...
 	cd sandbox && $(TEST) ./...
 	cd tests/upstream && $(TEST) ./...
 
-test-engine test-cluster: test-%: sandbox
+test-engine test-cluster: test-%: sandbox curl
 	$(call run,-timeout=80m -run='$(RUN)' -skip=^TestLong ./tests/$*)
 
 # The tests wait for room themselves, so Go must hold none back.
-e2e: sandbox $(POWERSHELL)
+e2e: sandbox curl $(POWERSHELL)
 	$(call run,-timeout=6h -parallel=100 -run='$(RUN)' -skip=^TestLong ./tests/e2e $(if $(RESUME),-resume) $(if $(ROOM),-room=$(ROOM)))
 
-e2e-long: sandbox
+e2e-long: sandbox curl
 	$(call run,-timeout=6h -p=1 -run='^TestLong.*$(RUN)' ./tests/engine ./tests/e2e)
 
-chaos: sandbox
+chaos: sandbox curl
 	$(TEST) -count=1 -v -timeout=0 ./tests/chaos $(if $(SEED),-seed=$(SEED)) $(if $(STEPS),-steps=$(STEPS)) $(if $(RELEASE),-release=$(RELEASE))
 
 conformance: SUITE := Conformance
@@ -108,7 +109,7 @@ azure-smoke:
 	go run ./tests/smoke -location='$(LOCATION)' -allow='$(ALLOW)' $(FLAGS)
 
 RUNS ?= 3
-bench: sandbox
+bench: sandbox curl
 	$(TEST) -count=1 -timeout=4h -v -run='^$$' -bench='$(or $(RUN),.)' -benchtime=1x ./tests/bench -runs=$(RUNS) | tee bin/$@.log
 	@grep -qE '^Benchmark\S+\s+1\s' bin/$@.log || { echo "RUN matches no benchmark"; exit 1; }
 
@@ -145,12 +146,16 @@ $(TOOLS)/promtool/usr/bin/promtool:
 	mkdir -p $(TOOLS)/promtool
 	cd $(TOOLS)/promtool && { apt-get download -qq promtool || apt-get download -qq prometheus; } && dpkg-deb --extract *.deb .
 
-$(TOOLS)/powershell-%/bin/pwsh:
+curl:
+	@command -v curl >/dev/null || { apt-get update -qq; apt-get install -qq --no-install-recommends curl; } || \
+		{ echo "the tests need curl; install it"; exit 1; }
+
+$(TOOLS)/powershell-%/bin/pwsh: | curl
 ifdef MICROMAMBA
 	micromamba create --yes --quiet --prefix $(TOOLS)/powershell-$* --override-channels --channel conda-forge powershell=$*
 else
 	mkdir -p $(@D) $(@D)/../powershell
-	go run ./tests/internal/download $(POWERSHELL_URL) $(POWERSHELL_SHA256) | tar -xzC $(@D)/../powershell
-	chmod +x $(@D)/../powershell/pwsh
+	cd $(@D)/../powershell && curl -sSfLo archive $(POWERSHELL_URL) && \
+		echo '$(POWERSHELL_SHA256)  archive' | sha256sum --check && tar -xzf archive && rm archive && chmod +x pwsh
 	ln -s ../powershell/pwsh $@
 endif

@@ -48,7 +48,9 @@ func (c cluster) during(t *testing.T, name string, promised promise, part func(t
 
 		time.Sleep(3 * time.Second) // Whatever the step ended with has had time to show.
 		require.NoError(t, errors.Join(input.Close(), clients.Wait()))
-		wereDown = finishWatch()
+		outages := finishWatch()
+		assert.Empty(t, outages.Together, "two etcd members were down together")
+		wereDown = outages.WereDown
 		c.checkClients(t, printed.Bytes(), prefix, promised)
 	})
 	return wereDown

@@ -2,12 +2,14 @@
 package e2e_test
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
@@ -98,6 +100,22 @@ func (c cluster) awaitShop(t *testing.T) {
 	rig.Eventually(t, 3*time.Minute, func() error {
 		_, err := c.Exec("curl", "--silent", "--show-error", "--fail", "--max-time", "3", c.shopURL).Try()
 		return err
+	})
+}
+
+// spreadShop has its pods on two workers. Drains leave both on one, and Kubernetes then waits five minutes for that.
+func (c cluster) spreadShop(t *testing.T) {
+	rig.Eventually(t, 3*time.Minute, func() error {
+		c.Kubectl("rollout", "status", "deployment/shop", "--timeout=3m").Must(t)
+		pods := rig.Decode[corev1.PodList](t, c.Kubectl("get", "pods", "--selector=app=shop", "--output=json")).Items
+		if len(pods) != 2 {
+			return fmt.Errorf("the shop has %d pods", len(pods))
+		}
+		if pods[0].Spec.NodeName == pods[1].Spec.NodeName {
+			c.Kubectl("delete", "pod/"+pods[0].Name).Must(t)
+			return errors.New("both of the shop's pods are on " + pods[0].Spec.NodeName)
+		}
+		return nil
 	})
 }
 

@@ -94,6 +94,7 @@ func (c cluster) refillThroughACorruptDownload(t *testing.T) {
 
 func (c cluster) repairAWorker(t *testing.T) {
 	c.up(t, "nodePools: {general: {repair: {enabled: true, after: 2m}}}")
+	c.spreadShop(t)
 	broken := rig.Names(c.Nodes(t, general))[0]
 	c.during(t, "a kubelet stays down", workerGoes, func(t *testing.T) {
 		c.Shell(broken, "systemctl stop lazuli-node kubelet").Must(t)

@@ -1,4 +1,4 @@
-package main
+package surface_test
 
 import (
 	"archive/tar"
@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -32,11 +33,11 @@ func TestMakeGetsPowerShellFromItsMakersWithoutMicromamba(t *testing.T) {
 	tools, sum := t.TempDir(), fmt.Sprintf("%x", sha256.Sum256(archive.Bytes()))
 	program := filepath.Join(tools, "powershell-1", "bin", "pwsh")
 	install := func(file, sum string) (string, error) {
-		printed, err := exec.CommandContext(t.Context(), "make", "--directory=../../..", program, "TOOLS="+tools, "MICROMAMBA=",
+		printed, err := exec.CommandContext(t.Context(), "make", "--directory=../..", program, "TOOLS="+tools, "MICROMAMBA=",
 			"POWERSHELL_URL="+server.URL+"/"+file, "POWERSHELL_SHA256="+sum).CombinedOutput()
 		return string(printed), err
 	}
-	for want, wrong := range map[string][2]string{"404 Not Found": {"absent", sum}, "has the SHA-256 " + sum: {"pwsh.tar.gz", "00"}} {
+	for want, wrong := range map[string][2]string{"error: 404": {"absent", sum}, "FAILED": {"pwsh.tar.gz", strings.Repeat("0", 64)}} {
 		printed, err := install(wrong[0], wrong[1])
 		require.Error(t, err)
 		assert.Contains(t, printed, want)

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
@@ -58,9 +57,11 @@ func (w *etcdWatch) hear(now time.Time, member string, voters []string) {
 	}
 }
 
-// WatchEtcd watches the members of the cluster sandbox until finish is called. That wants no two of them to have been down
-// together, and returns those that were seen down.
-func (s Sandbox) WatchEtcd(t testing.TB) (finish func() (wereDown []string)) {
+// EtcdOutages has the voters that were seen down, and the times that two were.
+type EtcdOutages struct{ WereDown, Together []string }
+
+// WatchEtcd watches the members of the cluster sandbox until finish is called.
+func (s Sandbox) WatchEtcd(t testing.TB) (finish func() EtcdOutages) {
 	t.Helper()
 	probe, err := os.ReadFile(s.Build(t, "tests/internal/etcdprobe"))
 	require.NoError(t, err)
@@ -70,13 +71,12 @@ func (s Sandbox) WatchEtcd(t testing.TB) (finish func() (wereDown []string)) {
 	for i := range naming.MaxMembers {
 		followers.Go(func() { watch.follow(watching, s, naming.Member("sandbox", i), program) })
 	}
-	return func() []string {
+	return func() EtcdOutages {
 		t.Helper()
 		stop()
 		followers.Wait()
 		require.NotEmpty(t, watch.downSince, "the watch must have reached etcd")
-		assert.Empty(t, watch.together, "two etcd members were down together")
-		return slices.Sorted(maps.Keys(watch.everDown))
+		return EtcdOutages{slices.Sorted(maps.Keys(watch.everDown)), watch.together}
 	}
 }
 

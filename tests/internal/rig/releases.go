@@ -84,12 +84,18 @@ func (r Release) Stack(t testing.TB, s Sandbox, name string) Stack {
 // UseProgram has a stack run the program in one of the release's folders from now on.
 func (r Release) UseProgram(t testing.TB, stack Stack, folder string) {
 	t.Helper()
+	stack.writeProject(t, filepath.Join(r.Dir(t), folder), r.Build(t, stack.Sandbox, folder))
+}
+
+// Build returns the program in one of the release's folders.
+func (r Release) Build(t testing.TB, s Sandbox, folder string) string {
+	t.Helper()
 	dir := r.Dir(t)
 	program := filepath.Join(dir, "bin", filepath.Base(folder))
 	// Inside the sandbox Go could not download the agent's modules.
-	stack.Program("go", "-C", dir, "mod", "download").Once(t)
-	stack.Program("go", "-C", dir, "build", "-ldflags=-s -w", "-o", program, "./"+folder).Once(t)
-	stack.writeProject(t, filepath.Join(dir, folder), program)
+	s.Program("go", "-C", dir, "mod", "download").Once(t)
+	s.Program("go", "-C", dir, "build", "-ldflags=-s -w", "-o", program, "./"+folder).Once(t)
+	return program
 }
 
 // LeaveRelease moves a release's stack to today's program, in a sandbox that is as harsh as ever.

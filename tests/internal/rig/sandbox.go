@@ -49,6 +49,7 @@ func New(t testing.TB) Sandbox {
 			t.Logf("end of the sandbox's log:\n%s", log[max(0, len(log)-3000):])
 			disk, _ := s.Program("df", "--human-readable", "--output=size,avail", dir).Try()
 			t.Logf("kubelets evict pods once under 15%% of the disk is available:\n%s", disk)
+			s.keepEvidence(t)
 		}
 		if t.Failed() && os.Getenv("KEEP_SANDBOX") != "" {
 			t.Logf("the sandbox is left running: LAZULI_SANDBOX_HOME=%s", dir)

@@ -36,6 +36,11 @@ func (s State) reports(member string) bool {
 	return s.VMs[member] == Running && s.Beats[member].IsFresh(s.Now)
 }
 
+// isOutOfTouch says that no member reports.
+func (s State) isOutOfTouch() bool {
+	return !slices.ContainsFunc(slices.Collect(maps.Keys(s.Beats)), s.reports)
+}
+
 // Voters says of each etcd voter whether it is up. It is empty if no control-plane node reports a quorum.
 func (s State) Voters() map[string]bool {
 	var newest heartbeat.Beat
@@ -87,6 +92,10 @@ func (s State) outage(member string) string {
 		return fmt.Sprintf(
 			"the VM of %[1]s is stopped; run az vm start --resource-group %[2]s --name %[1]s, "+
 				"or delete the VM and run pulumi up --refresh", member, s.Group)
+	case s.isOutOfTouch() && len(s.silent()) > 1:
+		// They have hardly all failed at once, so none is to be deleted.
+		return member + " has stopped reporting, as have the others; if the state store is up and this machine's clock is right, " +
+			converge
 	case !s.reports(member):
 		return fmt.Sprintf("%s has stopped reporting, or this machine's clock is wrong; %s, or else delete its VM",
 			member, converge)

@@ -221,3 +221,19 @@ func TestWarnings(t *testing.T) {
 	assert.Regexp(t, `^\[etcd has no quorum.*the newest is 20010909T010000Z\]$`,
 		stateWith(failing, func(s health.State) { clear(s.VMs) }).Warnings(members))
 }
+
+func TestSilenceIsNotTakenForTheLossOfAQuorum(t *testing.T) {
+	backedUp := reporting("a", func(beat *heartbeat.Beat) { beat.Backup = "20010909T010000Z" })
+	for want, damages := range map[string][]damage{
+		"^no control-plane node has reported.*state store": {silent("a"), silent("b"), silent("c")},
+		"^no control-plane node has reported":              {silent("a"), silent("b"), power("c", health.Stopped)},
+		"^etcd has no quorum":                              {silent("a"), power("b", health.Absent), power("c", health.Stopped)},
+		"^etcd has no quorum. If":                          {silent("a"), crashed("b"), crashed("c")},
+	} {
+		warnings := stateWith(append(damages, backedUp)...).Warnings(members)
+		assert.Regexp(t, want, strings.Join(warnings, "\n"))
+		assert.Len(t, warnings, 1, want)
+	}
+	assert.NotContains(t, stateWith(silent("a"), silent("b"), silent("c")).Troubles(members)[0], "delete")
+	assert.Contains(t, stateWith(silent("a")).Troubles(members)[0], "delete its VM")
+}

@@ -35,6 +35,9 @@ func (s State) Warnings(members []string) (warnings []string) {
 	}
 	// One may be missed, and the next takes time.
 	switch begun, known := naming.BackupTime(newest); {
+	case s.isOutOfTouch() && 2*len(s.silent()) > len(members):
+		warn("no control-plane node has reported of late, so whether etcd has a quorum is not known; " +
+			"check that the state store is up, that the nodes reach it, and this machine's clock")
 	case known && len(s.Voters()) == 0:
 		warn("etcd has no quorum. If most of its disks are lost, set etcd.restoreFrom.backup; the newest is %s", newest)
 	case known && every > 0 && s.Now.Sub(begun) > 2*every+5*time.Minute:

@@ -74,7 +74,6 @@ func (c cluster) loseMembers(t *testing.T) {
 	c.during(t, "one for that member is not", noFailure, func(t *testing.T) {
 		before := c.processes(t, all[1:]...)
 		lose(t, all[0])
-		assert.Contains(t, c.Up().MustFail(t), gone)
 		c.Up("--refresh").Must(t)
 		assert.Equal(t, before, c.processes(t, all[1:]...))
 		checkWhole(t)
@@ -87,6 +86,7 @@ func (c cluster) loseMembers(t *testing.T) {
 	})
 	c.during(t, "a blank disk", memberCrashes, func(t *testing.T) {
 		lose(t, all[0])
+		assert.Contains(t, c.Up().MustFail(t), gone)
 		c.ARM("DELETE", c.Resources(t, "/disks")[0].ID).Must(t)
 		c.Up("--refresh").Must(t)
 		checkWhole(t)

@@ -3,12 +3,14 @@ package e2e_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
@@ -48,9 +50,8 @@ func (c cluster) editTags(t *testing.T) {
 	c.ARM("PATCH", c.Resources(t, "/virtualMachineScaleSets")[0].ID, `{"sku": {"capacity": 3}}`).Must(t)
 	var controllers []rig.Resource
 	rig.Eventually(t, 5*time.Minute, func() error {
-		// What Lazuli made has the stack's tag.
 		controllers = slices.DeleteFunc(append(c.Resources(t, "/loadBalancers"), c.Resources(t, "/publicIPAddresses")...),
-			func(resource rig.Resource) bool { return resource.Tags["environment"] != "" })
+			func(resource rig.Resource) bool { return !strings.Contains(resource.ID, naming.NodesGroup("sandbox")) })
 		require.Len(t, controllers, 3)
 		for _, balancer := range controllers[:2] {
 			if backends := balancer.Properties.BackendAddressPools[0].Properties.LoadBalancerBackendAddresses; len(

@@ -72,23 +72,27 @@ func (c cluster) useTheOverlay(t *testing.T) {
 		url := "http://" + c.Kubectl("get", "--namespace=wires", "service/local", "--output="+address).Must(t)
 		assert.Equal(t, "203.0.113.10", eventuallyWorks(t, c.Exec("curl", "-sSf", "-m", "3", url)))
 	})
-	t.Run("the metadata service is out of reach", func(t *testing.T) {
-		metadata := c.Shell(a.Node, `. /etc/lazuli/environment && printf %s "${LAZULI_METADATA_URL:?}"`).Must(t)
-		c.Shell(a.Node, "wire get "+metadata).Must(t)
-		assert.Contains(t, a.Run("get", metadata).MustFail(t), "Timeout")
-	})
-	t.Run("a policy tells pods of another node apart", func(t *testing.T) {
-		other := c.StartWire(t, "other", a.Node, 0)
-		c.Apply(t, `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {namespace: wires, name: only-a},
+	t.Run("the metadata service is out of reach", func(t *testing.T) { c.checkMetadataIsClosed(t, a) })
+	t.Run("a policy tells pods of another node apart", func(t *testing.T) { c.checkPolicyBetweenNodes(t, a, b) })
+}
+
+func (c cluster) checkMetadataIsClosed(t *testing.T, a rig.Wire) {
+	metadata := c.Shell(a.Node, `. /etc/lazuli/environment && printf %s "${LAZULI_METADATA_URL:?}"`).Must(t)
+	c.Shell(a.Node, "wire get "+metadata).Must(t)
+	assert.Contains(t, a.Run("get", metadata).MustFail(t), "Timeout")
+}
+
+func (c cluster) checkPolicyBetweenNodes(t *testing.T, a, b rig.Wire) {
+	other := c.StartWire(t, "other", a.Node, 0)
+	c.Apply(t, `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {namespace: wires, name: only-a},
 			spec: {podSelector: {matchLabels: {app: b}}, ingress: [{from: [{podSelector: {matchLabels: {app: a}}}]}]}}`)
-		rig.Eventually(t, time.Minute, func() error {
-			if _, err := other.Run("get", b.URL()).Try(); err == nil {
-				return fmt.Errorf("%s still reaches %s", other.Name, b.Name)
-			}
-			return nil
-		})
-		a.Run("get", b.URL()).Must(t)
+	rig.Eventually(t, time.Minute, func() error {
+		if _, err := other.Run("get", b.URL()).Try(); err == nil {
+			return fmt.Errorf("%s still reaches %s", other.Name, b.Name)
+		}
+		return nil
 	})
+	a.Run("get", b.URL()).Must(t)
 }
 
 func (c cluster) sendIntoTheTunnel(t *testing.T) {

@@ -97,10 +97,13 @@ func startCommand(h home.Home) *cobra.Command {
 		"get these versions now, rather than while a machine waits for its download")
 	command.Flags().BoolVar(&options.Suite, "suite", false,
 		"also get Kubernetes' own tests, as e2e.test and ginkgo, and their images")
+	command.Flags().BoolVar(&options.Cilium, "cilium", false,
+		"also build Cilium's images, and link its chart as bin/cilium-chart in the sandbox's folder")
 	command.Flags().StringVar(&options.OwnKernel, "own-kernel", "",
 		"run the machines whose names match this pattern under QEMU, slowly, with a kernel of their own")
 	command.MarkFlagsMutuallyExclusive("no-machines", "own-kernel")
 	command.MarkFlagsMutuallyExclusive("no-machines", "kubernetes")
 	command.MarkFlagsMutuallyExclusive("no-machines", "suite")
+	command.MarkFlagsMutuallyExclusive("no-machines", "cilium")
 	return command
 }

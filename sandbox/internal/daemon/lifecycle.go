@@ -35,15 +35,20 @@ type Options struct {
 	NoMachines bool
 	// Suite adds Kubernetes' own tests and their images.
 	Suite bool
+	// Cilium adds its images and its chart.
+	Cilium bool
 	// OwnKernel is a pattern for the names of the machines that run under QEMU.
 	OwnKernel string
 }
+
+const ciliumChart = "cilium-chart"
 
 // Start installs what is missing and starts a sandbox, unless one of the same kind is running.
 func Start(ctx context.Context, h home.Home, options Options, progress io.Writer) error {
 	withMachines := !options.NoMachines
 	if state, err := h.State(); err == nil && IsRunning(h) {
 		if state.HasMachines() != withMachines || (options.Suite && !exists(h.Path("bin", "ginkgo"))) ||
+			(options.Cilium && !exists(h.Path("bin", ciliumChart))) ||
 			(options.OwnKernel != "" && fmt.Sprint(state.OwnKernel) != options.OwnKernel) {
 			return errors.New("a sandbox of another kind is running; stop it first")
 		}
@@ -132,6 +137,13 @@ func gather(
 		}
 		state.Sites = append(state.Sites, string(suite.Site))
 		maps.Copy(programs, suite.Programs)
+	}
+	if options.Cilium {
+		images, chart, err := tools.Cilium(ctx)
+		if err != nil {
+			return state, nil, err
+		}
+		state.Sites, programs[ciliumChart] = append(state.Sites, string(images)), chart
 	}
 	if state.Azurite, err = tools.Azurite(ctx); err != nil {
 		return state, nil, err

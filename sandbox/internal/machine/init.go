@@ -143,7 +143,7 @@ func (b *builder) devices(boot bootSpec) {
 	}
 }
 
-// hostSettings are host-wide, and the kubelet insists on their values. It gets plain files instead.
+// hostSettings are host-wide, and the kubelet or Cilium insists on their values. They get plain files instead.
 var hostSettings = map[string]string{
 	"sys/vm/overcommit_memory":           "1",
 	"sys/vm/panic_on_oom":                "0",
@@ -152,8 +152,11 @@ var hostSettings = map[string]string{
 	"sys/kernel/keys/root_maxkeys":       "1000000",
 	"sys/kernel/keys/root_maxbytes":      "25000000",
 	"sys/net/netfilter/nf_conntrack_max": "0",
-	"sysrq-trigger":                      "",
-	"swaps":                              "Filename Type Size Used Priority",
+	// Cilium's pods mount the folder of these two for writing.
+	"sys/kernel/timer_migration":           "0",
+	"sys/kernel/unprivileged_bpf_disabled": "1",
+	"sysrq-trigger":                        "",
+	"swaps":                                "Filename Type Size Used Priority",
 }
 
 // kernel shows the machine the kernel, but lets it change only its own network.

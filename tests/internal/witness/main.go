@@ -93,7 +93,7 @@ func repeat(ended context.Context, request func(number int) error) (t tally) {
 		if t.LongestGap = max(t.LongestGap, time.Since(lastServed)); err == nil {
 			t.Acknowledged, lastServed = append(t.Acknowledged, number), time.Now()
 		}
-		time.Sleep(250 * time.Millisecond)
+		time.Sleep(500 * time.Millisecond)
 	}
 	return t
 }

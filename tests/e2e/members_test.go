@@ -2,17 +2,21 @@ package e2e_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/lazuli-k8s/lazuli/internal/contract/naming"
 	"github.com/lazuli-k8s/lazuli/tests/internal/rig"
 )
 
 // memberVMs lists the members' VM IDs, which change when a VM is replaced.
 func (c cluster) memberVMs(t *testing.T) (ids []string) {
 	for _, vm := range c.Resources(t, "Microsoft.Compute/virtualMachines") {
-		ids = append(ids, vm.Properties.VMID)
+		if slices.Contains(members(naming.MaxMembers), vm.Name) {
+			ids = append(ids, vm.Properties.VMID)
+		}
 	}
 	return ids
 }

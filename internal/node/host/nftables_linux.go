@@ -1,9 +1,11 @@
 package host
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"runtime"
 	"slices"
 	"syscall"
@@ -88,6 +90,9 @@ func readTable() (batch []netfilterMessage, _ error) {
 			return nil, err
 		}
 		for _, object := range objects {
+			if each.list == unix.NFT_MSG_GETRULE {
+				voidOptionFlags(object)
+			}
 			for _, kind := range each.write {
 				batch = append(batch, netfilterMessage{kind, keepAttributes(object, each.kept)})
 			}
@@ -96,15 +101,49 @@ func readTable() (batch []netfilterMessage, _ error) {
 	return batch, nil
 }
 
-func keepAttributes(all []byte, kinds []uint16) (kept []byte) {
-	for len(all) >= unix.NLA_HDRLEN {
-		length := (int(binary.NativeEndian.Uint16(all)) + unix.NLA_ALIGNTO - 1) &^ (unix.NLA_ALIGNTO - 1)
-		if slices.Contains(kinds, binary.NativeEndian.Uint16(all[2:])&^unix.NLA_F_NESTED) {
-			kept = append(kept, all[:length]...)
+// attributes yields each one's kind, and the attribute with its header and padding.
+func attributes(all []byte) iter.Seq2[uint16, []byte] {
+	return func(yield func(uint16, []byte) bool) {
+		for len(all) >= unix.NLA_HDRLEN {
+			length := (int(binary.NativeEndian.Uint16(all)) + unix.NLA_ALIGNTO - 1) &^ (unix.NLA_ALIGNTO - 1)
+			if !yield(binary.NativeEndian.Uint16(all[2:])&^unix.NLA_F_NESTED, all[:length]) {
+				return
+			}
+			all = all[length:]
 		}
-		all = all[length:]
+	}
+}
+
+func keepAttributes(all []byte, kinds []uint16) (kept []byte) {
+	for kind, attribute := range attributes(all) {
+		if slices.Contains(kinds, kind) {
+			kept = append(kept, attribute...)
+		}
 	}
 	return kept
+}
+
+// findAttribute returns an empty one if there is none of the kind.
+func findAttribute(all []byte, wanted uint16) []byte {
+	for kind, attribute := range attributes(all) {
+		if kind == wanted {
+			return attribute
+		}
+	}
+	return make([]byte, unix.NLA_HDRLEN)
+}
+
+// voidOptionFlags is for a rule that sets a TCP option. The kernel lists flags for that, and refuses a rule that has them.
+func voidOptionFlags(rule []byte) {
+	content := func(all []byte, kind uint16) []byte { return findAttribute(all, kind)[unix.NLA_HDRLEN:] }
+	for _, element := range attributes(content(rule, unix.NFTA_RULE_EXPRESSIONS)) {
+		expression := element[unix.NLA_HDRLEN:]
+		data := content(expression, unix.NFTA_EXPR_DATA)
+		if bytes.HasPrefix(content(expression, unix.NFTA_EXPR_NAME), []byte("exthdr\x00")) &&
+			len(content(data, unix.NFTA_EXTHDR_SREG)) > 0 {
+			binary.NativeEndian.PutUint16(findAttribute(data, unix.NFTA_EXTHDR_FLAGS)[2:], unix.NFTA_EXTHDR_UNSPEC)
+		}
+	}
 }
 
 // askNetfilter returns the attributes of each object in the answer.

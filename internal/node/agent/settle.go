@@ -85,6 +85,7 @@ func (c *cluster) settleInTurn(ctx context.Context, n node) error {
 			return c.shareIdentity(ctx, n.machine)
 		}},
 		step{"switch workload identity", c.switchWorkloadIdentity},
+		step{"remove control-plane nodes that are gone", func(ctx context.Context) error { return c.removeLostSurplus(ctx, n) }},
 		step{"label the control-plane nodes", func(ctx context.Context) error { return c.labelSizes(ctx, n) }},
 		step{"wait for the control-plane nodes", func(ctx context.Context) error { return c.awaitMembers(ctx, n.config) }},
 		// Installed any sooner, both replicas would land on the first member.

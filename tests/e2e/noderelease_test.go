@@ -44,7 +44,7 @@ func TestTheNextVersionOfLazuli(t *testing.T) {
 	})
 	// The members keep their VMs, so that the earlier agent finds what the later one has left on them.
 	c.during(t, "and goes back", noFailure, func(t *testing.T) {
-		c.up(t, "{nodeRelease: "+first+", controlPlane: {greeting: null, image: 'Canonical:ubuntu-24_04-lts:server:"+rig.NextImage+"'}}")
+		c.up(t, "{nodeRelease: "+first+", controlPlane: {greeting: null, image: 'Canonical:ubuntu-24_04-lts:"+rig.NextImage+":latest'}}")
 	})
 	rig.Eventually(t, time.Minute, func() error { return c.CheckNodes(t, "", 5) })
 	checkRuntime(t, pins.Newest[pins.Containerd])

@@ -37,9 +37,13 @@ func (s Sandbox) Footprint(t *testing.T) Footprint {
 		seen.cgroups = append(seen.cgroups, dir)
 	}
 	own := namespacesOf("/proc/self")
-	for namespace := range namespacesOf(fmt.Sprintf("/proc/%d/root/proc/[0-9]*", state.PID)) {
-		if !own[namespace] {
-			seen.namespaces[namespace] = true
+	for namespace, link := range namespacesOf(fmt.Sprintf("/proc/%d/root/proc/[0-9]*", state.PID)) {
+		// One that is held open keeps its number from another sandbox. A mount namespace would keep its loop devices too.
+		if own[namespace] == "" && !strings.HasPrefix(namespace, "mnt:") {
+			if held, err := os.Open(link); err == nil {
+				seen.namespaces[namespace] = true
+				t.Cleanup(func() { assert.NoError(t, held.Close()) })
+			}
 		}
 	}
 	require.Greater(t, len(seen.namespaces), 10, "the search must be able to find namespaces")
@@ -80,12 +84,13 @@ func (f Footprint) CheckGoneAfterDown(t *testing.T, s Sandbox) {
 	})
 }
 
-func namespacesOf(processes string) map[string]bool {
-	found := map[string]bool{}
+// namespacesOf has a link to each, by its name.
+func namespacesOf(processes string) map[string]string {
+	found := map[string]string{}
 	links, _ := filepath.Glob(processes + "/ns/*") // The pattern is well formed.
 	for _, link := range links {
 		if namespace, err := os.Readlink(link); err == nil {
-			found[namespace] = true
+			found[namespace] = link
 		}
 	}
 	return found

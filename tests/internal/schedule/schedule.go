@@ -9,9 +9,9 @@ import (
 
 // Room is shared by tests of different sizes.
 type Room struct {
-	mutex          sync.Mutex
-	capacity, used int
-	waiting        []*Place
+	mutex            sync.Mutex
+	capacity         int
+	waiting, running []*Place
 }
 
 // NewRoom returns an empty one. A test that is larger than it runs alone.
@@ -24,7 +24,7 @@ type Place struct {
 	admitted   chan struct{}
 }
 
-// Reserve puts a test in line. Of those that fit, the one with the lowest rank goes first.
+// Reserve puts a test in line. The lowest rank goes first, and none is below 0.
 func (r *Room) Reserve(rank, size int) *Place {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -36,23 +36,39 @@ func (r *Room) Reserve(rank, size int) *Place {
 
 // Enter waits for the test's turn. Nobody is admitted before the first call, so that all can get in line first.
 func (p *Place) Enter() {
-	p.room.admit(0)
+	p.room.admit(nil)
 	<-p.admitted
 }
 
 // Leave gives the place up.
-func (p *Place) Leave() { p.room.admit(p.size) }
+func (p *Place) Leave() { p.room.admit(p) }
 
-func (r *Room) admit(freed int) {
+func (r *Room) admit(leaving *Place) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.used -= freed
+	r.running = slices.DeleteFunc(r.running, func(place *Place) bool { return place == leaving })
+	var first *Place
 	r.waiting = slices.DeleteFunc(r.waiting, func(place *Place) bool {
-		if r.used+place.size > r.capacity {
+		if r.usedAfter(-1)+place.size > r.capacity {
+			first = cmp.Or(first, place)
 			return false
 		}
-		r.used += place.size
+		// Those that overtake a test get only the room that tests of its size cannot use, or it might wait to the end.
+		if first != nil && r.usedAfter(first.rank)+place.size > r.capacity%first.size {
+			return false
+		}
+		r.running = append(r.running, place)
 		close(place.admitted)
 		return true
 	})
+}
+
+// usedAfter adds up the running tests of a higher rank.
+func (r *Room) usedAfter(rank int) (used int) {
+	for _, place := range r.running {
+		if place.rank > rank {
+			used += place.size
+		}
+	}
+	return used
 }

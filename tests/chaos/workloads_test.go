@@ -124,7 +124,7 @@ func (s *turn) startObserver() {
 	s.observer, s.historyBegan = &observer{}, time.Now()
 	require.NoError(s.t, command.Start())
 	s.t.Cleanup(func() { _, _ = input.Close(), command.Wait() }) // Its silence would have failed a step.
-	go s.observer.read(json.NewDecoder(output))
+	go s.read(json.NewDecoder(output))
 }
 
 func (o *observer) read(events *json.Decoder) {

@@ -94,8 +94,8 @@ func (s State) outage(member string) string {
 				"or delete the VM and run pulumi up --refresh", member, s.Group)
 	case s.isOutOfTouch() && len(s.silent()) > 1:
 		// They have hardly all failed at once, so none is to be deleted.
-		return member + " has stopped reporting, as have the others; if the state store is up and this machine's clock is right, " +
-			converge
+		return member + " has stopped reporting, as have the others; " +
+			"if the state store is up and this machine's clock is right, " + converge
 	case !s.reports(member):
 		return fmt.Sprintf("%s has stopped reporting, or this machine's clock is wrong; %s, or else delete its VM",
 			member, converge)

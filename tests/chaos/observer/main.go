@@ -29,8 +29,9 @@ var printing sync.Mutex
 
 func emit(event chaos.Event) {
 	printing.Lock()
-	defer printing.Unlock()
-	if err := json.NewEncoder(os.Stdout).Encode(event); err != nil {
+	err := json.NewEncoder(os.Stdout).Encode(event)
+	printing.Unlock()
+	if err != nil {
 		log.Fatal(err)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -26,7 +27,7 @@ import (
 
 func main() {
 	var err error
-	switch args := append(os.Args[2:], ""); os.Args[1] {
+	switch args := slices.Concat(os.Args[2:], []string{""}); os.Args[1] {
 	case "run":
 		err = run(args[0], args[1], args[2])
 	case "read":

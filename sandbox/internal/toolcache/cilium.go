@@ -88,5 +88,6 @@ func (s siteWriter) publishCiliumAgent(base, programs, source string) error {
 	if err := errors.Join(walkErr, ownErr, rootErr, lowerErr, upperErr); err != nil {
 		return err
 	}
-	return s.publishImage("quay.io/cilium/cilium:v"+ciliumVersion, v1.Config{Env: []string{"PATH=/usr/sbin:/usr/bin"}}, lower, upper)
+	config := v1.Config{Env: []string{"PATH=/usr/sbin:/usr/bin"}}
+	return s.publishImage("quay.io/cilium/cilium:v"+ciliumVersion, config, lower, upper)
 }

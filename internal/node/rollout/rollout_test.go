@@ -214,6 +214,7 @@ func TestLabelsAndTaintsChangeInPlace(t *testing.T) {
 	withFleet(t, func(t *testing.T, fleet *fakeFleet) {
 		nodes, name := fleet.roller.Client.CoreV1().Nodes(), fleet.workers["b"][0].Name
 		require.NoError(t, kube.Label(t.Context(), fleet.roller.Client, name, "own", "kept"))
+		synctest.Wait() // The fake API takes an update from a cache that lags.
 		fleet.labels, fleet.taints = map[string]string{"old": "1", "both": "1"}, []string{"old:NoSchedule", "both=1:NoSchedule"}
 		require.NoError(t, fleet.resize(t, 1, 2))
 		fleet.labels, fleet.taints = map[string]string{"new": "2", "both": "2"}, []string{"both=2:NoSchedule", "new:NoExecute"}
@@ -230,6 +231,7 @@ func TestLabelsAndTaintsChangeInPlace(t *testing.T) {
 
 		// From now on a former label is anybody's.
 		require.NoError(t, kube.Label(t.Context(), fleet.roller.Client, name, "old", "mine"))
+		synctest.Wait()
 		require.NoError(t, fleet.resize(t, 1, 2))
 		assert.Equal(t, "mine", fleet.roller.Nodes.Find(name).Labels["old"])
 	})

@@ -147,7 +147,7 @@ $(TOOLS)/promtool/usr/bin/promtool:
 	cd $(TOOLS)/promtool && { apt-get download -qq promtool || apt-get download -qq prometheus; } && dpkg-deb --extract *.deb .
 
 curl:
-	@command -v curl >/dev/null || { apt-get update -qq; apt-get install -qq --no-install-recommends curl; } || \
+	@command -v curl >/dev/null || { apt-get update -qq; apt-get install -qq -o DPkg::Lock::Timeout=600 --no-install-recommends curl; } || \
 		{ echo "the tests need curl; install it"; exit 1; }
 
 $(TOOLS)/powershell-%/bin/pwsh: | curl

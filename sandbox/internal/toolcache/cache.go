@@ -86,35 +86,6 @@ func commandIn(ctx context.Context, dir string, env []string, program string, ar
 	return command
 }
 
-// NeedPackage makes sure that a program is on the path, installing its Debian package if it can.
-func (c Cache) NeedPackage(ctx context.Context, program, debianPackage string) error {
-	if _, err := exec.LookPath(program); err == nil {
-		return nil
-	}
-	return c.install(ctx, program, debianPackage)
-}
-
-func (c Cache) needFile(ctx context.Context, path, debianPackage string) error {
-	if _, err := os.Stat(path); err == nil {
-		return nil
-	}
-	return c.install(ctx, path, debianPackage)
-}
-
-func (c Cache) install(ctx context.Context, needed, debianPackage string) error {
-	if _, err := exec.LookPath("apt-get"); err != nil || os.Geteuid() != 0 {
-		return fmt.Errorf("the sandbox needs %s; install the package %s", needed, debianPackage)
-	}
-	c.say("Installing the package %s", debianPackage)
-	// One unreachable source fails the update, though the others may have what is wanted.
-	updateErr := run(ctx, "", nil, "apt-get", "update")
-	if err := run(ctx, "", []string{"DEBIAN_FRONTEND=noninteractive"}, "apt-get", "install", "-y",
-		"--no-install-recommends", debianPackage); err != nil {
-		return errors.Join(updateErr, err)
-	}
-	return nil
-}
-
 // Azurite returns the script that starts Azurite's blob server.
 func (c Cache) Azurite(ctx context.Context) (string, error) {
 	const azurite = "azurite@3.37.0"

@@ -91,8 +91,10 @@ func (s Sandbox) Program(args ...string) Command {
 	return Command{Dir: Checkout(), args: args, home: s.Home}
 }
 
-// Make runs a target of the Makefile.
-func (s Sandbox) Make(args ...string) Command { return s.Program(append([]string{"make"}, args...)...) }
+// Make runs a target of the Makefile, without the flags of a make that runs the test.
+func (s Sandbox) Make(args ...string) Command {
+	return s.Program(append([]string{"env", "-u", "MAKEFLAGS", "-u", "MAKELEVEL", "make"}, args...)...)
+}
 
 // Command runs lazuli-sandbox.
 func (s Sandbox) Command(args ...string) Command {

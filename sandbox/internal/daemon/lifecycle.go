@@ -105,7 +105,7 @@ func gather(
 			return state, nil, err
 		}
 		err = errors.Join(tools.NeedPackage(ctx, "ip", "iproute2"), tools.NeedPackage(ctx, "nft", "nftables"),
-			tools.NeedPackage(ctx, "nsenter", "util-linux"))
+			tools.NeedPackage(ctx, "nsenter", "util-linux"), tools.NeedFile(ctx, "/etc/protocols", "netbase"))
 		if err != nil {
 			return state, nil, err
 		}

@@ -64,7 +64,7 @@ func (c Cache) BootableRoot(ctx context.Context) (string, error) {
 func (c Cache) bootstrap(ctx context.Context, dir, name string, flags ...string) error {
 	const keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
 	if err := errors.Join(c.NeedPackage(ctx, "mmdebstrap", "mmdebstrap"),
-		c.needFile(ctx, keyring, "debian-archive-keyring")); err != nil {
+		c.NeedFile(ctx, keyring, "debian-archive-keyring")); err != nil {
 		return err
 	}
 	// A mount namespace of its own keeps an interrupted run from leaving mounts behind.

@@ -19,7 +19,8 @@ func (c Cache) NeedPackage(ctx context.Context, program, debianPackage string) e
 	return c.install(ctx, program, debianPackage)
 }
 
-func (c Cache) needFile(ctx context.Context, path, debianPackage string) error {
+// NeedFile does the same for a file.
+func (c Cache) NeedFile(ctx context.Context, path, debianPackage string) error {
 	if _, err := os.Stat(path); err == nil {
 		return nil
 	}

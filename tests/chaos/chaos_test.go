@@ -112,12 +112,12 @@ func (s *turn) runUpdate() {
 	update := s.StartUp(s.t, flags...)
 	if !s.FaultFirst && s.Fault != "" {
 		// Most updates are over in half this time. What the longer ones do later, they have done before.
-		awaitEnd(update, time.Duration(s.Chance.Float64()*s.Chance.Float64()*float64(2*time.Minute))+2*time.Second)
-		if s.Fault == chaos.Kill {
+		delay := time.Duration(s.Chance.Float64()*s.Chance.Float64()*float64(100*time.Second)) + 2*time.Second
+		if hasEnded := awaitEnd(update, delay); s.Fault != chaos.Kill {
+			s.strike()
+		} else if !hasEnded {
 			s.log("killing the update")
 			update.Interrupt(s.t)
-		} else {
-			s.strike()
 		}
 	}
 	// An update may rightly wait for a fault to end.

@@ -81,7 +81,7 @@ func (s *turn) machines() (all []machine) {
 	}
 	for _, each := range rig.Decode[struct{ Value []listed }](s.t, s.ARM("GET", "/resources")).Value {
 		if strings.HasSuffix(each.Type, "/virtualMachines") {
-			all = append(all, machine{each.ID, each.Properties.OSProfile.ComputerName, strings.Join(each.Zones, "")})
+			all = append(all, machine{each.ID, strings.ToLower(each.Properties.OSProfile.ComputerName), strings.Join(each.Zones, "")})
 		}
 	}
 	return all

@@ -159,7 +159,22 @@ func (f *Fleet) Sets(ctx context.Context) ([]Set, error) {
 	return sets, err
 }
 
-// Instances lists a set's machines, oldest first, without their addresses.
+const deleting = "Deleting"
+
+// ZonesOfDeletions has the zone of each worker that Azure is deleting from a set.
+func (f *Fleet) ZonesOfDeletions(ctx context.Context, set Set) (zones []string, err error) {
+	err = eachPage(ctx, f.instances.NewListPager(f.group, set.Name, nil),
+		func(page armcompute.VirtualMachineScaleSetVMsClientListResponse) {
+			for _, instance := range page.Value {
+				if value(value(instance.Properties).ProvisioningState) == deleting {
+					zones = append(zones, values(instance.Zones)...)
+				}
+			}
+		})
+	return zones, err
+}
+
+// Instances lists a set's machines, oldest first, without their addresses and without those that are being deleted.
 func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
 	options := &armcompute.VirtualMachineScaleSetVMsClientListOptions{}
 	if len(set.Zones) == 0 || set.hasExtensions || f.showsPower {
@@ -170,7 +185,7 @@ func (f *Fleet) Instances(ctx context.Context, set Set) ([]Machine, error) {
 		func(page armcompute.VirtualMachineScaleSetVMsClientListResponse) {
 			for _, instance := range page.Value {
 				properties := value(instance.Properties)
-				if value(properties.ProvisioningState) == "Deleting" {
+				if value(properties.ProvisioningState) == deleting {
 					continue
 				}
 				machines = append(machines, Machine{

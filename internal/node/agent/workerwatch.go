@@ -39,9 +39,8 @@ func (w *workerWatch) lead(ctx context.Context, nodes kube.Nodes) {
 		Roller: rollout.Roller{Fleet: w.fleet, Client: w.client, Nodes: nodes, Records: w.records, Network: w.network},
 	}
 	go retry.Forever(ctx, "look after scale sets", azurePause, keeper.RunOnce)
-	repairer.Refill = retry.ForeverOrWoken(ctx, "refill pools", azurePause, func(ctx context.Context) error {
-		return rollout.Refill(ctx, w.fleet, w.records)
-	})
+	refiller := &rollout.Refiller{Fleet: w.fleet, Records: w.records}
+	repairer.Refill = retry.ForeverOrWoken(ctx, "refill pools", azurePause, refiller.RunOnce)
 	go retry.Forever(ctx, "renew images", 2*azurePause, func(ctx context.Context) error {
 		return rollout.RenewImages(ctx, w.fleet, w.records)
 	})

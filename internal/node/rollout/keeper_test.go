@@ -171,7 +171,7 @@ func TestRecordsThatARestoreBringsBackAreMended(t *testing.T) {
 		} {
 			require.NoError(t, copies.Put(t.Context(), earlier))
 		}
-		require.NoError(t, Refill(t.Context(), fleet, fleet.roller.Records))
+		require.NoError(t, (&Refiller{Fleet: fleet, Records: fleet.roller.Records}).RunOnce(t.Context()))
 		assert.Len(t, fleet.workers["b"], 2, "an earlier size counts for nothing")
 
 		keep(t, &Keeper{Roller: fleet.roller}, 1)
@@ -235,7 +235,7 @@ func TestAPoolThatIsPutBackKeepsItsWorkers(t *testing.T) {
 		assert.Empty(t, removals)
 		fleet.assertOpen(t, 5)
 		fleet.workers["c"] = nil
-		require.NoError(t, Refill(t.Context(), fleet, fleet.roller.Records))
+		require.NoError(t, (&Refiller{Fleet: fleet, Records: fleet.roller.Records}).RunOnce(t.Context()))
 		assert.Len(t, fleet.workers["c"], 2)
 	})
 }

@@ -12,9 +12,18 @@ import (
 	"github.com/lazuli-k8s/lazuli/internal/node/kube"
 )
 
-// Refill replaces the workers that sets have lost: to an eviction, a repair or a person.
-func Refill(ctx context.Context, fleet Fleet, records Records) error {
-	copies, err := records.Copies.List(ctx)
+// Refiller replaces the workers that sets have lost: to an eviction, a repair or a person.
+type Refiller struct {
+	Fleet   Fleet
+	Records Records
+
+	// waits has the sets that the last run found short of workers.
+	waits map[string]zoneWait
+}
+
+// RunOnce grows each set that is short of workers, unless it must wait for a deletion.
+func (r *Refiller) RunOnce(ctx context.Context) error {
+	copies, err := r.Records.Copies.List(ctx)
 	wanted := map[string]int{}
 	for _, record := range copies {
 		if size := record.KeptSize(); size > 0 {
@@ -24,20 +33,28 @@ func Refill(ctx context.Context, fleet Fleet, records Records) error {
 	if len(wanted) == 0 {
 		return err
 	}
-	sets, err := fleet.Sets(ctx)
+	sets, err := r.Fleet.Sets(ctx)
+	waits := map[string]zoneWait{}
 	for _, set := range sets {
-		if set.Capacity >= wanted[set.Name] {
-			continue
+		if wait := r.waits[set.Name]; set.Capacity < wanted[set.Name] {
+			err = errors.Join(err, r.refill(ctx, set, confirmSize(ctx, r.Records, set, wanted[set.Name]), &wait))
+			waits[set.Name] = wait
 		}
-		size := confirmSize(ctx, records, set, wanted[set.Name])
-		machines, setErr := fleet.Instances(ctx, set)
-		if setErr == nil && len(machines) < size {
-			slog.Info("refilling", "set", set.Name, "from", len(machines), "to", size)
-			setErr = fleet.Grow(ctx, set, size)
-		}
-		err = errors.Join(err, setErr)
 	}
+	r.waits = waits
 	return err
+}
+
+func (r *Refiller) refill(ctx context.Context, set azure.Set, size int, wait *zoneWait) error {
+	machines, err := r.Fleet.Instances(ctx, set)
+	if err != nil || len(machines) >= size {
+		return err
+	}
+	if holds, err := wait.holds(ctx, r.Fleet, set, machines); holds || err != nil {
+		return err
+	}
+	slog.Info("refilling", "set", set.Name, "from", len(machines), "to", size)
+	return r.Fleet.Grow(ctx, set, size)
 }
 
 // confirmSize asks the state store, since a restore brings back the sizes of its time. Without an answer the copy counts.

@@ -29,6 +29,7 @@ type Fleet interface {
 	Sets(ctx context.Context) ([]azure.Set, error)
 	Instances(ctx context.Context, set azure.Set) ([]azure.Machine, error)
 	Addressed(ctx context.Context, set azure.Set) ([]azure.Machine, error)
+	ZonesOfDeletions(ctx context.Context, set azure.Set) ([]string, error)
 	Grow(ctx context.Context, set azure.Set, capacity int) error
 	Retag(ctx context.Context, set azure.Set, tags map[string]string) error
 	Marketplace() marketplace.Catalog
@@ -127,7 +128,9 @@ func (r Roller) converge(ctx context.Context, goal *setGoal, sizes map[string]in
 		}
 		switch next := nextMove(limits, current, outdated); {
 		case next.growTo > 0:
-			err = r.grow(ctx, goal, current, next.growTo)
+			if err = r.awaitZones(ctx, goal.set, current); err == nil {
+				err = r.grow(ctx, goal, current, next.growTo)
+			}
 		case len(next.remove) > 0:
 			if slices.ContainsFunc(slices.Concat(current, outdated), func(each worker) bool { return len(each.Volumes) > 0 }) {
 				err = r.checkReach(ctx, sizes, next.remove)

@@ -254,7 +254,7 @@ func TestAFailedRolloutReopensNodesAndResumesTheRefill(t *testing.T) {
 		fleet.assertOpen(t, 3)
 
 		fleet.workers["b"] = nil
-		require.NoError(t, Refill(t.Context(), fleet, fleet.roller.Records))
+		require.NoError(t, (&Refiller{Fleet: fleet, Records: fleet.roller.Records}).RunOnce(t.Context()))
 		assert.Len(t, fleet.workers["b"], 2)
 	})
 }

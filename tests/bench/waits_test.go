@@ -74,7 +74,7 @@ func BenchmarkSecretsKey(b *testing.B) {
 // on its successor.
 func BenchmarkRepair(b *testing.B) {
 	atTwoSizes(b, 10, map[string]float64{"repair": 1.5}, func(b *testing.B, size int, times map[string]*samples) {
-		stack, _ := startSmall(b, "nodePools: {general: {count: 1, repair: {after: 1m}}}")
+		stack, _ := startSmall(b, "nodePools: {general: {count: 1, zones: [1], repair: {after: 1m}}}")
 		stack.Apply(b, fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: idle}, spec: {replicas: %d,
 			selector: {matchLabels: {app: idle}}, template: {metadata: {labels: {app: idle}},
 			spec: {containers: [{name: idle, image: busybox, command: [sleep, "86400"]}]}}}}`, size))

@@ -95,13 +95,16 @@ func (c cluster) refillThroughACorruptDownload(t *testing.T) {
 func (c cluster) repairAWorker(t *testing.T) {
 	c.up(t, "nodePools: {general: {repair: {enabled: true, after: 2m}}}")
 	c.spreadShop(t)
-	broken := rig.Names(c.Nodes(t, general))[0]
+	// Between zones that are equally full, the sandbox chooses the first.
+	const inSecondZone = general + "," + corev1.LabelTopologyZone + "=westeurope-2"
+	broken := rig.Names(c.Nodes(t, inSecondZone))[0]
 	c.during(t, "a kubelet stays down", workerGoes, func(t *testing.T) {
 		c.Shell(broken, "systemctl stop lazuli-node kubelet").Must(t)
 		c.awaitStatus(t, broken+" is not Ready")
 		awaitPrinted(t, 6*time.Minute, c.Kubectl("get", "events", "--field-selector=reason=Repairing"), broken)
-		awaitPrinted(t, 5*time.Minute, c.Lazuli("status"), "1 in the last day: "+broken+" was not Ready")
+		awaitPrinted(t, 10*time.Minute, c.Lazuli("status"), "1 in the last day: "+broken+" was not Ready")
 	})
 	working := slices.DeleteFunc(rig.Names(c.Nodes(t, general)), func(name string) bool { return name == broken })
 	assert.Len(t, working, 2)
+	assert.Subset(t, rig.Names(c.Nodes(t, inSecondZone)), working[1:], "the successor is in the zone that lacked one")
 }

@@ -17,7 +17,7 @@ import (
 
 var (
 	stoppedVM    = regexp.MustCompile(`the VM of (\S+) is stopped`)
-	laterAttempt = regexp.MustCompile(`set etcd.restoreFrom.attempt to (\d+)`)
+	laterAttempt = regexp.MustCompile(`this update restores nothing.* set etcd.restoreFrom.attempt to (\d+)`)
 	undoFirst    = regexp.MustCompile(`undo it until that is repaired|leave this at \d+ for now`)
 	alreadyThere = regexp.MustCompile(`\((\S+)\):\s+error: .*cannot create already existing resource '([^']+)'`)
 )

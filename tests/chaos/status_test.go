@@ -108,7 +108,8 @@ var changingNumbers = regexp.MustCompile(`\d+`)
 func (s *turn) watch(limit time.Duration, goal string, done func(sight) bool) {
 	s.t.Helper()
 	doubtedSince, honestAt, said := map[string]time.Time{}, time.Now(), ""
-	for deadline := time.Now().Add(limit); ; time.Sleep(6 * time.Second) {
+	// A look keeps the cores busy, so a long wait takes fewer.
+	for began := time.Now(); ; time.Sleep(min(5*time.Second+time.Since(began)/10, 20*time.Second)) {
 		now, stillDoubted := s.look(), map[string]time.Time{}
 		if now.String() != said {
 			said = now.String()
@@ -128,7 +129,7 @@ func (s *turn) watch(limit time.Duration, goal string, done func(sight) bool) {
 		if done(now) {
 			return
 		}
-		require.True(s.t, time.Now().Before(deadline), "after %s, %s: %s", limit, goal, now)
+		require.Less(s.t, time.Since(began), limit, "after %s, %s: %s", limit, goal, now)
 	}
 }
 

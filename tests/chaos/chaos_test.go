@@ -122,7 +122,8 @@ func (s *turn) runUpdate() {
 	}
 	// An update may rightly wait for a fault to end.
 	if s.struck.end != nil {
-		awaitEnd(update, time.Minute+time.Duration(s.Chance.IntN(90))*time.Second)
+		time.Sleep(time.Minute)
+		awaitEnd(update, time.Duration(s.Chance.IntN(90))*time.Second)
 		s.endFault()
 	}
 	s.converge(update, flags)

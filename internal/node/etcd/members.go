@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	"go.etcd.io/etcd/client/pkg/v3/transport"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
@@ -131,10 +132,32 @@ func (m Members) Standing(ctx context.Context) Standing {
 	return standing
 }
 
+// takeJoinTurn keeps two nodes from proposing themselves at once. etcd would refuse one, but after a restart it dials that
+// refused member without end. The turn is a lease with a fixed ID, which unlike a key adds no revision.
+func (s session) takeJoinTurn(ctx context.Context) (end func(), err error) {
+	const id, seconds = 0x6c617a756c69, 10
+	_, err = etcdserverpb.NewLeaseClient(s.ActiveConnection()).LeaseGrant(ctx, &etcdserverpb.LeaseGrantRequest{ID: id, TTL: seconds})
+	if errors.Is(rpctypes.Error(err), rpctypes.ErrLeaseExist) {
+		return nil, errors.New("another node is joining etcd first")
+	} else if err != nil {
+		return func() {}, nil // A full etcd grants no lease, and must still take members.
+	}
+	return func() { _, _ = s.Revoke(ctx, id) }, nil // It runs out by itself.
+}
+
 // AddLearner implements [Peers]. etcd admits one learner at a time, which makes joins take turns.
 func (m Members) AddLearner(ctx context.Context, displace bool) (initialCluster string, err error) {
 	err = m.withOther(ctx, func(ctx context.Context, peer session) error {
-		for _, member := range peer.members {
+		endTurn, err := peer.takeJoinTurn(ctx)
+		if err != nil {
+			return err
+		}
+		defer endTurn()
+		listed, err := peer.MemberList(ctx)
+		if err != nil {
+			return err
+		}
+		for _, member := range listed.Members {
 			if m.isSelf(member) || (member.IsLearner && displace) {
 				// Without its data, a member must not keep its identity and the votes cast under it.
 				if _, err := peer.MemberRemove(ctx, member.ID); err != nil {

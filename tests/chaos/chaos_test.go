@@ -169,13 +169,18 @@ func (s *turn) check(finishWatch func() rig.EtcdOutages) {
 	require.NoError(s.t, chaos.CheckHistory(calls, s.historyBegan))
 	require.Equal(s.t, fmt.Sprint(s.marker), s.mustKubectl("get", "configmap/marker", "--output=jsonpath={.data.value}"),
 		"etcd must be rewound by a restore, to its backup, and by nothing else")
-	if s.restoring == "" && !s.struck.endsPods {
-		require.NoError(s.t, chaos.CheckBudget(guarded, guardedPods-1, s.began, ended, reports))
-	}
+	s.checkBudget(ended)
 	if s.restoring == "" && !s.struck.stopsEtcd {
 		require.Empty(s.t, outages.Together, "two etcd members were down together")
 	}
 	s.log("passed with %d calls and %d volumes, after %s", len(calls), len(s.ledgers), time.Since(s.began).Round(time.Second))
+}
+
+// checkBudget takes a pod that has not been heard from since that time for one that has ended.
+func (s *turn) checkBudget(until time.Time) {
+	if _, reports := s.observed(); s.restoring == "" && !s.struck.endsPods {
+		require.NoError(s.t, chaos.CheckBudget(guarded, guardedPods-1, s.began, until, reports))
+	}
 }
 
 func oneOf[T any](s *turn, choices ...T) T {

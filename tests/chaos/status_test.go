@@ -145,6 +145,10 @@ func (s *turn) awaitReport() {
 func (s *turn) settle() {
 	followed := map[string]int{}
 	s.watch(slowestMend, "the cluster has not recovered", func(now sight) bool {
+		// A broken budget is the cause of what else a long wait would find.
+		if until := time.Now().Add(-90 * time.Second); s.number > 0 && until.After(s.began) {
+			s.checkBudget(until)
+		}
 		// A record that an earlier step has deleted is missed only after ten minutes.
 		mendable := slices.DeleteFunc(slices.Clone(now.confirmed), func(problem string) bool {
 			return !s.struck.needsRemedy && !strings.Contains(problem, "records/settled.json")

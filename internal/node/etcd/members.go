@@ -136,13 +136,15 @@ func (m Members) Standing(ctx context.Context) Standing {
 // refused member without end. The turn is a lease with a fixed ID, which unlike a key adds no revision.
 func (s session) takeJoinTurn(ctx context.Context) (end func(), err error) {
 	const id, seconds = 0x6c617a756c69, 10
-	_, err = etcdserverpb.NewLeaseClient(s.ActiveConnection()).LeaseGrant(ctx, &etcdserverpb.LeaseGrantRequest{ID: id, TTL: seconds})
-	if errors.Is(rpctypes.Error(err), rpctypes.ErrLeaseExist) {
+	leases := etcdserverpb.NewLeaseClient(s.ActiveConnection())
+	_, err = leases.LeaseGrant(ctx, &etcdserverpb.LeaseGrantRequest{ID: id, TTL: seconds})
+	switch err = rpctypes.Error(err); {
+	case errors.Is(err, rpctypes.ErrLeaseExist):
 		return nil, errors.New("another node is joining etcd first")
-	} else if err != nil {
+	case errors.Is(err, rpctypes.ErrNoSpace):
 		return func() {}, nil // A full etcd grants no lease, and must still take members.
 	}
-	return func() { _, _ = s.Revoke(ctx, id) }, nil // It runs out by itself.
+	return func() { _, _ = s.Revoke(ctx, id) }, err // It runs out by itself.
 }
 
 // AddLearner implements [Peers]. etcd admits one learner at a time, which makes joins take turns.

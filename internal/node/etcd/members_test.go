@@ -56,6 +56,7 @@ func TestAJoinThatEtcdDropsIsSoonGivenUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := grpc.NewServer()
 		etcdserverpb.RegisterClusterServer(server, &droppingCluster{})
+		etcdserverpb.RegisterLeaseServer(server, &slowCluster{leases: map[int64]bool{}})
 		start := time.Now() // The clock is simulated.
 		_, err := serve(t, server)[0].AddLearner(t.Context(), false)
 		require.ErrorContains(t, err, "add this node to etcd")

@@ -69,7 +69,8 @@ func (c Cache) runtime(ctx context.Context) (Site, error) {
 			return err
 		}
 		if err := errors.Join(c.NeedPackage(ctx, "gcc", "gcc"), c.NeedPackage(ctx, "pkg-config", "pkg-config"),
-			c.NeedFile(ctx, "/usr/include/stdlib.h", "libc6-dev"), c.NeedFile(ctx, "/usr/include/seccomp.h", "libseccomp-dev")); err != nil {
+			c.NeedFile(ctx, "/usr/include/stdlib.h", "libc6-dev"),
+			c.NeedFile(ctx, "/usr/include/seccomp.h", "libseccomp-dev")); err != nil {
 			return err
 		}
 		programs, programsErr := c.tool(ctx, runtimeTool)

@@ -48,7 +48,7 @@ func checkRestore(t *testing.T, stack rig.Stack, ledger rig.Ledger) {
 
 // loadImage has the sandbox serve an image of the user's, which prints its own name.
 func loadImage(t *testing.T, s rig.Sandbox, name string) {
-	program := s.Shell(members[0], "cat $(find /var/lib/containerd -type f -name busybox | head -1)").Must(t)
+	program := s.Shell(members[0], "cat $(find /var/lib/containerd -type f -path '*/bin/busybox' | head -1)").Must(t)
 	pack := func(files map[string]string) string {
 		var packed bytes.Buffer
 		archive := tar.NewWriter(&packed)

@@ -67,17 +67,26 @@ func (m memberMachines) newAvailabilitySet(ctx *pulumi.Context) (compute.SubReso
 // shapeOfVM are the inputs that change only with a new VM. Azure refuses to update most of them, and a resize only
 // finds out that it is impossible once the member has left service.
 var shapeOfVM = []string{
-	"hardwareProfile", "osProfile", "storageProfile.imageReference", "storageProfile.osDisk", "plan", "securityProfile",
+	"hardwareProfile", "storageProfile.imageReference", "storageProfile.osDisk", "plan", "securityProfile",
+	"osProfile.computerName", "osProfile.adminUsername", "osProfile.linuxConfiguration", "osProfile.secrets",
+	"osProfile.allowExtensionOperations", "osProfile.requireGuestProvisionSignal",
 }
 
+const customDataInput = "osProfile.customData"
+
 // allowedChanges has Pulumi replace a member's VM, once it has left service, if the settings ask for another. Otherwise
-// Pulumi overlooks its shape.
+// Pulumi overlooks its shape. It also reports whether the VM is to have the tag [subscription.NoCustomDataTag].
 func (m memberMachines) allowedChanges(
 	ctx *pulumi.Context, watch *monitor.Monitor, member string, target pulumi.Resource,
-) (pulumi.ResourceOption, error) {
+) (changes pulumi.ResourceOption, lacksCustomData bool, err error) {
+	if engine.IsOffline(ctx) {
+		return pulumi.ReplaceOnChanges(shapeOfVM), false, nil
+	}
 	live := watch.VM(member)
 	if live == nil {
-		return pulumi.Composite(pulumi.ReplaceOnChanges(shapeOfVM), pulumi.IgnoreChanges([]string{"osProfile.customData"})), nil
+		// If the state still has the VM, an update of its tags would make it again, with the first VM's custom data.
+		ignored := pulumi.IgnoreChanges([]string{customDataInput, "tags"})
+		return pulumi.Composite(pulumi.ReplaceOnChanges(shapeOfVM), ignored), m.customData == nil, nil
 	}
 	// Keys that a preview does not know yet are new ones.
 	keys, _, err := engine.Await[[]string](ctx, pulumi.StringArray(m.keys).ToStringArrayOutput())
@@ -86,16 +95,20 @@ func (m memberMachines) allowedChanges(
 	if watch.Before.NeedsNewVM(member, live.Shape, wanted, heartbeat.Target(watch.Wanted.Machine)) {
 		// New DNS servers change only a tag.
 		return pulumi.Composite(pulumi.ReplaceOnChanges(append([]string{"tags"}, shapeOfVM...)),
-			watch.WhenRetired(member, target)), err
+			watch.WhenRetired(member, target)), true, err
 	}
 	ignored := slices.Clone(shapeOfVM)
+	// An older state may have the custom data of an earlier VM, which no refresh removes and which Azure would refuse.
+	if !live.LacksCustomData {
+		ignored = append(ignored, customDataInput)
+	}
 	// A refresh copies the etcd disk's size into the state, and Azure refuses a VM that gives it another than it has. So
 	// until the member has come up on settings that may grow the disk, that copy must not be kept.
 	beat, hasRun := watch.Before.Beats[member]
 	if slices.Contains(live.DataLUNs, layout.EtcdLUN) && (!hasRun || beat.Settings == watch.Wanted.Settings) {
 		ignored = append(ignored, "storageProfile.dataDisks")
 	}
-	return pulumi.IgnoreChanges(ignored), err
+	return pulumi.IgnoreChanges(ignored), live.LacksCustomData, err
 }
 
 // imports take in a member's NIC and VM if the stack's state is from before they were made.
@@ -150,13 +163,18 @@ func (m memberMachines) newVM(
 	index int,
 	nic *network.NetworkInterface,
 	spread compute.SubResourcePtrInput,
+	lacksCustomData bool,
 	inTurn pulumi.ResourceOption,
 ) (*compute.VirtualMachine, error) {
 	at, settings := m.nodesPlacement(), m.args.Spec
 	host := pulumi.String(naming.Member(m.args.Common.Name, index))
+	at.Tags = spec.Tags{}
+	maps.Copy(at.Tags, m.args.Placement.Tags)
 	if servers := m.shape.NameServers; servers != "" {
-		at.Tags = spec.Tags{subscription.NameServersTag: servers}
-		maps.Copy(at.Tags, m.args.Placement.Tags)
+		at.Tags[subscription.NameServersTag] = servers
+	}
+	if lacksCustomData {
+		at.Tags[subscription.NoCustomDataTag] = "true"
 	}
 	system := compute.OSDiskArgs{
 		CreateOption: pulumi.String("FromImage"),

@@ -110,12 +110,12 @@ func (m *members) add(
 	if err != nil {
 		return err
 	}
-	changes, err := m.allowedChanges(ctx, watch, vm.member, target)
+	changes, lacksCustomData, err := m.allowedChanges(ctx, watch, vm.member, target)
 	if err != nil {
 		return err
 	}
 	inTurn := pulumi.Composite(changes, importedVM, pulumi.DependsOn(turn), pulumi.DependsOn([]pulumi.Resource{target}))
-	machine, err := m.newVM(ctx, name, index, nic, spread, inTurn)
+	machine, err := m.newVM(ctx, name, index, nic, spread, lacksCustomData, inTurn)
 	if err != nil {
 		return err
 	}

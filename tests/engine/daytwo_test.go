@@ -106,7 +106,7 @@ func TestCustomDataNeverReplacesAMember(t *testing.T) {
 	stack.Edit(t, "nodePools: null")
 	stack.Up().Must(t)
 	require.Contains(t, stack.Pulumi("stack", "export").Must(t), `"customData"`)
-	before := vmIDs(t, stack)
+	before, stale := vmIDs(t, stack), export(t, stack)
 	stack.Edit(t, "{tags: {a: b}, controlPlane: {metrics: true}}")
 	stack.Up().Must(t)
 	stack.Edit(t, "{tags: {a: c}, controlPlane: {metrics: false}}")
@@ -116,4 +116,13 @@ func TestCustomDataNeverReplacesAMember(t *testing.T) {
 	stack.Edit(t, "controlPlane: {size: Standard_D8s_v5}")
 	stack.Up().Must(t)
 	assert.NotContains(t, stack.Pulumi("stack", "export").Must(t), `"customData"`, "a later VM waits for its gate")
+
+	rig.Step(t, "a state from before the later VMs does not offer them the first ones' custom data", func(t *testing.T) {
+		later := vmIDs(t, stack)
+		stack.Pulumi("stack", "import", "--file", stale).Must(t)
+		stack.Edit(t, "tags: {a: d}")
+		stack.Up("--refresh").Must(t)
+		assert.Equal(t, later, vmIDs(t, stack))
+		stack.Pulumi("preview", "--expect-no-changes", "--refresh").Must(t)
+	})
 }

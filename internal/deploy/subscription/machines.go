@@ -28,12 +28,16 @@ type Shape struct {
 // NameServersTag has the virtual network's own DNS servers when a VM was made. Nothing else of the VM shows them.
 const NameServersTag = naming.TagPrefix + "dns-servers"
 
+// NoCustomDataTag is on a member's VM that was made without any. Azure never shows a VM's custom data.
+const NoCustomDataTag = naming.TagPrefix + "no-custom-data"
+
 // VM is a standalone one.
 type VM struct {
 	Shape
 	// ID differs from that of any other VM of its name.
 	ID                string
 	Stopped           bool
+	LacksCustomData   bool
 	DataLUNs          []int
 	AvailabilitySetID string
 }
@@ -83,6 +87,7 @@ func (c Client) VM(ctx context.Context, group, name string) (*VM, error) {
 		HasPlan:       found.Plan != nil,
 		TrustedLaunch: given.SecurityProfile.SecurityType == "TrustedLaunch",
 	}}
+	_, vm.LacksCustomData = found.Tags[NoCustomDataTag]
 	for _, status := range given.InstanceView.Statuses {
 		vm.Stopped = vm.Stopped || naming.MeansStopped(status.Code)
 	}

@@ -30,6 +30,8 @@ func newCilium(ctx *pulumi.Context, plane *ControlPlane, applied []pulumi.Resour
 		"routingMode":    "tunnel",
 		"tunnelProtocol": "vxlan",
 		"ipam":           map[string]any{"mode": "kubernetes"},
+		// Cilium would take the NIC's, and subtracts the tunnel's header itself.
+		"MTU": layout.LargestWholePacket,
 		// Pods' packets must pass the node's firewall, which keeps them from the metadata service.
 		"bpf": map[string]any{"hostLegacyRouting": true},
 		// Beside kube-proxy, Cilium leaves hostPort to this plugin.

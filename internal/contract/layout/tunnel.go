@@ -9,8 +9,10 @@ const (
 	TunnelID     = 4096
 	// PeersTable is the routing table that lists the addresses which may send into the tunnel, and the mark that selects it.
 	PeersTable = 4789
-	// SafeMTU leaves room for VXLAN's 50 bytes within the 1,400 above which Azure fragments a packet.
-	SafeMTU = 1350
+	// LargestWholePacket is the size above which Azure fragments one, and may lose the fragments.
+	LargestWholePacket = 1400
+	// SafeMTU leaves room for VXLAN's header.
+	SafeMTU = LargestWholePacket - 50
 )
 
 // HasTunnel is true on routes too, where the tunnel is idle. A cluster can then move with no node being replaced first.

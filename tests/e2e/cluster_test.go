@@ -4,6 +4,8 @@ package e2e_test
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -139,7 +141,8 @@ func (c cluster) checkSettled(t *testing.T, memberCount, workerCount int) {
 		assert.False(t, node.Spec.Unschedulable, node.Name)
 	}
 	assert.ElementsMatch(t, members(memberCount), c.EtcdVoters(t, members(1)[0]))
-	assert.Len(t, c.Resources(t, "/virtualMachines"), memberCount+workerCount)
+	isTheCompanys := func(vm rig.Resource) bool { return strings.Contains(vm.ID, rig.EstateGroup+"/") }
+	assert.Len(t, slices.DeleteFunc(c.Resources(t, "/virtualMachines"), isTheCompanys), memberCount+workerCount)
 	assert.NotRegexp(t, "warning: .*sandbox-cp-", c.Up("--expect-no-changes").Must(t))
 }
 

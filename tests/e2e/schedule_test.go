@@ -36,11 +36,11 @@ type sized struct {
 
 // order has the large tests first and then the longest, so that none is left to run alone at the end.
 var order = []sized{
-	{"TestRotation", large},
 	{"TestMemberCount", huge},
+	{"TestCertificatesRenew", huge}, // Its members have under three minutes to renew in turn.
+	{"TestRotation", large},
 	{"TestWorkloads", large},
 	{"TestMembers", large},
-	{"TestCertificatesRenew", large},
 	{"TestOverlay", large},
 	{"TestTheNextVersionOfLazuli", large},
 	{"TestUpkeep", large},

@@ -56,14 +56,19 @@ func TestCertificatesRenew(t *testing.T) {
 	}
 	wereDown := c.during(t, "with no up, one member at a time", noFailure, func(t *testing.T) {
 		restarted := map[string]bool{}
+		isAway := func(member string) bool {
+			_, err := c.Shell(member, "curl -skf https://127.0.0.1:6443/readyz").Try()
+			return err != nil
+		}
 		for end := lastExpiry(t).Add(10 * time.Second); time.Now().Before(end); time.Sleep(2 * time.Second) {
 			var away []string
 			for _, member := range members(3) {
-				if _, err := c.Shell(member, "curl -skf https://127.0.0.1:6443/readyz").Try(); err != nil {
+				if isAway(member) {
 					away, restarted[member] = append(away, member), true
 				}
 			}
-			require.LessOrEqual(t, len(away), 1, away)
+			// The members are asked in turn, so the first may have come back before the next left.
+			require.False(t, len(away) > 1 && isAway(away[0]), "%v are away at once", away)
 		}
 		assert.Len(t, restarted, 3)
 		lastExpiry(t)

@@ -21,13 +21,19 @@ func TestLongReleasedClusters(t *testing.T) {
 		backup, vms := c.nextBackup(t), c.memberVMs(t)
 		c.Kubectl("create", "configmap", "later").Must(t)
 
+		workers := 2
 		c.during(t, "today's code updates it", noFailure, func(t *testing.T) {
-			c.LeaveRelease(t)
+			if c.LeaveRelease(t); release != rig.WithNodeRelease {
+				// Its pool rolls, and two new workers in three zones might miss the volume's.
+				assert.Contains(t, c.Pulumi("preview").MustFail(t), "with at least as many workers as zones")
+				workers = 3
+				c.Edit(t, "nodePools: {general: {count: 3}}")
+			}
 			c.Up().Must(t)
 		})
 		assert.Equal(t, vms, c.memberVMs(t))
 		checkObjects(t)
-		c.checkSettled(t, 3, 2)
+		c.checkSettled(t, 3, workers)
 		c.CheckOnePerMember(t, "azure-disk-controller", 2)
 
 		rig.Step(t, "its kubeconfig can be retired", func(t *testing.T) {
@@ -45,7 +51,7 @@ func TestLongReleasedClusters(t *testing.T) {
 			ledger.CheckRunsOnItsOwnData(t, written)
 			checkObjects(t)
 			assert.Empty(t, c.Kubectl("get", "configmap/later", "--ignore-not-found").Must(t))
-			c.checkSettled(t, 3, 2)
+			c.checkSettled(t, 3, workers)
 			c.awaitShop(t)
 		})
 		rig.Step(t, "its volume is kept when it is deleted", func(t *testing.T) { ledger.Remove(t) })

@@ -46,7 +46,9 @@ func TestLongReleasedClusters(t *testing.T) {
 			if c.Edit(t, restoreFrom(backup)); release == rig.WithNodeRelease {
 				c.takeTheNodeReleaseWithTheAPIDown(t)
 			} else {
-				c.Up().Must(t)
+				// The backup has that release's add-ons.
+				assert.Contains(t, c.Up().MustFail(t), "pulumi up --refresh puts it back")
+				c.Up("--refresh").Must(t)
 			}
 			ledger.CheckRunsOnItsOwnData(t, written)
 			checkObjects(t)

@@ -56,19 +56,14 @@ func TestCertificatesRenew(t *testing.T) {
 	}
 	wereDown := c.during(t, "with no up, one member at a time", noFailure, func(t *testing.T) {
 		restarted := map[string]bool{}
-		isAway := func(member string) bool {
-			_, err := c.Shell(member, "curl -skf https://127.0.0.1:6443/readyz").Try()
-			return err != nil
-		}
 		for end := lastExpiry(t).Add(10 * time.Second); time.Now().Before(end); time.Sleep(2 * time.Second) {
 			var away []string
 			for _, member := range members(3) {
-				if isAway(member) {
+				if _, err := c.Shell(member, "curl -skf https://127.0.0.1:6443/readyz").Try(); err != nil {
 					away, restarted[member] = append(away, member), true
 				}
 			}
-			// The members are asked in turn, so the first may have come back before the next left.
-			require.False(t, len(away) > 1 && isAway(away[0]), "%v are away at once", away)
+			require.LessOrEqual(t, len(away), 1, away)
 		}
 		assert.Len(t, restarted, 3)
 		lastExpiry(t)

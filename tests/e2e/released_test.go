@@ -23,7 +23,7 @@ func TestLongReleasedClusters(t *testing.T) {
 
 		workers := 2
 		c.during(t, "today's code updates it", noFailure, func(t *testing.T) {
-			if c.LeaveRelease(t); release != rig.WithNodeRelease {
+			if c.LeaveRelease(t); release == rig.Releases[0] {
 				// Its pool rolls, and two new workers in three zones might miss the volume's.
 				assert.Contains(t, c.Pulumi("preview").MustFail(t), "with at least as many workers as zones")
 				workers = 3
